@@ -1,0 +1,1 @@
+"""A vector of floats for numba kernels."""

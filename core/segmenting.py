@@ -1,0 +1,124 @@
+"""The entry points: fit a model, or fit and apply it in one call."""
+
+from collections.abc import Iterable
+from typing import TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import NO_LABEL
+from .errors import InputError
+from .image import Image
+from .models import MODELS
+from .result import FittedModel, Segmentation, decode
+from .scene import Scene, Source, check_source, measure_units, standardise
+from .settings import Settings, require_choice
+from .work import ProgressCallback, Work, working
+
+
+class Options(TypedDict, total=False):
+    """The fields of `Settings` that are given as keywords."""
+
+    model: str
+    regimes: int | None
+    noise: str | None
+    lighting: bool | None
+    outliers: bool
+    scans: int | None
+    estimator: str
+    max_iterations: int
+    tolerance: float
+    fit_pixels: int | None
+    seed: int
+
+
+def segment(
+    image: Image | ArrayLike,
+    classes: int = 2,
+    *,
+    scribbles: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    progress: ProgressCallback | None = None,
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Segmentation:
+    """Fit a model to `image` and give each pixel its most probable class.
+
+    Args:
+        image: From `read_image`, or an array: (N,) a signal, (H, W) grey, (H, W, C) channels last.
+        classes: K, from 2 to 16.
+        scribbles: Painted classes, 255 where unpainted. Painted classes keep their numbers.
+        mask: True where pixels count. The others get label 255.
+        progress: Called with a `Progress` now and then; it may raise `Cancelled`.
+        threads: How many threads to use; all cores by default. The labels do not depend on it.
+        **options: `model`, `regimes`, `noise` and the other fields of `Settings`.
+
+    Raises:
+        InputError: The image or an option cannot be used.
+    """
+    settings = _check_settings(classes, options)
+    source = check_source(image, settings.classes, mask, scribbles)
+    with working(progress, threads) as work:
+        scene = standardise(source, measure_units(source))
+        model = _fit(scene, settings, work.part(0, 0.6))
+        return decode(model, scene, source.shape, work.part(0.6, 1))
+
+
+def fit(
+    images: Iterable[Image | ArrayLike],
+    classes: int = 2,
+    *,
+    scribbles: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    progress: ProgressCallback | None = None,
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> FittedModel:
+    """Fit one model to several images, such as planes of a stack, so that their classes agree.
+
+    The images are held in memory together, so pass a spread of a long stack's planes. `mask`
+    applies to each of them and `scribbles` to the first. The rest is as for `segment`.
+    """
+    settings = _check_settings(classes, options)
+    sources = [
+        check_source(image, settings.classes, mask, None if index else scribbles)
+        for index, image in enumerate(images)
+    ]
+    with working(progress, threads) as work:
+        source = _stacked(sources)
+        return _fit(standardise(source, measure_units(source)), settings, work)
+
+
+def _check_settings(classes: int, options: Options) -> Settings:
+    settings = Settings(classes, **options)
+    require_choice("model", settings.model, MODELS)
+    return settings
+
+
+def _fit(scene: Scene, settings: Settings, work: Work) -> FittedModel:
+    model = MODELS[settings.model]
+    if model.needs_strokes and scene.scribbles is None:
+        raise InputError(f"{model.title} learns from strokes: paint a few pixels of each class")
+    classifier, record = model.fit(scene, settings, work.part(0, 1, "Fitting"))
+    return FittedModel(settings, scene.units, classifier, record)
+
+
+def _stacked(sources: list[Source]) -> Source:
+    """The sources one below another, padded on the right with pixels that do not count."""
+    channels = sorted({source.pixels.shape[2] for source in sources})
+    if len(channels) != 1:
+        raise InputError(f"images must be one or more with equal channels, got channels {channels}")
+    heights, widths = zip(*(source.valid.shape for source in sources), strict=True)
+    grid = (sum(heights), max(widths))
+    pixels = np.zeros((*grid, *channels), np.result_type(*(s.pixels.dtype for s in sources)))
+    valid = np.zeros(grid, bool)
+    for source, bottom, height, width in zip(
+        sources, np.cumsum(heights), heights, widths, strict=True
+    ):
+        pixels[bottom - height : bottom, :width] = source.pixels
+        valid[bottom - height : bottom, :width] = source.valid
+    scribbles = None
+    if sources[0].scribbles is not None:
+        scribbles = np.full(grid, NO_LABEL, np.uint8)
+        scribbles[: heights[0], : widths[0]] = sources[0].scribbles
+    return Source(pixels, valid, scribbles, grid)

@@ -1,0 +1,93 @@
+"""What the user asks of a fit."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from .errors import InputError
+
+MAX_CLASSES = 16
+MAX_REGIMES = 8
+MAX_SCANS = 32
+
+NOISES = {
+    "auto": "Choose the noise law that suits the image",
+    "shared": "Every class is equally noisy",
+    "per-class": "Each class has a noise level of its own",
+    "speckle": "Noise grows with brightness, as in radar and ultrasound",
+}
+ESTIMATORS = {"ml": "Maximum likelihood", "bayes": "Bayesian, with a Normal-Inverse-Gamma prior"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The keywords of `segment` that decide its result. A model ignores those it has no use for.
+
+    Attributes:
+        classes: K, the number of classes.
+        model: A name from `MODELS`.
+        regimes: M of the SHMC; None chooses it.
+        noise: A name from `NOISES`; None is "auto" for Auto and "shared" for a named model.
+        lighting: Whether to correct smooth uneven lighting; None chooses when the noise is "auto",
+            and otherwise does not correct.
+        outliers: Whether to allow for stray pixels that belong to no class.
+        scans: How many scans to decode over; None leaves it to the model.
+        estimator: A name from `ESTIMATORS`, for the spatial rules.
+        max_iterations: EM stops after this many iterations.
+        tolerance: EM stops when the log-likelihood per pixel gains less; 0 never stops it.
+        fit_pixels: The most pixels that EM looks at; None for all.
+        seed: Seeds every random choice.
+    """
+
+    classes: int = 2
+    model: str = "auto"
+    regimes: int | None = None
+    noise: str | None = None
+    lighting: bool | None = None
+    outliers: bool = True
+    scans: int | None = None
+    estimator: str = "ml"
+    max_iterations: int = 100
+    tolerance: float = 1e-6
+    fit_pixels: int | None = 262_144
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self._whole("classes", 2, MAX_CLASSES)
+        self._whole("max_iterations", 1)
+        self._whole("seed", 0)
+        for name, least, most in (
+            ("regimes", 1, MAX_REGIMES),
+            ("scans", 1, MAX_SCANS),
+            ("fit_pixels", 256, None),
+        ):
+            if getattr(self, name) is not None:
+                self._whole(name, least, most)
+        if self.noise is not None:
+            require_choice("noise", self.noise, NOISES)
+        require_choice("estimator", self.estimator, ESTIMATORS)
+        if self.lighting not in (None, True, False):
+            raise InputError(f"lighting must be True, False or None, got {self.lighting!r}")
+        if self.outliers not in (True, False):
+            raise InputError(f"outliers must be True or False, got {self.outliers!r}")
+        if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < float("inf")):
+            raise InputError(f"tolerance must be a number of 0 or more, got {self.tolerance!r}")
+
+    def _whole(self, name: str, least: int, most: int | None = None) -> None:
+        object.__setattr__(self, name, require_whole(name, getattr(self, name), least, most))
+
+
+def require_whole(name: str, value: object, least: int, most: int | None = None) -> int:
+    """Return `value` as a plain int, or say which rule the argument `name` breaks."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    number = int(value) if whole and isinstance(value, Integral) else None
+    if number is None or number < least or (most is not None and number > most):
+        rule = f"of {least} or more" if most is None else f"from {least} to {most}"
+        raise InputError(f"{name} must be a whole number {rule}, got {value!r}")
+    return number
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    """Say so if the argument `name` is not one of `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, got {value!r}")

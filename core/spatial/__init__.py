@@ -1,0 +1,3 @@
+"""spatial."""
+
+__all__: list[str] = []

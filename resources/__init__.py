@@ -1,0 +1,1 @@
+"""Sample images and the icon."""
