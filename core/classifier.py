@@ -90,3 +90,9 @@ def most_probable(planes: Floats) -> Labels:
         if index < len(planes) - 1:
             highest = np.maximum(highest, planes[index])
     return best
+
+
+def row_bands(shape: tuple[int, ...]) -> list[slice]:
+    """Bands of an (H, W) image's rows, each small enough to stay in the cache."""
+    step = max(1, (1 << 17) // shape[1])
+    return [slice(top, top + step) for top in range(0, shape[0], step)]

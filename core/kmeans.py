@@ -1,44 +1,58 @@
-"""K-means: the baseline that ignores neighbours, and the start of every other fit."""
+"""K-means: the baseline that ignores a pixel's neighbours."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from .arrays import Doubles
-from .classifier import Classifier, Fit, FitRecord, Posterior
+from .classifier import Classifier, Fit, FitRecord, Posterior, row_bands
+from .clustering import best_centres, fenced, lloyd, spread_seeds
 from .scene import Scene, spread_sample
 from .settings import Settings
+from .strokes import find_anchors
 from .work import Work
+
+_MOST_POINTS = 32_768
 
 
 @dataclass(frozen=True, eq=False)
 class NearestMean(Classifier):
-    """Gives each pixel the class of the nearest of `means` (K, C)."""
+    """Equal round Gaussians at `means` (K, C), so that the nearest mean is the most probable."""
 
     means: Doubles
+    variance: float
 
     def decode(self, scene: Scene, work: Work) -> Posterior:
-        offsets = scene.values[None] - self.means.astype(np.float32)[:, :, None, None]
-        scores = -(offsets**2).sum(axis=1)
-        weights = np.exp(scores - scores.max(axis=0))
-        return Posterior(weights / weights.sum(axis=0))
+        probabilities = np.empty((len(self.means), *scene.valid.shape), np.float32)
+        slopes = (self.means / self.variance).astype(np.float32)
+        offsets = ((self.means**2).sum(axis=1) / (2 * self.variance)).astype(np.float32)
+
+        def decode_rows(rows: slice) -> None:
+            scores = np.einsum("kc,chw->khw", slopes, scene.values[:, rows])
+            scores -= offsets[:, None, None]
+            weights = np.exp(np.maximum(scores - scores.max(axis=0), -60))
+            np.divide(weights, weights.sum(axis=0), out=probabilities[:, rows])
+
+        work.map(decode_rows, row_bands(scene.valid.shape))
+        return Posterior(probabilities)
 
     def describe(self) -> str:
         return "each pixel on its own"
 
 
 def fit_kmeans(scene: Scene, settings: Settings, work: Work) -> Fit:
-    """Lloyd's iterations from quantiles."""
-    rows, columns = spread_sample(scene.valid, 16_384)
-    points = scene.values[:, rows, columns].T.astype(np.float64)
-    ranked = points[np.argsort(points @ scene.units.brightness)]
-    means = ranked[(np.arange(settings.classes) * 2 + 1) * len(ranked) // (2 * settings.classes)]
-    for iteration in range(1, settings.max_iterations + 1):
-        work.report(iteration / settings.max_iterations)
-        nearest = ((points[:, None] - means) ** 2).sum(axis=2).argmin(axis=1)
-        previous = means.copy()
-        for k in np.unique(nearest):
-            means[k] = points[nearest == k].mean(axis=0)
-        if (means == previous).all():
-            return Fit(NearestMean(means), FitRecord(iteration, "converged"))
-    return Fit(NearestMean(means), FitRecord(settings.max_iterations, "iteration limit"))
+    """Lloyd's iterations on a sample, from the best of a few starts."""
+    size = min(_MOST_POINTS, settings.fit_pixels or _MOST_POINTS)
+    points = fenced(scene.values[:, *spread_sample(scene.valid, size)], 0.001)
+    start = best_centres(points, settings.classes, np.random.default_rng(settings.seed))
+    if len(np.unique(start, axis=0)) < settings.classes:  # the sample missed a rare value
+        start = spread_seeds(scene.values[:, scene.valid], settings.classes, None)
+    work.report(0.5)
+    marks = None if scene.scribbles is None else scene.scribbles.ravel()
+    anchors = find_anchors(scene.values.reshape(len(points), -1), marks, settings.classes)
+    clusters = lloyd(points, anchors.seed(start), settings.max_iterations)
+    means = anchors.hold(clusters.centres)
+    order = anchors.class_order(means @ scene.units.brightness)
+    classifier = NearestMean(means[order], max(clusters.scatter / len(points), 1e-4))
+    reason = "converged" if clusters.converged else "iteration limit"
+    return Fit(classifier, FitRecord(clusters.iterations, reason))

@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from .chains.fitting import chain_model
+from .chains.hemc import hemc_starts
+from .chains.hmc import hmc_starts
+from .chains.shmc import shmc_starts
 from .classifier import Fit
 from .kmeans import fit_kmeans
 from .scene import Scene
@@ -30,5 +34,29 @@ class Model:
 
 
 MODELS = {
+    "auto": Model(
+        "Auto",
+        "The best result knowing only the number of classes. Start here.",
+        chain_model(lambda s: shmc_starts(s) + hmc_starts(s) + hemc_starts(s)),
+        compared=True,
+    ),
+    "hmc": Model(
+        "HMC",
+        "Hidden Markov chain: smooths the whole image alike. Good for large plain regions.",
+        chain_model(hmc_starts),
+        compared=True,
+    ),
+    "shmc": Model(
+        "SHMC",
+        "Switching chain: finds calm and busy areas, and smooths each as much as it needs.",
+        chain_model(shmc_starts),
+        compared=True,
+    ),
+    "hemc": Model(
+        "HEMC",
+        "Evidential chain: smooths plain regions, and trusts each pixel in fine detail.",
+        chain_model(hemc_starts),
+        compared=True,
+    ),
     "kmeans": Model("K-means", "Sorts pixels by value alone, like a threshold.", fit_kmeans),
 }

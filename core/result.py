@@ -6,13 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import NO_LABEL, Doubles, Floats, Labels
-from .classifier import Classifier, FitRecord, Posterior, StopReason, most_probable
+from .classifier import Classifier, FitRecord, Posterior, StopReason, most_probable, row_bands
 from .image import Image
 from .scene import Scene, Units, check_source, standardise
 from .settings import Settings
 from .work import ProgressCallback, Work, working
-
-_BAND_PIXELS = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +99,8 @@ def decode(model: FittedModel, scene: Scene, shape: tuple[int, ...], work: Work)
     """Give each pixel its most probable class (MPM), and mark those without data."""
     posterior = model.classifier.decode(scene, work.part(0, 0.95, "Decoding"))
     labels = np.empty(scene.valid.shape, np.uint8)
-    step = max(1, _BAND_PIXELS // labels.shape[1])
     work.part(0.95, 1, "Decoding").map(
-        lambda top: _label_rows(posterior, scene, labels, slice(top, top + step)),
-        range(0, len(labels), step),
+        lambda rows: _label_rows(posterior, scene, labels, rows), row_bands(labels.shape)
     )
     probabilities, auxiliary, weakening = posterior
     return Segmentation(

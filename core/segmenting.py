@@ -89,6 +89,18 @@ def fit(
         return _fit(standardise(source, measure_units(source)), settings, work)
 
 
+def warm_up() -> None:
+    """Compile every kernel, or load it from the cache, so that the first real call is quick."""
+    rng = np.random.default_rng(0)
+    truth = (np.indices((48, 48)).sum(axis=0) // 24 % 2).astype(np.uint8)
+    image = 2 * truth + rng.standard_normal(truth.shape)
+    strokes = np.where(rng.random(truth.shape) < 0.05, truth, NO_LABEL)
+    segment(image, threads=1)
+    for name, model in MODELS.items():
+        if model.needs_strokes or name == "auto":
+            segment(image, model=name, scribbles=strokes, threads=1)
+
+
 def _check_settings(classes: int, options: Options) -> Settings:
     settings = Settings(classes, **options)
     require_choice("model", settings.model, MODELS)

@@ -1,0 +1,1 @@
+"""Hidden and triplet Markov chains on a Hilbert-Peano scan."""

@@ -1,0 +1,132 @@
+"""A fitted chain as a classifier."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Doubles, Floats
+from ..classifier import Classifier, Posterior, most_probable, row_bands
+from ..scene import Scene, Units
+from ..strokes import find_anchors
+from ..work import Work
+from .chain import Chain
+from .em import Estimate
+from .engine import Maps
+from .inference import Smoother
+from .lighting import refine_lighting, rough_lighting, surface
+from .noise import Limits, Noise
+from .sample import draw_sample
+from .scale import PowerScale
+from .scan import scan_valid
+from .sites import DECODING_STEPS, lay_out
+
+TRIAL_PIXELS = 32_768
+"""Enough pixels to choose between starts and to place the light."""
+
+
+@dataclass(frozen=True, eq=False)
+class ChainClassifier(Classifier):
+    """A chain and its noise, decoded by averaging log-posteriors over `scans` scans.
+
+    Attributes:
+        scale: The scale on which the noise holds; None for the values as they are.
+        lighting: The light on the fitted image, (C, terms). Each image's own is found afresh.
+    """
+
+    chain: Chain
+    noise: Noise
+    scale: PowerScale | None
+    lighting: Doubles | None
+    scans: int
+
+    def decode(self, scene: Scene, work: Work) -> Posterior:
+        maps = self.scan_maps(self.prepare(scene, work.part(0, 0.1)), work.part(0.1, 0.95))
+        probabilities, auxiliary = maps.log_classes, maps.auxiliary
+        work.part(0.95, 1).map(
+            lambda rows: softmax2(probabilities[:, rows]), row_bands(scene.valid.shape)
+        )
+        value = self.chain.weakening_value
+        return Posterior(
+            probabilities,
+            most_probable(auxiliary) if len(auxiliary) else None,
+            None if value is None else auxiliary[value].clip(0, 1),
+        )
+
+    def prepare(self, scene: Scene, work: Work) -> Scene:
+        """The scene on the noise's scale and under even light."""
+        if self.scale is not None:
+            scene = replace(scene, values=self.scale.apply(scene.values))
+        if self.lighting is not None and scene.valid.any():
+            light = surface(self._find_lighting(scene, self.lighting, work), scene.valid.shape)
+            scene = replace(scene, values=np.subtract(scene.values, light, out=light))
+        return scene
+
+    def scan_maps(self, scene: Scene, work: Work, blind: bool = False, exact: bool = True) -> Maps:
+        """The mean over the scans of log2 P(class), (K, H, W), and of P(u), for a prepared scene.
+
+        With `blind`, each pixel's class probabilities are given all the other pixels. Without
+        `exact`, the pieces of a scan do not hear from each other, which saves most of the time.
+        """
+        densities, states, shape = self.noise.densities(), self.chain.states(), scene.valid.shape
+        rows = len(self.noise.means), len(self.auxiliary_names())
+        planes = [np.zeros((count, scene.valid.size), np.float32) for count in rows]
+        scans = (self.scans if min(shape) > 1 else 1) if scene.valid.any() else 0
+        for scan in range(scans):
+            part = work.share(scan, scans)
+            pixels = scan_valid(scene.valid, scan)
+            sites = lay_out(
+                scene.values, scene.scribbles, pixels, DECODING_STEPS, self.noise.lagged
+            )
+            smoother = Smoother(sites, len(states.transitions))
+            if exact:
+                smoother.settle(densities, states, part.part(0, 0.6))
+            smoother.add_maps(densities, states, Maps(*planes, blind), part.part(0.6, 1))
+        for plane in planes if scans > 1 else ():
+            plane /= scans
+        return Maps(*(plane.reshape(-1, *shape) for plane in planes), blind)
+
+    def _find_lighting(self, scene: Scene, fitted: Doubles, work: Work) -> Doubles:
+        sample = draw_sample(scene, TRIAL_PIXELS)
+        anchors = find_anchors(sample.values, None, len(self.noise.means))
+        limits = Limits(len(sample), np.full(len(sample.values), 1e-6), anchors)
+        found = []
+        for index, start in enumerate((fitted, rough_lighting(sample, 2))):
+            estimate = Estimate(self.chain, self.noise, sample.sites(self.noise.lagged), limits)
+            found.append(
+                refine_lighting(sample, start, estimate, work.share(index, 2), refit=False)
+            )
+        return max(found, key=lambda each: each[1].history[-1])[0]
+
+    def describe(self) -> str:
+        parts = [self.chain.describe(), self.noise.describe()]
+        parts += ["stray pixels ignored"] * (self.noise.outliers > 1e-3)
+        parts += ["lighting corrected"] * (self.lighting is not None)
+        return ", ".join(parts + [f"{self.scans} scans"] * (self.scans > 1))
+
+    def auxiliary_names(self) -> tuple[str, ...]:
+        return self.chain.auxiliary_names()
+
+    def transition_matrices(self) -> dict[str, Doubles]:
+        return self.chain.matrices()
+
+    def class_densities(self, brightness: Doubles, units: Units) -> Doubles | None:
+        if len(units.kept) > 1 or self.lighting is not None:
+            return None
+        values, slopes = (brightness[None] - units.centre) / units.spread, 1 / units.spread
+        if self.scale is not None:
+            values, slopes = (
+                self.scale.apply(values),
+                slopes * np.exp(self.scale.log_slopes(values)),
+            )
+        variances = self.noise.class_covariances()[:, 0]
+        exponents = np.minimum((values - self.noise.means) ** 2 / (2 * variances), 500)
+        return np.asarray(slopes * np.exp(-exponents) / np.sqrt(2 * np.pi * variances))
+
+
+def softmax2(scores: Floats) -> None:
+    """Turn log2-weights (K, ...) into probabilities, in place."""
+    scores -= scores.max(axis=0)
+    np.maximum(scores, -100, out=scores)
+    scores *= np.float32(np.log(2))
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=0)

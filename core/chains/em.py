@@ -1,0 +1,65 @@
+"""Expectation-maximisation, for any chain with any noise."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..work import Work
+from .chain import Chain
+from .engine import Sites
+from .inference import Smoother
+from .noise import Limits, Noise
+
+
+class Estimate:
+    """A chain and its noise, as EM improves them on one set of sites.
+
+    Attributes:
+        history: The log-likelihood per pixel before each iteration.
+        converged: Whether the last run ended on its tolerance.
+    """
+
+    def __init__(self, chain: Chain, noise: Noise, sites: Sites, limits: Limits) -> None:
+        self.chain, self.noise, self.limits = chain, noise, limits
+        self.smoother = Smoother(sites, len(chain.states().transitions))
+        self.history: list[float] = []
+        self.converged = False
+
+    def run(
+        self, iterations: int, tolerance: float, work: Work, offset: float | None = None
+    ) -> None:
+        """Iterate until the gain per pixel has twice been under `tolerance`, or `iterations` times.
+
+        With an `offset`, each log-likelihood is reported, plus that offset.
+        """
+        for iteration in range(iterations):
+            step = work.share(iteration, iterations)
+            found = self.smoother.expect(self.noise.densities(), self.chain.states(), step)
+            self.chain = self.chain.refit(found.counts)
+            self.noise = self.noise.refit(found.moments, self.limits)
+            self.history.append(found.log_likelihood / self.limits.pixels)
+            if offset is not None:
+                step.report(1, self.history[-1] + offset)
+            self.converged = _has_settled(self.history, tolerance)
+            if self.converged:
+                return
+
+    @property
+    def parameter_count(self) -> int:
+        """Free parameters of both parts."""
+        return self.chain.parameter_count + self.noise.parameter_count
+
+    def merit(self, pixels: int) -> float:
+        """The log-likelihood per pixel, less the BIC's penalty for a fit to `pixels` pixels."""
+        return self.history[-1] - float(self.parameter_count * np.log(pixels) / (2 * pixels))
+
+
+def best_of(estimates: Sequence[Estimate], iterations: int, pixels: int, work: Work) -> Estimate:
+    """Run each for a few `iterations` and keep the one of most merit."""
+    for index, estimate in enumerate(estimates):
+        estimate.run(iterations, 1e-5, work.share(index, len(estimates)))
+    return max(estimates, key=lambda estimate: estimate.merit(pixels))
+
+
+def _has_settled(history: list[float], tolerance: float) -> bool:
+    return len(history) > 2 and max(history[-3:]) - min(history[-3:]) < 2 * tolerance

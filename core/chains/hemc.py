@@ -1,0 +1,47 @@
+"""The evidential chain: a pixel's prior is one class, or the whole set Ω, "no opinion"."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Array, Doubles
+from ..settings import Settings
+from .chain import Chain, make_states, sticky, stochastic
+from .engine import States
+
+
+@dataclass(frozen=True, eq=False)
+class EvidentialChain(Chain):
+    """State u: a single class, or last Ω, which emits the mean of the class densities."""
+
+    transitions: Doubles  # (K + 1, K + 1)
+
+    weakening_value = -1
+
+    def states(self) -> States:
+        classes = len(self.transitions) - 1
+        weights = np.eye(classes + 1, classes)
+        weights[-1] = 1 / classes
+        return make_states(self.transitions, weights, np.arange(classes + 1))
+
+    def refit(self, counts: Doubles) -> Self:
+        return replace(self, transitions=stochastic(counts))
+
+    def renumbered(self, order: Array) -> Self:
+        states = np.append(order, len(order))
+        return replace(self, transitions=self.transitions[np.ix_(states, states)])
+
+    def matrices(self) -> dict[str, Doubles]:
+        return {"Classes, then Ω": self.transitions}
+
+    def describe(self) -> str:
+        return "neighbours ignored in fine detail"
+
+    def auxiliary_names(self) -> tuple[str, ...]:
+        return (*(f"Class {k}" for k in range(len(self.transitions) - 1)), "Ω (any class)")
+
+
+def hemc_starts(settings: Settings) -> list[Chain]:
+    """Long stays suit pictures, and short ones signals that change quickly."""
+    return [EvidentialChain(sticky(settings.classes + 1, stay)) for stay in (0.99, 0.8)]

@@ -1,0 +1,38 @@
+"""The hidden Markov chain: the class of a pixel depends on the class of the one before."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Array, Doubles
+from ..settings import Settings
+from .chain import Chain, make_states, sticky, stochastic
+from .engine import States
+
+
+@dataclass(frozen=True, eq=False)
+class HiddenChain(Chain):
+    """State x, with `transitions` (K, K)."""
+
+    transitions: Doubles
+
+    def states(self) -> States:
+        return make_states(self.transitions, np.eye(len(self.transitions)))
+
+    def refit(self, counts: Doubles) -> Self:
+        return replace(self, transitions=stochastic(counts))
+
+    def renumbered(self, order: Array) -> Self:
+        return replace(self, transitions=self.transitions[np.ix_(order, order)])
+
+    def matrices(self) -> dict[str, Doubles]:
+        return {"Classes": self.transitions}
+
+    def describe(self) -> str:
+        return "1 regime"
+
+
+def hmc_starts(settings: Settings) -> list[Chain]:
+    """Where EM starts from."""
+    return [HiddenChain(sticky(settings.classes, 0.9))]

@@ -1,0 +1,113 @@
+"""Smooth uneven lighting: a polynomial surface, added to every class alike."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from ..arrays import Array, Doubles, Floats
+from ..work import Work
+from .em import Estimate
+from .engine import Maps
+from .sample import Sample
+
+DEGREE = 4
+_ROUNDS = 12
+_TERMS = np.add.outer(np.arange(DEGREE + 1), np.arange(DEGREE + 1)) <= DEGREE
+
+TERM_COUNT = int(_TERMS.sum())
+
+
+def surface(lighting: Doubles, shape: tuple[int, ...], rows: slice = slice(None)) -> Floats:
+    """(C, rows, W) the light on an image of `shape`, from its coefficients (C, terms)."""
+    square = np.zeros((len(lighting), *_TERMS.shape))
+    square[:, _TERMS] = lighting
+    down, across = (_powers(np.arange(size), size) for size in shape)
+    by_row = (down[rows] @ square).astype(np.float32)
+    light: Floats = np.einsum("chi,iw->chw", by_row, np.ascontiguousarray(across.T, np.float32))
+    return light
+
+
+def evened(sample: Sample, lighting: Doubles) -> Sample:
+    """The sample with the light taken off."""
+    return sample.with_values(sample.values - _light(lighting, _basis(sample)))
+
+
+def rough_lighting(sample: Sample, degree: int) -> Doubles:
+    """A least-squares surface through the pixels, which takes some of the classes for light."""
+    basis = _basis(sample)
+    used = np.add(*np.nonzero(_TERMS)) <= degree
+    lighting = np.zeros((len(sample.values), TERM_COUNT))
+    lighting[:, used] = _regress(sample.values.clip(-10, 10), basis[used], _inverse(basis[used]))
+    lighting[:, 0] = 0
+    return lighting
+
+
+def refine_lighting(
+    sample: Sample, lighting: Doubles, estimate: Estimate, work: Work, refit: bool = True
+) -> tuple[Doubles, Estimate]:
+    """Alternate between the classes under the light and the light left over by the classes.
+
+    Without `refit`, the estimate's parameters stay as they are.
+    """
+    basis = _basis(sample)
+    inverse = _inverse(basis)
+    for round_ in range(_ROUNDS):
+        even = sample.with_values(sample.values - _light(lighting, basis))
+        estimate.smoother.sites = even.sites(estimate.noise.lagged)
+        chain, noise = estimate.chain, estimate.noise
+        estimate.run(2, 0, work.share(round_, _ROUNDS))
+        if not refit:
+            estimate.chain, estimate.noise = chain, noise
+        if round_ == _ROUNDS - 1:
+            break
+        change = _regress(_residuals(even, estimate), basis, inverse)
+        if refit:  # the class means carry the overall level
+            estimate.noise = replace(estimate.noise, means=estimate.noise.means + change[:, 0])
+            change[:, 0] = 0
+        lighting = lighting + change
+    return lighting, estimate
+
+
+def _residuals(sample: Sample, estimate: Estimate) -> Floats:
+    noise = estimate.noise
+    log_classes = np.zeros((len(noise.means), len(sample)), np.float32)
+    maps = Maps(log_classes, np.empty((0, 0), np.float32), False)
+    estimate.smoother.add_maps(noise.densities(), estimate.chain.states(), maps, Work())
+    expected = _light(noise.means.T, np.exp2(log_classes))
+    reach = 4 * np.sqrt(noise.class_covariances().diagonal(axis1=1, axis2=2).max(axis=0))[:, None]
+    residuals: Floats = np.clip(sample.values - expected, -reach, reach).astype(np.float32)
+    return residuals
+
+
+def _powers(places: Array, size: int) -> Doubles:
+    return np.asarray(
+        legvander((2 * places + 1) / size - 1, DEGREE) * (np.arange(DEGREE + 1) < size)
+    )
+
+
+def _basis(sample: Sample) -> Floats:
+    """(terms, N), the constant first."""
+    down, across = (
+        _powers(np.arange(size), size).astype(np.float32).T.take(places, axis=1)
+        for places, size in zip(
+            np.divmod(sample.pixels, sample.shape[1]), sample.shape, strict=True
+        )
+    )
+    return np.array([down[i] * across[j] for i, j in np.argwhere(_TERMS)])
+
+
+# einsum keeps these thin products away from BLAS, whose threads would compete with the engine's.
+def _light(lighting: Doubles, basis: Floats) -> Floats:
+    light: Floats = np.einsum("ct,tn->cn", lighting.astype(np.float32), basis)
+    return light
+
+
+def _inverse(basis: Floats) -> Doubles:
+    gram = np.einsum("tn,sn->ts", basis, basis).astype(np.float64)
+    return np.linalg.pinv(gram, rcond=1e-4, hermitian=True)
+
+
+def _regress(values: Floats, basis: Floats, inverse: Doubles) -> Doubles:
+    coefficients: Doubles = np.einsum("cn,tn->ct", values, basis) @ inverse
+    return coefficients

@@ -1,0 +1,85 @@
+"""The stretches of the scan that a fit looks at."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import NO_LABEL, Array, Floats, Indices, Labels
+from ..scene import Scene
+from .engine import Sites
+from .scan import scan_valid
+from .sites import FITTING_STEPS, lay_out
+
+_RUNS = 256
+_SHORTEST_RUN = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Pixels in scan order, as a signal.
+
+    Attributes:
+        values: (C, N).
+        marks: (N,) painted classes, or None.
+        pixels: (N,) flat indices into the image.
+        shape: The image's height and width.
+    """
+
+    values: Floats
+    marks: Labels | None
+    pixels: Indices
+    shape: tuple[int, int]
+
+    def __len__(self) -> int:
+        return len(self.pixels)
+
+    def with_values(self, values: Array) -> "Sample":
+        """The same pixels on another scale."""
+        return replace(self, values=np.ascontiguousarray(values, np.float32))
+
+    def sites(self, lagged: bool = False) -> Sites:
+        """Laid out for EM."""
+        along = np.arange(len(self), dtype=np.int32)
+        return lay_out(self.values, self.marks, along, FITTING_STEPS, lagged)
+
+    def thinned(self, size: int | None) -> "Sample":
+        """At most `size` pixels, in runs spread over the scan. Each run is a compact patch.
+
+        The darkest and brightest runs are always among them, lest a rare class be missed, and
+        so are runs with strokes, up to half of the total.
+        """
+        if size is None or len(self) <= size:
+            return self
+        length = max(size // _RUNS, min(size // 8, _SHORTEST_RUN))
+        starts = np.minimum(np.arange(0, len(self), length), len(self) - length)
+        levels = np.add.reduceat(self.values[0], np.arange(0, len(self), length))
+        levels /= np.diff(np.arange(0, len(self), length), append=len(self))
+        wanted = [np.array([levels.argmin(), levels.argmax()])]
+        if self.marks is not None:
+            for k in np.unique(self.marks[self.marks != NO_LABEL]):
+                wanted.append(np.unique(np.flatnonzero(self.marks == k) // length))
+        most = max(2, size // length // (2 * len(wanted)))
+        chosen = np.unique(np.concatenate([_spread(runs, most) for runs in wanted]))
+        chosen = chosen[: size // length]
+        others = np.setdiff1d(np.arange(len(starts)), chosen, assume_unique=True)
+        runs = np.sort(np.append(chosen, _spread(others, size // length - len(chosen))))
+        kept = (starts[runs, None] + np.arange(length)).ravel()
+        marks = None if self.marks is None else self.marks[kept]
+        return Sample(self.values.take(kept, axis=1), marks, self.pixels[kept], self.shape)
+
+
+def draw_sample(scene: Scene, size: int | None) -> Sample:
+    """At most `size` of the scene's valid pixels."""
+    pixels = scan_valid(scene.valid)
+    values = scene.values.reshape(len(scene.values), -1).take(pixels, axis=1)
+    marks = None if scene.scribbles is None else scene.scribbles.take(pixels)
+    height, width = scene.valid.shape
+    return Sample(values, marks, pixels, (height, width)).thinned(size)
+
+
+def _spread(items: Array, count: int) -> Array:
+    """One item from each of `count` equal strata, jittered so that no pattern can alias."""
+    if len(items) <= count:
+        return items
+    edges = np.arange(count + 1) * len(items) // max(count, 1)
+    return items[np.random.default_rng(0).integers(edges[:-1], edges[1:])]
