@@ -1,0 +1,40 @@
+"""The names and colours of the classes."""
+
+import re
+from dataclasses import dataclass
+
+from ..errors import InputError
+from ..settings import MAX_CLASSES
+
+# Okabe and Ito's colours come first, and the rest are from Paul Tol's schemes. Both were designed
+# to stay apart for colour-blind people.
+CLASS_COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#f0e442", "#cc79a7", "#56b4e9", "#d55e00", "#dddddd"),
+    *("#332288", "#882255", "#225522", "#ffaabb", "#666633", "#99ddff", "#555555", "#aa4499"),
+)
+
+
+@dataclass(frozen=True)
+class Legend:
+    """Names and "#rrggbb" colours of the first classes. Later classes take the defaults."""
+
+    names: tuple[str, ...] = ()
+    colours: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for field in ("names", "colours"):
+            given = getattr(self, field)
+            if not isinstance(given, list | tuple) or not all(isinstance(s, str) for s in given):
+                raise InputError(f"{field} must be a list of texts, got {given!r}")
+            if len(given) > MAX_CLASSES:
+                raise InputError(f"{field} must be at most {MAX_CLASSES}, got {len(given)}")
+            object.__setattr__(self, field, tuple(given))
+        for colour in self.colours:
+            if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
+                raise InputError(f"colours must look like #0072b2, got {colour!r}")
+
+    def filled(self, classes: int) -> "Legend":
+        """With exactly one name and one colour for each class."""
+        names = (*self.names, *(f"Class {k}" for k in range(len(self.names), classes)))
+        colours = self.colours + CLASS_COLOURS[len(self.colours) :]
+        return Legend(names[:classes], colours[:classes])

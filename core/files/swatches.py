@@ -1,0 +1,153 @@
+"""A file of flat colours, such as a truth, a mask or strokes, reduced to one key per pixel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import NO_LABEL, Array, Bools, Labels
+from ..errors import InputError
+from ..scene import spread_sample
+from ..settings import MAX_CLASSES
+from .legend import CLASS_COLOURS
+from .raster import Raster, is_grey
+from .reading import PathLike, open_file, reading, valid_pixels
+
+# Blended edges and JPEG's ripples are thinner than this many pixels; a class is not.
+_BLOCK = 4
+# A map drawn with up to this many values is believed even if some of them are only lines.
+_FEW_LEVELS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Swatches:
+    """Which pixels of a file have the same colour.
+
+    Attributes:
+        keys: (H, W) palette entries, grey values, or colours packed to sort from dark to bright.
+        valid: (H, W), False where transparent or without data.
+        raster: What the file holds.
+    """
+
+    keys: Array
+    valid: Bools
+    raster: Raster
+
+    @classmethod
+    def of(
+        cls, raster: Raster, shape: Sequence[int] | None, by_appearance: bool = False
+    ) -> "Swatches":
+        """From a plane that must have `shape`. `by_appearance` ignores a foreign palette's order."""
+        samples, (height, width) = raster.samples, raster.samples.shape[:2]
+        wanted = (height, width) if shape is None else (1, *shape[:2])[-2:]
+        if (height, width) != wanted:
+            raise InputError(
+                f"it is {width}×{height} pixels, but the image is {wanted[1]}×{wanted[0]}"
+            )
+        valid, grey = valid_pixels(raster, samples), is_grey(samples)
+        if raster.indices is not None and (
+            raster.notes or not (grey or by_appearance) or (samples == samples[0, 0]).all()
+        ):
+            # A palette of one colour shows nothing: whoever saved it meant the entries.
+            if raster.notes or not grey or np.ptp(raster.indices):
+                return cls(raster.indices, valid, raster)
+        return cls(samples[..., 0] if grey else _packed(samples), valid, raster)
+
+    @cached_property
+    def levels(self) -> Array:
+        """The keys of valid pixels, each once and in order."""
+        # Only the first pixel of each run needs sorting.
+        starts = self.valid.copy()
+        starts[:, 1:] &= (self.keys[:, 1:] != self.keys[:, :-1]) | ~self.valid[:, :-1]
+        return np.unique(self.keys[starts])
+
+    def is_flat(self) -> bool:
+        """Whether most pixels equal their neighbour, as in a map of objects but not a photo."""
+        return bool(np.mean(self.keys[:, 1:] == self.keys[:, :-1]) > 0.8)
+
+    def numbered(self, numbers: dict[float, int]) -> Labels:
+        """(H, W) the number given to each pixel's key, or 255."""
+        labels = np.full(self.keys.shape, NO_LABEL, np.uint8)
+        for level, number in numbers.items():
+            np.copyto(labels, number, where=(self.keys == level) & self.valid)
+        return labels
+
+    def class_numbers(self, levels: Array) -> dict[float, int] | None:
+        """The classes of `levels`, if they are class numbers or our own colours for them.
+
+        255 and negative values then stand for no class. Black and white are not class numbers.
+        """
+        if self.keys is not self.raster.indices and not is_grey(self.raster.samples):
+            ours = _packed(np.array([list(bytes.fromhex(c[1:])) for c in CLASS_COLOURS], "u1"))
+            known = {key: number for number, key in enumerate(ours) if key in levels}
+            return known if len(known) == len(levels) else None
+        classes = levels[(levels >= 0) & (levels != NO_LABEL)]
+        if not np.isin(classes, range(MAX_CLASSES)).all():
+            return None
+        if not (self.raster.notes or len(classes) > 1 or (len(levels) == 1 and len(classes) == 1)):
+            return None
+        return {level: int(level) for level in classes}
+
+    def sharpened(self) -> "Swatches":
+        """As two levels, if it is a two-tone drawing: blended, or on a transparent ground."""
+        opaque, levels = self.raster.opaque, self.levels
+        if self.raster.notes:
+            return self
+        if len(levels) == 1 and opaque is not None and not opaque.all():
+            return self._two_tone(opaque, np.ones_like(opaque))
+        if len(levels) <= _FEW_LEVELS or self.class_numbers(levels) is not None:
+            return self
+        if len(levels) <= MAX_CLASSES and _fills_block(np.isin(self.keys, levels[1:-1])):
+            return self
+        bright = _brighter_tone(self.raster.samples, self.valid)
+        return self if bright is None else self._two_tone(bright, self.valid)
+
+    def _two_tone(self, inside: Bools, valid: Bools) -> "Swatches":
+        keys = inside * np.uint8(255)
+        return replace(self, keys=keys, valid=valid, raster=Raster(keys[..., None]))
+
+
+def read_swatches(
+    path: PathLike, shape: Sequence[int] | None, plane: int, by_appearance: bool = False
+) -> Swatches:
+    """One plane of a file, or its only one."""
+    with open_file(path) as file:
+        raster = file.decode(plane if file.total > 1 else 0)
+    with reading(path):
+        return Swatches.of(raster, shape, by_appearance)
+
+
+def _packed(colours: Array) -> Array:
+    if colours.shape[-1] != 3:
+        raise InputError(f"it must be grey or RGB, but has {colours.shape[-1]} channels")
+    if colours.dtype != np.uint8:
+        finite = np.nan_to_num(colours.astype(np.float32), posinf=0).clip(0)
+        colours = np.rint(finite / (finite.max() or 1) * 255)
+    red, green, blue = np.moveaxis(colours.astype(np.uint32), -1, 0)
+    return np.asarray((red + green + blue) // 3 << 24 | red << 16 | green << 8 | blue)
+
+
+def _brighter_tone(samples: Array, valid: Bools) -> Bools | None:
+    """Where the brighter of two tones is, if all other values are mere fringes of the two."""
+    values = np.where(valid[..., None], samples, 0).astype(np.float32)
+    brightness = values.sum(axis=2)
+    bright = brightness > (brightness[valid].min() + brightness[valid].max()) / 2
+    tones = []
+    for side in (valid & ~bright, valid & bright):
+        colours, counts = np.unique(values[spread_sample(side, 4096)], axis=0, return_counts=True)
+        if not counts.size or counts.max() < 0.1 * counts.sum():
+            return None
+        tones.append(colours[counts.argmax()])
+    contrast = np.abs(tones[1] - tones[0]).max()
+    if samples.dtype.kind != "f" and contrast < 64:  # numbered objects, not tones
+        return None
+    bright = brightness > (tones[0].sum() + tones[1].sum()) / 2
+    distance = np.abs(values - np.where(bright[..., None], tones[1], tones[0])).max(axis=2)
+    return None if _fills_block(valid & (distance > contrast / 10)) else bright
+
+
+def _fills_block(marked: Bools) -> bool:
+    for _ in range(_BLOCK - 1):
+        marked = marked[1:, 1:] & marked[1:, :-1] & marked[:-1, 1:] & marked[:-1, :-1]
+    return bool(marked.any())

@@ -1,0 +1,92 @@
+"""Write files whole or not at all, and over nothing that the user wants to keep."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from ..errors import InputError
+from .reading import PathLike
+
+
+class AlreadyExistsError(InputError):
+    """Writing would replace `paths`, and needs the user's consent."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        more = f" and {len(paths) - 1} more already exist" if paths[1:] else " already exists"
+        super().__init__(f"{paths[0]}{more}")
+        self.paths = tuple(paths)
+
+
+def check_targets(
+    paths: Iterable[PathLike], overwrite: bool = False, inputs: Iterable[PathLike | None] = ()
+) -> None:
+    """Refuse to replace any of `inputs`, under whatever name, or anything without `overwrite`."""
+    existing = [Path(path) for path in paths if os.path.lexists(path)]
+    sources = list(filter(None, inputs))
+    for path in existing:
+        for source in sources:
+            with suppress(OSError):  # a source that has gone cannot be overwritten
+                if path.samefile(source):
+                    raise InputError(f"cannot write {path}: it is an input")
+        if path.exists() and not path.is_file():
+            raise InputError(f"cannot write {path}: it is a folder or a device")
+    if existing and not overwrite:
+        raise AlreadyExistsError(existing)
+
+
+@contextmanager
+def atomic_write(
+    path: PathLike, overwrite: bool = False, inputs: Iterable[PathLike | None] = ()
+) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` only if the block ends without an error."""
+    with atomic_writes([Path(path)], overwrite, inputs) as (file,):
+        yield file
+
+
+@contextmanager
+def atomic_writes(
+    paths: Sequence[Path], overwrite: bool = False, inputs: Iterable[PathLike | None] = ()
+) -> Iterator[list[BinaryIO]]:
+    """A file for each of `paths`. None takes its place until all are safely on the disk."""
+    sources = list(inputs)
+    # Short names of their own, since a target's name may already be as long as a name can be.
+    drafts = [path.parent / f".peanoseg-{secrets.token_hex(6)}.part" for path in paths]
+    try:
+        check_targets(paths, overwrite, sources)
+        with ExitStack() as stack:
+            for path in paths:
+                _prepare(path)
+            files: list[BinaryIO] = [stack.enter_context(draft.open("xb")) for draft in drafts]
+            yield files
+            for file in files:
+                file.flush()
+                os.fsync(file.fileno())
+        check_targets(paths, overwrite, sources)  # a stack takes long enough for files to appear
+        for draft, path in zip(drafts, paths, strict=True):
+            with suppress(OSError):
+                shutil.copymode(path, draft)
+            draft.replace(path)
+    except OSError as error:
+        if not paths:
+            raise
+        target = paths[0] if len(paths) == 1 else f"to {paths[0].parent}"
+        # numpy reports a short write without its cause.
+        reason = (error.strerror or f"the disk may be full ({error})").lower()
+        raise InputError(f"cannot write {target}: {reason}") from error
+    finally:
+        for draft in drafts:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _prepare(path: Path) -> None:
+    if path.parent.is_file():
+        raise InputError(f"cannot write {path}: {path.parent} is a file, not a folder")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Renaming would replace even a write-protected file.
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"cannot write {path}: it is write-protected")
