@@ -33,7 +33,7 @@ def _fish(x: Array, y: Array) -> Array:
     for across, down, radius in (-0.84, -0.27, 0.035), (-0.73, -0.48, 0.06), (-0.8, -0.76, 0.1):
         bubbles |= np.hypot(x - across, y - down) < radius
     seabed = y > 0.87 + 0.06 * np.sin(3.2 * x + 3.6)
-    return body | ((tail | fins) & ~outline(0.012)) | bubbles | seabed
+    return np.asarray(body | ((tail | fins) & ~outline(0.012)) | bubbles | seabed)
 
 
 def _shell(x: Array, y: Array) -> Array:
@@ -45,7 +45,7 @@ def _shell(x: Array, y: Array) -> Array:
     along = np.floor(turns) + angle + 1  # 0 at the mouth, and less towards the centre
     ribs = np.sin(2 * np.pi * 26 * along + 5 * np.sin(np.pi * across)) > -0.35
     wall = across > 0.84
-    return (along < 0) & (across > 0.07) & (ribs | wall | (radius < 0.09))
+    return np.where((along < 0) & (across > 0.07), ribs | wall | (radius < 0.09), False)
 
 
 def _coast(x: Array, y: Array) -> Array:
@@ -73,7 +73,7 @@ def _maze(x: Array, y: Array) -> Array:
     mirrored = (7 * column**2 + 11 * row**2 + 5 * column * row + 3 * column) % 13 < 6
     across = np.where(mirrored, 1 - across, across)
     nearest = np.minimum(np.hypot(across, down), np.hypot(1 - across, 1 - down))
-    return np.abs(nearest - 0.5) < 0.17
+    return np.asarray(np.abs(nearest - 0.5) < 0.17)
 
 
 def _sunset(x: Array, y: Array) -> Array:

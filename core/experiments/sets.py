@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Doubles, Floats, Labels
+from ..chains.scan import scan_order
 from ..settings import require_choice, require_whole
 
 SIDE = 64
@@ -97,8 +98,6 @@ def _walk(stays: Doubles, states: int, random: np.random.Generator) -> Labels:
 
 
 def _along_scan(signal: Array) -> Array:
-    from .. import scan_order
-
     image = np.empty_like(signal)
     image[scan_order(SIDE, SIDE)] = signal
     return image.reshape(SIDE, SIDE)

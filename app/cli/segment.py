@@ -1,0 +1,159 @@
+"""`peanoseg segment`: images in, labels and reports out, with no window."""
+
+import argparse
+import shutil
+import textwrap
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+from peanoseg.core import (
+    DEFAULT_OUTPUTS,
+    MODELS,
+    NOISES,
+    OUTPUTS,
+    InputError,
+    Settings,
+    read_scribbles,
+)
+
+from ..jobs import Batch, Destination, Outcome, Recipe
+from .console import Watch, complain, say
+from .settings import add_settings, given_settings
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """Make `parser` the segment command."""
+    parser.set_defaults(run=_run)
+    parser.usage = "%(prog)s IMAGE_OR_FOLDER... -o FOLDER [options]"
+    parser.description = "Write FOLDER/<stem>.labels.png and <stem>.report.json for each image."
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = "\n\n".join(
+        [
+            _glossary("models", {name: model.summary for name, model in MODELS.items()}),
+            _glossary("noises", NOISES),
+            _glossary("outputs", {name: output.summary for name, output in OUTPUTS.items()}),
+        ]
+    )
+    parser.add_argument(
+        "sources", nargs="+", type=Path, metavar="IMAGE_OR_FOLDER", help="what to segment"
+    )
+    parser.add_argument("--threads", type=int, metavar="N", help="default: all cores")
+    parser.add_argument("-q", "--quiet", action="store_true", help="print failures only")
+    _add_writing(parser)
+    add_settings(parser)
+    _add_reading(parser)
+
+
+def _add_writing(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("writing").add_argument
+    add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where results go")
+    add(
+        "--outputs",
+        type=_output_names,
+        action="extend",
+        default=[],
+        metavar="NAME,...",
+        help="more outputs from the list below, or all",
+    )
+    add("--tiff", action="store_true", help="write TIFF, which keeps pixel size and placement")
+    add("--save-model", type=Path, metavar="FILE", help="save the fitted model as JSON")
+    add("--overwrite", action="store_true", help="do every image again, and replace its results")
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading").add_argument
+    add_file = partial(add, type=Path, metavar="FILE")
+    add_file("--load-model", help="apply a saved model instead of fitting")
+    add_file("--scribbles", help="strokes painted on the image")
+    add_file("--mask", help="segment only where this is not black; a file, or a folder of them")
+    add_file("--truth", help="print the error against these classes; a file, or a folder of them")
+    add("--channels", type=_numbers, metavar="N,...", help="use only these, counted from 0")
+    plane = partial(add, type=int, metavar="N")
+    plane("--plane", help="segment only this plane of a stack, counted from 0")
+    plane("--painted-plane", default=0, help="the plane that the strokes are on (default: 0)")
+
+
+def _glossary(title: str, entries: dict[str, str]) -> str:
+    width = max(40, shutil.get_terminal_size().columns - 2)
+    lines = (
+        textwrap.fill(text, width, initial_indent=f"  {name:<15}", subsequent_indent=" " * 17)
+        for name, text in entries.items()
+    )
+    return "\n".join([f"{title}:", *lines]).replace("%", "%%")
+
+
+def _output_names(text: str) -> list[str]:
+    names = list(OUTPUTS) if text == "all" else text.split(",")
+    for name in names:
+        if name not in OUTPUTS:
+            raise argparse.ArgumentTypeError(
+                f"must be all or of {', '.join(OUTPUTS)}, got {name!r}"
+            )
+    return names
+
+
+def _numbers(text: str) -> tuple[int, ...]:
+    if not all(part.strip().isdecimal() for part in text.split(",")):
+        raise argparse.ArgumentTypeError(f"must be numbers such as 0,2, got {text!r}")
+    return tuple(map(int, text.split(",")))
+
+
+def _run(options: argparse.Namespace) -> int:
+    if options.threads is not None and options.threads < 1:
+        raise InputError(f"threads must be 1 or more, got {options.threads}")
+    destination = Destination(
+        options.output,
+        (*DEFAULT_OUTPUTS, *options.outputs),
+        options.tiff,
+        options.overwrite,
+        model=options.save_model,
+    )
+    batch = Batch(options.sources, _recipe(options), destination)
+    watch = Watch(options.quiet)
+
+    def announce(outcome: Outcome) -> None:
+        if outcome.status == "failed":
+            watch.show(complain, outcome.reason)
+        elif not options.quiet:
+            watch.show(say, _news(outcome, destination.folder))
+
+    result = watch.run(
+        lambda: batch.run(watch.report, announce, threads=options.threads, saving=watch.saving)
+    )
+    if result.summary is not None and not options.quiet:
+        counts = Counter(outcome.status for outcome in result.outcomes)
+        tally = ", ".join(f"{counts[status]} {status}" for status in sorted(counts))
+        say(f"{tally}; see {result.summary}")
+    return 1 if result.failures else 0
+
+
+def _recipe(options: argparse.Namespace) -> Recipe:
+    settings = given_settings(options)
+    if options.load_model is not None and settings:
+        option = next(iter(settings)).replace("_", "-")
+        raise InputError(
+            f"--{option} cannot go with --load-model: a saved model is not fitted again"
+        )
+    if options.scribbles is not None and "classes" not in settings:
+        settings["classes"] = read_scribbles(options.scribbles).classes
+    return Recipe(
+        Settings(**settings),
+        options.load_model,
+        options.scribbles,
+        options.mask,
+        options.truth,
+        options.channels,
+        options.plane,
+        options.painted_plane,
+    )
+
+
+def _news(outcome: Outcome, folder: Path) -> str:
+    report = outcome.report
+    notes = ["kept from an earlier run" if outcome.status == "kept" else report["description"]]
+    if empty := [str(figures["label"]) for figures in report["classes"] if not figures["pixels"]]:
+        notes.append(f"no pixel in class {', '.join(empty)}")
+    if report["truth"] is not None:
+        notes.append(f"error {report['truth']['error_rate']:.2%}")
+    return f"{outcome.image} -> {folder / report['files'][0]}: {'; '.join(notes)}"

@@ -1,0 +1,71 @@
+"""An option for each field of `Settings`. Lists, limits and defaults come from the library."""
+
+import argparse
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from peanoseg.core import (
+    ESTIMATORS,
+    MAX_CLASSES,
+    MAX_REGIMES,
+    MAX_SCANS,
+    MODELS,
+    NOISES,
+    Settings,
+)
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    """Options that are not given stay out of the parsed namespace."""
+    group = parser.add_argument_group("the model", argument_default=argparse.SUPPRESS)
+    default = Settings()
+
+    def whole(*names: str, metavar: str = "N", help: str) -> None:
+        group.add_argument(*names, type=int, metavar=metavar, help=help)
+
+    def choice(name: str, table: Mapping[str, object], help: str) -> None:
+        group.add_argument(name, choices=table, metavar="NAME", help=f"{', '.join(table)} {help}")
+
+    def switch(name: str, help: str) -> None:
+        group.add_argument(name, action=argparse.BooleanOptionalAction, help=help)
+
+    whole(
+        "-k",
+        "--classes",
+        metavar="K",
+        help=f"2 to {MAX_CLASSES} (default: {default.classes}, or as many as are painted)",
+    )
+    choice("--model", MODELS, f"(default: {default.model})")
+    whole("--regimes", metavar="M", help=f"of the SHMC, 1 to {MAX_REGIMES} (default: chosen)")
+    choice("--noise", NOISES, "(default: auto for Auto, else shared)")
+    switch("--lighting", "correct uneven lighting (default: chosen when the noise is auto)")
+    switch("--outliers", "allow for stray pixels that belong to no class (default: yes)")
+    whole("--scans", help=f"scans to decode over, 1 to {MAX_SCANS} (default: the model's own)")
+    choice("--estimator", ESTIMATORS, f"for the spatial rules (default: {default.estimator})")
+    whole("--max-iterations", help=f"of EM (default: {default.max_iterations})")
+    group.add_argument(
+        "--tolerance",
+        type=float,
+        metavar="GAIN",
+        help=f"EM stops below this gain in log-likelihood per pixel (default: {default.tolerance})",
+    )
+    group.add_argument(
+        "--fit-pixels",
+        type=_count_or_all,
+        metavar="N|all",
+        help=f"the most pixels that EM looks at (default: {default.fit_pixels})",
+    )
+    whole("--seed", help=f"seeds every random choice (default: {default.seed})")
+
+
+def given_settings(options: argparse.Namespace) -> dict[str, Any]:
+    """The fields of `Settings` that the command line states."""
+    names = [field.name for field in fields(Settings)]
+    return {name: getattr(options, name) for name in names if name in options}
+
+
+def _count_or_all(text: str) -> int | None:
+    if text != "all" and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"must be a whole number or all, got {text!r}")
+    return None if text == "all" else int(text)

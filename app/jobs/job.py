@@ -1,0 +1,133 @@
+"""One image, from its file to its results on the disk."""
+
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from peanoseg.core import (
+    Legend,
+    ProgressCallback,
+    check_targets,
+    count_planes,
+    export,
+    export_stack,
+    fingerprint,
+    load_legend,
+    output_paths,
+    read_report,
+    save_model,
+    was_made_by,
+)
+
+from .planes import Planes
+from .recipe import Destination, Recipe
+
+
+class Outcome(NamedTuple):
+    """What became of one image.
+
+    Attributes:
+        image: Its file.
+        status: "kept" if an earlier run had already made the same results.
+        report: The content of its report; empty if it failed.
+        reason: Why it failed, in one line that names the image.
+    """
+
+    image: Path
+    status: Literal["done", "kept", "failed"]
+    report: dict[str, Any]
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Job:
+    """An image, the stem of its results, and a recipe whose mask and truth are files.
+
+    Attributes:
+        classes: K, from the settings or from the model file.
+        others: The batch's other inputs that a result could be mistaken for.
+    """
+
+    image: Path
+    stem: str
+    recipe: Recipe
+    destination: Destination
+    classes: int
+    others: tuple[Path, ...]
+
+    @cached_property
+    def targets(self) -> list[Path]:
+        """Every result that it may write, the report last."""
+        tiff = self.destination.tiff or self._is_stack
+        return output_paths(
+            self.destination.folder, self.stem, self._outputs, self.classes, tiff=tiff
+        )
+
+    def is_done(self) -> bool:
+        """Whether the results exist, made from the same files with the same settings."""
+        return self.targets[-1].exists() and was_made_by(self.targets[-1], self._record)
+
+    def run(
+        self,
+        progress: ProgressCallback,
+        threads: int | None,
+        saving: AbstractContextManager[object],
+    ) -> Outcome:
+        """Segment and export, unless that is done. `saving` is held while files are written."""
+        to = self.destination
+        inputs = [self.image, *self.recipe.files.values(), *self.others]
+        kept = not to.overwrite and self.is_done()
+        if kept and to.model is None:
+            return Outcome(self.image, "kept", read_report(self.targets[-1]))
+        check_targets(
+            filter(None, [to.model, *([] if kept else self.targets)]), to.overwrite, inputs
+        )
+        record = self._record
+        planes = Planes(self.image, self.recipe, threads)
+        legend = self._legend(planes)
+        results = planes.segmented(progress)
+        first = result, image, truth = next(results)
+        where = to.folder, self.stem, self._outputs, to.overwrite
+        notes: dict[str, Any] = {"legend": legend, "recipe": record, "inputs": inputs}
+        with saving:
+            if kept:
+                report = read_report(self.targets[-1])
+            elif self._is_stack:
+                report = export_stack(chain([first], results), *where, **notes).report
+            else:
+                report = export(result, image, *where, tiff=to.tiff, truth=truth, **notes).report
+            if to.model is not None:
+                spared = [*inputs, *self.targets]
+                save_model(result.model, to.model, to.overwrite, legend=legend, inputs=spared)
+        return Outcome(self.image, "kept" if kept else "done", report)
+
+    @cached_property
+    def _is_stack(self) -> bool:
+        return count_planes(self.image) > 1 and self.recipe.plane is None
+
+    @property
+    def _outputs(self) -> list[str]:
+        return sorted({*self.destination.outputs, "report"})
+
+    @cached_property
+    def _record(self) -> dict[str, Any]:
+        """What decides the results. Files count by content, so that they may be moved."""
+        files = {"image": self.image, **self.recipe.files}
+        return {
+            **asdict(self.recipe),
+            **{name: f"sha256:{fingerprint(path)}" for name, path in files.items()},
+            "settings": None if self.recipe.model else asdict(self.recipe.settings),
+            "legend": self.destination.legend and asdict(self.destination.legend),
+            "outputs": self._outputs,
+            "tiff": self.destination.tiff,
+        }
+
+    def _legend(self, planes: Planes) -> Legend | None:
+        if self.destination.legend is not None:
+            return self.destination.legend
+        if self.recipe.model is not None:
+            return load_legend(self.recipe.model)
+        return planes.strokes.legend if planes.strokes else None

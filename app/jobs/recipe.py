@@ -1,0 +1,57 @@
+"""How images are to be segmented, and where the results go."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from peanoseg.core import DEFAULT_OUTPUTS, Legend, Settings
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything but the image that decides a result.
+
+    Attributes:
+        settings: How to fit each image.
+        model: A file from `save_model`, to apply instead of fitting. `settings` is then unused.
+        scribbles: A file of strokes. They belong to one image, so it must be the only one.
+        mask: A file, or a folder with a file named like each image.
+        truth: Likewise.
+        channels: Which channels to use; None for all.
+        plane: Which plane of a stack; None for all of them, with one fit.
+        painted_plane: Which plane the strokes are on, when all are segmented.
+    """
+
+    settings: Settings = field(default_factory=Settings)
+    model: Path | None = None
+    scribbles: Path | None = None
+    mask: Path | None = None
+    truth: Path | None = None
+    channels: tuple[int, ...] | None = None
+    plane: int | None = None
+    painted_plane: int = 0
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The files that it reads, by field."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, Path)}
+
+
+@dataclass(frozen=True)
+class Destination:
+    """What to write.
+
+    Attributes:
+        folder: Where.
+        outputs: Names from `OUTPUTS`. The report is always written: resuming depends on it.
+        tiff: Whether single planes are written as TIFF too.
+        overwrite: Whether to do every image again, and replace existing files.
+        legend: Class names and colours; by default those of the model file or the strokes.
+        model: A file in which to save the fitted model of the only image.
+    """
+
+    folder: Path
+    outputs: tuple[str, ...] = DEFAULT_OUTPUTS
+    tiff: bool = False
+    overwrite: bool = False
+    legend: Legend | None = None
+    model: Path | None = None

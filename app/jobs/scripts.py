@@ -1,0 +1,68 @@
+"""A run as text that repeats it: a shell command, or a Python script."""
+
+import os
+import shlex
+import subprocess
+from dataclasses import asdict
+from pathlib import Path
+
+from peanoseg.core import Settings
+
+from .recipe import Recipe
+
+_FILE_OPTIONS = {"model": "--load-model"}
+
+
+def as_command(image: Path, recipe: Recipe, folder: Path = Path("results")) -> str:
+    """The `peanoseg segment` line for an image or a folder of them, quoted for this system."""
+    words = ["peanoseg", "segment", str(image.absolute()), "-o", str(folder)]
+    for name, value in _stated_settings(recipe).items():
+        option = name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{option}" if value else f"--no-{option}")
+        else:
+            words += [f"--{option}", "all" if value is None else str(value)]
+    for name, path in recipe.files.items():
+        words += [_FILE_OPTIONS.get(name, f"--{name}"), str(path.absolute())]
+    if recipe.channels is not None:
+        words += ["--channels", ",".join(map(str, recipe.channels))]
+    if recipe.plane is not None:
+        words += ["--plane", str(recipe.plane)]
+    elif recipe.painted_plane:
+        words += ["--painted-plane", str(recipe.painted_plane)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def as_python(image: Path, recipe: Recipe) -> str:
+    """A script that leaves in `result` the segmentation of one plane: the recipe's or the first."""
+    files = {name: repr(str(path.absolute())) for name, path in recipe.files.items()}
+    plane = f", plane={recipe.plane}" if recipe.plane else ""
+    channels = "" if recipe.channels is None else f", channels={list(recipe.channels)}"
+    lines = [f"image = core.read_image({str(image.absolute())!r}{plane}{channels})"]
+    arguments = ["image", *(f"{key}={value!r}" for key, value in _stated_settings(recipe).items())]
+    if "mask" in files:
+        lines.append(f"mask = core.read_mask({files['mask']}, image.shape{plane})")
+        arguments.append("mask=mask")
+    if "scribbles" in files:
+        lines.append(f"strokes = core.read_scribbles({files['scribbles']}, image.shape)")
+        arguments.append("scribbles=strokes.scribbles")
+        if "mask" in files:
+            lines.append("mask = mask if strokes.mask is None else mask & strokes.mask")
+        else:
+            arguments.append("mask=strokes.mask")
+    call = f"core.load_model({files['model']}).apply" if "model" in files else "core.segment"
+    lines.append(f"result = {call}({', '.join(arguments)})")
+    if "truth" in files:
+        lines.append(f"truth = core.read_truth({files['truth']}, image.shape{plane})")
+        lines.append('print(f"error {core.error_rate(result.labels, truth):.2%}")')
+    return "\n".join(["from peanoseg import core", "", *lines, ""])
+
+
+def _stated_settings(recipe: Recipe) -> dict[str, object]:
+    """The classes, the model and whatever is not at its default; nothing for a saved model."""
+    defaults = asdict(Settings())
+    return {
+        name: value
+        for name, value in asdict(recipe.settings).items()
+        if recipe.model is None and (name in ("classes", "model") or value != defaults[name])
+    }

@@ -1,0 +1,117 @@
+"""Which files a batch reads, and what their results are called."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from peanoseg.core import IMAGE_SUFFIXES, MAX_CLASSES, OUTPUTS, InputError, output_paths
+
+_RESULT_ENDINGS = tuple(
+    path.name.removeprefix("stem")
+    for tiff in (False, True)
+    for path in output_paths("", "stem", OUTPUTS, MAX_CLASSES, tiff=tiff)
+)
+# Ever longer names for an image's results: the first that no other image would take is used.
+_NAMINGS: tuple[Callable[[Path], str], ...] = (
+    lambda image: image.stem,
+    lambda image: image.name,
+    lambda image: f"{image.absolute().parent.name}-{image.stem}",
+)
+
+
+def find_images(sources: Iterable[Path], besides: Iterable[Path] = ()) -> list[Path]:
+    """The files named and the images in the folders named, each once.
+
+    From a folder, neither earlier results nor the files `besides` are taken.
+    """
+    left_out = set(map(os.path.realpath, besides))
+    found: dict[Path, Path] = {}
+    for source in sources:
+        images = [source]
+        if source.is_dir():
+            images = _without_results(images_in(source))
+            images = [image for image in images if os.path.realpath(image) not in left_out]
+            if not images:
+                raise InputError(f"the folder {source} holds no image to segment")
+        for image in images:
+            found.setdefault(Path(os.path.realpath(image.parent), image.name), image)
+    return list(found.values())
+
+
+def images_in(folder: Path) -> list[Path]:
+    """By name, without hidden files such as the "._" twins that macOS leaves on shared disks."""
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "." and not path.is_dir()
+    )
+
+
+def named_like_result(path: Path) -> bool:
+    """Whether an export could have this name."""
+    return path.name.lower().endswith(_RESULT_ENDINGS)
+
+
+def _without_results(images: list[Path]) -> list[Path]:
+    """A result is named like one, and lies beside its report or the image that it came from."""
+    stems = {image.stem for image in images if not named_like_result(image)}
+
+    def is_result(image: Path) -> bool:
+        stem = Path(image.stem).stem
+        origins = {image.stem[: gap.start()] for gap in re.finditer(r"[-_. ]", image.stem)}
+        return bool(origins & stems) or output_paths(image.parent, stem, ["report"])[0].exists()
+
+    return [image for image in images if not (named_like_result(image) and is_result(image))]
+
+
+def distinct_stems(images: Sequence[Path]) -> list[str]:
+    """A name for each image's results. They differ even on a disk that ignores case."""
+    stems: dict[Path, str] = {}
+    taken: set[str] = set()
+    for naming in _NAMINGS:
+        waiting = {image: naming(image) for image in images if image not in stems}
+        claims = Counter(map(_folded, waiting.values()))
+        for image, stem in waiting.items():
+            if claims[_folded(stem)] == 1 and _folded(stem) not in taken:
+                stems[image] = stem
+                taken.add(_folded(stem))
+    for image in images:
+        number = 1
+        while image not in stems:
+            if _folded(stem := f"{image.stem}-{number}") not in taken:
+                stems[image] = stem
+                taken.add(_folded(stem))
+            number += 1
+    return [stems[image] for image in images]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
+
+
+class Companions:
+    """The truth or the mask of each image: one file for all, or a folder of namesakes."""
+
+    def __init__(self, kind: str, given: Path | None) -> None:
+        self._kind, self._given = kind, given
+        self._by_stem: dict[str, list[Path]] | None = None
+        if given is not None and given.is_dir():
+            self._by_stem = {}
+            for path in images_in(given):
+                self._by_stem.setdefault(path.stem, []).append(path)
+
+    def of(self, image: Path) -> Path | None:
+        """The file with the image's name or, failing that, with its stem."""
+        if self._by_stem is None:
+            return self._given
+        found = [path for path in self._by_stem.get(image.stem, []) if not path.samefile(image)]
+        found = [path for path in found if path.name == image.name] or found
+        if len(found) != 1:
+            raise InputError(
+                f"{self._given} must hold one {self._kind} named {image.stem}.*, "
+                f"but holds {len(found)}"
+            )
+        return found[0]

@@ -1,0 +1,67 @@
+"""A batch's summary CSV: one row for each image, taken from its report."""
+
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from peanoseg.core import atomic_write
+
+from .job import Outcome
+from .recipe import Destination
+from .spreadsheet import csv_bytes
+
+_COLUMNS = (
+    *("status", "image", "folder", "reason", "results", "model", "description"),
+    *("width", "height", "planes", "error_rate", "mean_dice", "area_unit"),
+)
+_CLASS_COLUMNS = ("name", "pixels", "fraction", "area", "mean")
+
+
+def write_summary(
+    outcomes: Sequence[Outcome], classes: int, destination: Destination
+) -> Path | None:
+    """Write `summary.csv`, or `summary-2.csv` and so on where that would lose another's rows.
+
+    A run that has no result to show leaves an earlier summary as the only one.
+    """
+    header = [*_COLUMNS, *(f"class_{k}_{name}" for k in range(classes) for name in _CLASS_COLUMNS)]
+    table = csv_bytes(header, (map(_row(outcome).get, header) for outcome in outcomes))
+    for number in count(1):
+        path = destination.folder / ("summary.csv" if number == 1 else f"summary-{number}.csv")
+        old = path.read_bytes() if path.exists() else b""
+        if old == table:
+            break
+        if old and all(outcome.status == "failed" for outcome in outcomes):
+            return None
+        if destination.overwrite or _lasting_lines(old) <= _lasting_lines(table):
+            with atomic_write(path, overwrite=True) as file:
+                file.write(table)
+            break
+    return path
+
+
+def _lasting_lines(table: bytes) -> set[bytes]:
+    """All but the news of failures, which a later run supersedes."""
+    lines = table.removeprefix("".encode("utf-8-sig")).split(b"\r\n")
+    return {line for line in lines if line and not line.startswith(b"failed,")}
+
+
+def _row(outcome: Outcome) -> dict[str, object]:
+    image, status, report, reason = outcome
+    row: dict[str, object] = {"image": image.name, "folder": str(image.parent.resolve())}
+    if status == "failed":
+        return {**row, "status": "failed", "reason": reason}
+    row |= {name: report["input"][name] for name in ("width", "height")}
+    row |= report["truth"] or {}
+    for k, figures in enumerate(report["classes"]):
+        row |= {f"class_{k}_{name}": value for name, value in figures.items()}
+        row[f"class_{k}_mean"] = figures["mean"] and sum(figures["mean"]) / len(figures["mean"])
+    return {
+        **row,
+        "status": "done",
+        "results": report["files"][0],
+        "model": report["settings"]["model"],
+        "description": report["description"],
+        "planes": len(report["planes"]),
+        "area_unit": report["classes"][0]["area_unit"],
+    }

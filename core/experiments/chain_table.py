@@ -1,0 +1,104 @@
+"""Table 1 of Boudaren et al. (ICEIS 2017): each model's mean error on each set."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import NO_LABEL, Array, Floats, Labels
+from ..segmenting import Options, segment
+from ..settings import require_whole
+from ..work import ProgressCallback, working
+from .noising import add_noise
+from .sets import SETS, sample_set
+
+_METHODS: dict[str, Options] = {
+    "K-means": {"model": "kmeans"},
+    "HEMC": {"model": "hemc"},
+    "HMC": {"model": "hmc"},
+    **{f"SHMC({regimes})": {"model": "shmc", "regimes": regimes} for regimes in range(2, 6)},
+}
+# Error in %, in the order of `_METHODS`. The C rows are those of the paper's Nazca image.
+_PUBLISHED = {
+    "A": (15.5, 10.2, 15.8, 11.4, 5.9, 5.9, 6.0),
+    "B.1": (26.1, 11.4, 25.5, 11.0, 10.5, 10.4, 10.3),
+    "B.2": (16.0, 12.0, 12.7, 12.1, 12.1, 12.0, 12.0),
+    "B.3": (21.7, 17.6, 45.1, 17.8, 16.7, 16.5, 16.5),
+    "B.4": (21.2, 12.0, 17.6, 12.2, 12.2, 12.3, 12.2),
+    "C.1": (27.0, 5.0, 13.3, 5.2, 4.9, 5.2, 4.8),
+    "C.2": (38.7, 11.0, 15.4, 16.4, 14.6, 14.1, 14.9),
+}
+_NOISE_LEVELS = {"C.1": 0.5, "C.2": 1.0}
+
+_Draw = Callable[[int], tuple[Floats, Labels]]
+
+
+class ChainRow(NamedTuple):
+    """One cell of the table. Errors are in %.
+
+    Attributes:
+        set: "A", "B.1" to "B.4", "C.1" or "C.2".
+        method: "K-means", "HEMC", "HMC" or "SHMC(M)".
+        error: The mean over the draws.
+        standard_error: Of that mean; NaN after a single draw.
+        paper: The published figure. For set C it belongs to the paper's own image.
+    """
+
+    set: str
+    method: str
+    error: float
+    standard_error: float
+    paper: float
+
+
+def chain_table(
+    class_image: ArrayLike,
+    seed: int = 0,
+    draws: int = 30,
+    *,
+    progress: ProgressCallback | None = None,
+    threads: int | None = None,
+) -> list[ChainRow]:
+    """Segment `draws` samples of each set with each model's default settings.
+
+    Set C is `class_image` under white noise, its classes 2 (C.1) or 1 (C.2) standard deviations
+    apart. Every model sees the same samples.
+    """
+    sequence = np.random.SeedSequence(require_whole("seed", seed, 0))
+    seeds = sequence.generate_state(require_whole("draws", draws, 1, 100_000)).tolist()
+    truth = np.asarray(class_image)
+    add_noise(truth, level=0)  # refuses a bad class image before the long run, not after it
+    sets: dict[str, tuple[int, _Draw]] = {
+        name: (chain.classes, partial(_sampled, name)) for name, chain in SETS.items()
+    }
+    classes = int(truth[truth != NO_LABEL].max(initial=1)) + 1
+    for name, level in _NOISE_LEVELS.items():
+        sets[name] = classes, partial(_noised, truth, level)
+    rows = []
+    with working(progress, threads) as work:
+        for index, (name, (classes, draw)) in enumerate(sets.items()):
+            share = work.share(index, len(sets)).part(0, 1, f"Set {name}")
+            errors = np.array(share.map(partial(_errors, classes, draw), seeds))
+            for method, column, paper in zip(_METHODS, errors.T, _PUBLISHED[name], strict=True):
+                spread = column.std(ddof=1) / np.sqrt(draws) if draws > 1 else np.nan
+                rows.append(ChainRow(name, method, float(column.mean()), float(spread), paper))
+    return rows
+
+
+def _sampled(name: str, seed: int) -> tuple[Floats, Labels]:
+    sample = sample_set(name, seed)
+    return sample.pixels, sample.truth
+
+
+def _noised(truth: Array, level: float, seed: int) -> tuple[Floats, Labels]:
+    return add_noise(truth, "white", level, seed), truth
+
+
+def _errors(classes: int, draw: _Draw, seed: int) -> list[float]:
+    """Each method's error on one sample. Samples share out the threads, so a fit takes one."""
+    pixels, truth = draw(seed)
+    known = truth != NO_LABEL
+    results = (segment(pixels, classes, threads=1, **options) for options in _METHODS.values())
+    return [100 * float((result.labels != truth)[known].mean()) for result in results]
