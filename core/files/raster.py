@@ -95,6 +95,11 @@ def check_size(height: int, width: int, channels: int) -> None:
         )
 
 
+def ends_in_channels(shape: tuple[int, ...], most: int) -> bool:
+    """Whether the last of an array's unnamed axes is too short to be a row of pixels."""
+    return shape[-1] <= most and 2 * shape[-1] < min(shape[-3:-1])
+
+
 def split_alpha(samples: Array) -> Raster:
     """From grey, grey and alpha, RGB or RGBA, told apart by their number of channels."""
     samples = np.atleast_3d(samples)

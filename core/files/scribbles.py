@@ -9,7 +9,6 @@ from ..arrays import NO_LABEL, Bools, Labels
 from ..errors import InputError
 from ..settings import MAX_CLASSES
 from .class_maps import check_class_count
-from .documents import DocumentKind
 from .encoding import LABELS, Picture, write_png
 from .legend import Legend
 from .reading import PathLike, reading
@@ -20,8 +19,6 @@ IGNORED = 254
 """In `Strokes.marks`, a pixel to leave out."""
 
 IGNORED_COLOUR = "#808080"
-
-_STROKES = DocumentKind("strokes", 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,24 +58,26 @@ def write_scribbles(
 ) -> None:
     """Save as a PNG that is transparent where unpainted. It never replaces one of `inputs`."""
     _check_marks(strokes.marks)
-    colours = strokes.legend.filled(MAX_CLASSES).colours
-    colours += ("#000000",) * (IGNORED - MAX_CLASSES) + (IGNORED_COLOUR,)
-    picture = Picture(strokes.marks, colours, _STROKES.dump(asdict(strokes.legend)))
+    notes = LABELS.dump(asdict(strokes.legend))
     with atomic_write(path, overwrite, inputs) as file:
-        write_png(file, picture)
+        write_png(file, Picture(strokes.marks, _palette(strokes.legend), notes))
 
 
 def read_scribbles(path: PathLike, shape: Sequence[int] | None = None) -> Strokes:
     """Strokes saved by `write_scribbles`, or painted in another program, of the given (H, W)."""
     swatches = read_swatches(path, shape, 0)
     with reading(path):
-        notes = swatches.raster.notes
-        if swatches.keys is not swatches.raster.indices or not notes:
-            return Strokes(swatches.numbered(_foreign_numbers(swatches)))
-        document = (LABELS if '"format": "peanoseg labels"' in notes else _STROKES).parse(notes)
-        marks = np.ascontiguousarray(swatches.keys)
-        _check_marks(marks)
-        return Strokes(marks, Legend(document.get("names", ()), document.get("colours", ())))
+        if len(swatches.levels) > MAX_CLASSES + 2:  # the classes, the ground and ignored pixels
+            check_class_count(len(swatches.levels))
+        notes = LABELS.parse(swatches.raster.notes) if swatches.raster.notes else {}
+        legend = Legend(notes.get("names", ()), notes.get("colours", ()))
+        numbers = _own_numbers(swatches, _palette(legend))
+        return Strokes(swatches.numbered(numbers or _foreign_numbers(swatches)), legend)
+
+
+def _palette(legend: Legend) -> tuple[str, ...]:
+    unused = ("#000000",) * (IGNORED - MAX_CLASSES)
+    return (*map(str.lower, legend.filled(MAX_CLASSES).colours), *unused, IGNORED_COLOUR)
 
 
 def _check_marks(marks: Labels) -> None:
@@ -89,25 +88,31 @@ def _check_marks(marks: Labels) -> None:
         raise InputError(f"strokes must hold classes 0 to {MAX_CLASSES - 1}, got {stray[0]}")
 
 
+def _own_numbers(swatches: Swatches, palette: tuple[str, ...]) -> dict[float, int]:
+    """The mark of each colour, if all are of `palette`. An editor may have renumbered them."""
+    if not swatches.raster.notes and swatches.valid.all():
+        return {}
+    numbers = {}
+    for level, colour in swatches.colours().items():
+        marks = [mark for mark in (*range(MAX_CLASSES), IGNORED) if palette[mark] == colour]
+        if not marks:
+            return {}
+        numbers[level] = int(level) if swatches.indexed and level in marks else marks[0]
+    return numbers
+
+
 def _foreign_numbers(swatches: Swatches) -> dict[float, int]:
-    """The class of each colour but the unpainted ground."""
+    """The class of each colour but that of the unpainted ground."""
     levels = swatches.levels
-    if len(levels) > MAX_CLASSES + 2:
-        check_class_count(len(levels))
-    marks = {level: IGNORED for level in levels if level == IGNORED and NO_LABEL in levels}
-    levels = levels[~np.isin(levels, list(marks))]
-    numbers = swatches.class_numbers(levels)
-    if numbers is None and NO_LABEL in levels and (swatches.keys == NO_LABEL).mean() > 0.5:
-        numbers = swatches.class_numbers(levels[levels != NO_LABEL])
     ground = [level for level in levels if (swatches.keys == level).mean() > 0.5]
-    if not swatches.valid.all() or (numbers is not None and len(numbers) < len(levels)):
-        ground = []  # transparency, 255 or a negative value already marks what is unpainted
-    if numbers is not None:
-        # ilastik and napari count classes from 1, on a ground of 0.
-        shift = int(ground == [0])
-        return marks | {
-            level: number - shift for level, number in numbers.items() if number >= shift
-        }
+    if not swatches.valid.all():
+        ground = []
+    elif NO_LABEL in levels and swatches.class_numbers(levels[levels != NO_LABEL]):
+        # Among class numbers 255 is unpainted, unless it is white paint on black.
+        ground = ground if len(levels) == 2 else [NO_LABEL]
     painted = levels[~np.isin(levels, ground)]
     check_class_count(len(painted))
-    return marks | (swatches.class_numbers(painted) or {key: n for n, key in enumerate(painted)})
+    numbers = swatches.class_numbers(painted) or {key: n for n, key in enumerate(painted)}
+    # ilastik and napari count classes from 1, on a ground of 0.
+    shift = ground == [0] and min(numbers.values(), default=0) > 0
+    return {level: number - shift for level, number in numbers.items()}

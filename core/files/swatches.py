@@ -16,6 +16,8 @@ from .reading import PathLike, open_file, reading, valid_pixels
 
 # Blended edges and JPEG's ripples are thinner than this many pixels; a class is not.
 _BLOCK = 4
+# Values this close to a tone, as a share of the contrast, are that tone.
+_RIPPLE = 0.1
 # A map drawn with up to this many values is believed even if some of them are only lines.
 _FEW_LEVELS = 4
 
@@ -38,7 +40,7 @@ class Swatches:
     def of(
         cls, raster: Raster, shape: Sequence[int] | None, by_appearance: bool = False
     ) -> "Swatches":
-        """From a plane that must have `shape`. `by_appearance` ignores a foreign palette's order."""
+        """From a plane that must have `shape`. `by_appearance` skips foreign palettes' order."""
         samples, (height, width) = raster.samples, raster.samples.shape[:2]
         wanted = (height, width) if shape is None else (1, *shape[:2])[-2:]
         if (height, width) != wanted:
@@ -46,11 +48,10 @@ class Swatches:
                 f"it is {width}×{height} pixels, but the image is {wanted[1]}×{wanted[0]}"
             )
         valid, grey = valid_pixels(raster, samples), is_grey(samples)
-        if raster.indices is not None and (
-            raster.notes or not (grey or by_appearance) or (samples == samples[0, 0]).all()
-        ):
+        if raster.indices is not None:
             # A palette of one colour shows nothing: whoever saved it meant the entries.
-            if raster.notes or not grey or np.ptp(raster.indices):
+            blank = grey and not np.ptp(samples) and np.ptp(raster.indices)
+            if raster.notes or blank or not (grey or by_appearance):
                 return cls(raster.indices, valid, raster)
         return cls(samples[..., 0] if grey else _packed(samples), valid, raster)
 
@@ -61,6 +62,21 @@ class Swatches:
         starts = self.valid.copy()
         starts[:, 1:] &= (self.keys[:, 1:] != self.keys[:, :-1]) | ~self.valid[:, :-1]
         return np.unique(self.keys[starts])
+
+    @property
+    def indexed(self) -> bool:
+        """Whether the keys are palette entries."""
+        return self.keys is self.raster.indices
+
+    def colours(self) -> dict[float, str]:
+        """The "#rrggbb" of each level; empty for a file that is not of 8 bits."""
+        if self.raster.samples.dtype != np.uint8:
+            return {}
+        places = {key: np.argmax((self.keys == key) & self.valid) for key in self.levels}
+        found = {
+            key: self.raster.samples[divmod(at, self.keys.shape[1])] for key, at in places.items()
+        }
+        return {key: "#" + np.resize(colour, 3).tobytes().hex() for key, colour in found.items()}
 
     def is_flat(self) -> bool:
         """Whether most pixels equal their neighbour, as in a map of objects but not a photo."""
@@ -78,14 +94,14 @@ class Swatches:
 
         255 and negative values then stand for no class. Black and white are not class numbers.
         """
-        if self.keys is not self.raster.indices and not is_grey(self.raster.samples):
+        if not self.indexed and not is_grey(self.raster.samples):
             ours = _packed(np.array([list(bytes.fromhex(c[1:])) for c in CLASS_COLOURS], "u1"))
             known = {key: number for number, key in enumerate(ours) if key in levels}
             return known if len(known) == len(levels) else None
         classes = levels[(levels >= 0) & (levels != NO_LABEL)]
         if not np.isin(classes, range(MAX_CLASSES)).all():
             return None
-        if not (self.raster.notes or len(classes) > 1 or (len(levels) == 1 and len(classes) == 1)):
+        if len(classes) < min(2, len(levels)) and not self.raster.notes:
             return None
         return {level: int(level) for level in classes}
 
@@ -96,9 +112,9 @@ class Swatches:
             return self
         if len(levels) == 1 and opaque is not None and not opaque.all():
             return self._two_tone(opaque, np.ones_like(opaque))
-        if len(levels) <= _FEW_LEVELS or self.class_numbers(levels) is not None:
+        if len(levels) <= 2 or self.class_numbers(levels) is not None:
             return self
-        if len(levels) <= MAX_CLASSES and _fills_block(np.isin(self.keys, levels[1:-1])):
+        if len(levels) <= MAX_CLASSES and not _only_fringes(self.keys, levels):
             return self
         bright = _brighter_tone(self.raster.samples, self.valid)
         return self if bright is None else self._two_tone(bright, self.valid)
@@ -128,6 +144,20 @@ def _packed(colours: Array) -> Array:
     return np.asarray((red + green + blue) // 3 << 24 | red << 16 | green << 8 | blue)
 
 
+def _only_fringes(keys: Array, levels: Array) -> bool:
+    """Whether all but the extreme levels are faint ripples, or lie on slopes between the two."""
+    share = (keys - float(levels[0])) / (float(levels[-1]) - float(levels[0]))
+    if _fills_block((share > 0) & (share < 1)):
+        return False
+    between = (share > _RIPPLE) & (share < 1 - _RIPPLE)
+    if len(levels) <= _FEW_LEVELS:
+        return not between.any()
+    sloping = np.zeros_like(between)
+    for marks, steps in ((sloping, np.diff(share, axis=0)), (sloping.T, np.diff(share).T)):
+        marks[1:-1] |= steps[1:] * steps[:-1] > 0
+    return bool(np.count_nonzero(between & sloping) >= 0.8 * np.count_nonzero(between))
+
+
 def _brighter_tone(samples: Array, valid: Bools) -> Bools | None:
     """Where the brighter of two tones is, if all other values are mere fringes of the two."""
     values = np.where(valid[..., None], samples, 0).astype(np.float32)
@@ -144,7 +174,7 @@ def _brighter_tone(samples: Array, valid: Bools) -> Bools | None:
         return None
     bright = brightness > (tones[0].sum() + tones[1].sum()) / 2
     distance = np.abs(values - np.where(bright[..., None], tones[1], tones[0])).max(axis=2)
-    return None if _fills_block(valid & (distance > contrast / 10)) else bright
+    return None if _fills_block(valid & (distance > _RIPPLE * contrast)) else bright
 
 
 def _fills_block(marked: Bools) -> bool:

@@ -77,7 +77,8 @@ def _classes(kind: Any) -> dict[str, type]:
 
 def _family(root: type) -> Iterator[type]:
     yield root
-    for child in type.__subclasses__(root):
+    children: list[type] = root.__subclasses__()
+    for child in children:
         yield from _family(child)
 
 

@@ -71,8 +71,6 @@ def atomic_writes(
                 shutil.copymode(path, draft)
             draft.replace(path)
     except OSError as error:
-        if not paths:
-            raise
         target = paths[0] if len(paths) == 1 else f"to {paths[0].parent}"
         # numpy reports a short write without its cause.
         reason = (error.strerror or f"the disk may be full ({error})").lower()

@@ -9,7 +9,7 @@ import numpy as np
 from ...arrays import Array
 from ...errors import InputError
 from ...scene import MAX_CHANNELS
-from ..raster import Planes, Raster, check_size
+from ..raster import Planes, Raster, check_size, ends_in_channels
 
 
 @contextmanager
@@ -29,8 +29,7 @@ def _as_stack(array: Array) -> Array:
     """(planes, H, W, C). The format names no axes: a short last one is taken for channels."""
     if array.ndim <= 2:
         return np.atleast_2d(array)[None, ..., None]
-    last = array.shape[-1]
-    has_channels = last <= 4 or last < min(*array.shape[-3:-1], MAX_CHANNELS + 1)
+    has_channels = array.shape[-1] <= 4 or ends_in_channels(array.shape, MAX_CHANNELS)
     if array.ndim == 3:
         return array[None] if has_channels else array[..., None]
     return array if has_channels else np.moveaxis(array, 1, -1)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import PIL.Image
-from imageio.core import Request
+from imageio.core.request import Request
 from imageio.plugins.pillow import PillowPlugin
 
 from ..calibration import INCH, size_from_resolution
@@ -30,11 +30,13 @@ def open_picture(path: Path) -> Iterator[tuple[PillowPlugin, int]]:
     # Given a name instead of a file, imageio would interpret it as a URL or a place in an archive.
     with path.open("rb") as file:
         jpeg = file.peek(2).startswith(b"\xff\xd8")
-        with PillowPlugin(Request(file, "r")) as picture:  # type: ignore[no-untyped-call]
+        picture = PillowPlugin(Request(file, "r"))
+        with picture:
             height, width = picture.properties(index=0).shape[:2]
             check_size(height, width, 1)
             # The further pictures in a phone's JPEG are previews and depth maps.
-            yield picture, 1 if jpeg else picture.properties(index=...).n_images or 1  # type: ignore[arg-type]
+            frames = 1 if jpeg else picture.properties(index=...).n_images  # type: ignore[arg-type]
+            yield picture, frames or 1
 
 
 def decode_frame(picture: PillowPlugin, frame: int, frames: int) -> Raster:
@@ -55,8 +57,8 @@ def decode_frame(picture: PillowPlugin, frame: int, frames: int) -> Raster:
 
 def with_header(raster: Raster, header: dict[str, Any]) -> Raster:
     """The raster upright, with what Pillow found out about it."""
-    # A camera's "300 dpi" says nothing of the subject's size; a scanner's does.
-    dpi = None if "FocalLength" in header else header.get("dpi")
+    # A camera's "300 dpi" says nothing of the subject's size.
+    dpi = None if "Make" in header else header.get("dpi")
     size = size_from_resolution(float(dpi[0]), float(dpi[1]), INCH) if dpi else None
     raster = replace(raster, pixel_size=size, notes=str(header.get("peanoseg", "")))
     return raster.upright(header.get("Orientation"))

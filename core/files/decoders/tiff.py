@@ -14,7 +14,8 @@ from tifffile import TiffFile, TiffPageSeries
 
 from ...arrays import Array
 from ...errors import InputError
-from ..raster import Planes, Raster, check_size
+from ...scene import MAX_CHANNELS
+from ..raster import Planes, Raster, check_size, ends_in_channels
 from .tiff_colours import as_seen
 from .tiff_metadata import describe
 
@@ -22,6 +23,7 @@ from .tiff_metadata import describe
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 _SIDE_PICTURES = {"thumbnail", "label", "macro", "overview", "map"}
+_MOST_UNNAMED_CHANNELS = 16
 _CUT_SHORT = "the TIFF file is cut short"
 
 
@@ -46,7 +48,19 @@ def open_planes(path: Path) -> Iterator[Planes]:
             # tifffile groups such pages by size.
             planes.sort(key=lambda plane: _page(plane.series, plane.pages[0]).offset)
         _check_whole(file)
-        yield Planes(len(planes), lambda index: _decode(file, planes[index], len(planes)))
+        if _is_bare_array(file):
+            yield Planes(1, lambda _: Raster(file.asarray()))
+        else:
+            yield Planes(len(planes), lambda index: _decode(file, planes[index], len(planes)))
+
+
+def _is_bare_array(file: TiffFile) -> bool:
+    """Whether a script saved (H, W, C) without naming the axes, which makes each row a page."""
+    series = file.series[0]
+    unnamed = len(file.series) == 1 and series.kind == "shaped" and series.axes == "QYX"
+    if bare := unnamed and ends_in_channels(series.shape, _MOST_UNNAMED_CHANNELS):
+        check_size(*series.shape)
+    return bare
 
 
 def _pictures(file: TiffFile) -> list[TiffPageSeries]:
@@ -67,7 +81,9 @@ def _planes(series: TiffPageSeries) -> list[_Plane]:
     count = series.size // first.size
     outer = next(n for n in range(series.ndim + 1) if math.prod(series.shape[:n]) == count)
     pages = np.arange(count).reshape(series.shape[:outer])
-    if "C" in series.axes[:outer]:
+    # Scripts that save a stack for ImageJ without naming its axes get slices called channels.
+    slices = series.kind == "imagej" and series.axes == "CYX" and count > MAX_CHANNELS
+    if "C" in series.axes[:outer] and not slices:
         pages = np.moveaxis(pages, series.axes.index("C"), -1)
     else:
         pages = pages[..., None]
@@ -83,19 +99,12 @@ def _check_whole(file: TiffFile) -> None:
     handle, layout = file.filehandle, file.tiff
     handle.seek(file.pages.next_page_offset or 0)
     link = handle.read(layout.offsetsize).ljust(layout.offsetsize, b"\0")
-    announced = (file.imagej_metadata or {}).get("images", 1)
-    found = sum(series.size // series.keyframe.size for series in file.series)
-    if struct.unpack(layout.offsetformat, link)[0] >= handle.size or (
-        file.series[0].kind != "imagej" and found == 1 < announced and _ends_early(file, announced)
-    ):
-        raise InputError(f"{_CUT_SHORT}: its last pages are missing")
-
-
-def _ends_early(file: TiffFile, pages: int) -> bool:
+    end = struct.unpack(layout.offsetformat, link)[0]
     first = file.pages.first
-    return (
-        first.is_contiguous and first.dataoffsets[0] + pages * first.nbytes > file.filehandle.size
-    )
+    if len(file.pages) == 1 and first.is_contiguous and file.imagej_metadata:
+        end = first.dataoffsets[0] + file.imagej_metadata.get("images", 1) * first.nbytes - 1
+    if end >= handle.size:
+        raise InputError(f"{_CUT_SHORT}: its last pages are missing")
 
 
 def _decode(file: TiffFile, plane: _Plane, planes: int) -> Raster:

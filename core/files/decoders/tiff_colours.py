@@ -31,17 +31,16 @@ def as_seen(samples: Array, page: TiffPage) -> Raster:
     if space == PHOTOMETRIC.PALETTE and page.colormap is not None:
         # The standard asks for 16-bit entries, but some programs write 8-bit ones.
         palette = (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype(np.uint8)
-        indices = samples[..., 0].astype(np.uint8 if len(palette) <= 256 else np.uint16)
+        indices: Array = samples[..., 0].astype(np.uint8 if len(palette) <= 256 else np.uint16)
         if is_grey(palette):
             return replace(raster, samples=palette[:, :1][indices], indices=indices)
         return replace(raster, samples=palette[indices], indices=indices, names=RGB_NAMES)
     if space == PHOTOMETRIC.SEPARATED and samples.shape[2] == 4:
         samples = _converted(samples, _from_cmyk)
     elif space in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB) and samples.shape[2] == 3:
-        if space == PHOTOMETRIC.CIELAB:  # a and b are signed: shift them as ICCLAB does
-            half = 1 << (8 * samples.itemsize - 1)
-            samples = samples.view(f"u{samples.itemsize}") ^ np.array([0, half, half], "u2")
-            samples = samples.astype(f"u{raster.samples.itemsize}")
+        samples = samples.view(f"u{samples.itemsize}")
+        if space == PHOTOMETRIC.CIELAB:  # its a and b are signed: shift them to be as ICCLAB's
+            samples[..., 1:] ^= 1 << (8 * samples.itemsize - 1)
         samples = _converted(samples, _from_lab)
     elif space == PHOTOMETRIC.YCBCR and page.compression not in _JPEG:
         samples = _converted(samples, _from_ycbcr)
@@ -82,7 +81,7 @@ def _converted(samples: Array, to_rgb: Callable[[Floats], Array]) -> Array:
     full = _full_scale(samples)
     rgb = np.empty((*samples.shape[:2], 3), samples.dtype)
     for rows in row_bands(samples.shape):
-        band = to_rgb(samples[rows] / np.float32(full)).clip(0, 1)
+        band = to_rgb(np.divide(samples[rows], full, dtype=np.float32)).clip(0, 1)
         rgb[rows] = band if full == 1 else np.rint(band * full)
     return rgb
 
@@ -99,5 +98,5 @@ def _from_lab(samples: Floats) -> Array:
     lightness, a, b = np.moveaxis(samples * [100, 255, 255] - [0, 128, 128], -1, 0)
     roots = (lightness[..., None] + 16) / 116 + np.stack([a / 500, 0 * a, -b / 200], axis=-1)
     xyz = np.where(roots > 6 / 29, roots**3, 3 * (6 / 29) ** 2 * (roots - 4 / 29))
-    linear = (xyz @ _XYZ_TO_RGB.T).clip(0)
+    linear: Array = (xyz @ _XYZ_TO_RGB.T).clip(0)
     return np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
