@@ -1,18 +1,20 @@
 """The `peanoseg` command."""
 
+import signal
 import sys
 from collections.abc import Sequence
 
-INTERRUPTED = 130
+from .interrupts import exit_at_once, interrupted
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Do what the command line says, and return the exit status."""
-    try:
-        # The library takes a moment to load, and Ctrl-C must be clean then too.
-        from .dispatch import dispatch
+    # Inside an import, Ctrl-C would be swallowed or come out as some library's ImportError.
+    previous = signal.signal(signal.SIGINT, exit_at_once)
+    from .dispatch import dispatch
 
+    try:
+        signal.signal(signal.SIGINT, previous)
         return dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except KeyboardInterrupt:
-        print("peanoseg: interrupted", file=sys.stderr)
-        return INTERRUPTED
+        return interrupted()

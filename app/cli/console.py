@@ -11,7 +11,7 @@ from typing import TextIO, TypeVar
 
 from peanoseg.core import Cancelled, InputError, Progress
 
-from . import INTERRUPTED
+from .interrupts import exit_at_once
 
 Outcome = TypeVar("Outcome")
 
@@ -110,5 +110,4 @@ class Watch:
             self.saving.acquire()
         if not ending.done():
             self._bar.close()
-            complain("interrupted")
-            os._exit(INTERRUPTED)
+            exit_at_once()

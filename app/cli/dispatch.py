@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from peanoseg.core import InputError
 
-from ..jobs import explain
+from ..jobs import explain, version
 from . import reproduce, segment
 from .console import complain, say
 
@@ -40,7 +40,9 @@ def dispatch(arguments: list[str]) -> int:
         "Without a command, open the window, with IMAGE in it if one is given.",
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="peanoseg")
+    commands = parser.add_subparsers(
+        title="commands", metavar="COMMAND", prog="peanoseg", required=True
+    )
     segment.add_options(commands.add_parser("segment", help="segment images without a window"))
     reproduce.add_options(commands.add_parser("reproduce", help="redo a paper's table"))
     try:
@@ -62,9 +64,7 @@ class _ShowVersion(argparse.Action):
     """Looks the version up only when asked, which keeps every other start quick."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        say(f"peanoseg {version('peanoseg')}")
+        say(f"peanoseg {version()}")
         parser.exit()
 
 

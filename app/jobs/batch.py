@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from peanoseg.core import (
-    AlreadyExistsError,
     Cancelled,
     InputError,
     Progress,
@@ -134,6 +133,4 @@ class Batch:
 
 def _reason(image: Path, error: Exception) -> str:
     reason = explain(error)
-    if isinstance(error, AlreadyExistsError):
-        reason += ": choose another folder, or overwrite (--overwrite)"
     return reason if reason.startswith(f"cannot read {image}:") else f"{image}: {reason}"

@@ -3,11 +3,13 @@
 import sys
 import traceback
 
-from peanoseg.core import InputError
+from peanoseg.core import AlreadyExistsError, InputError
 
 
 def explain(error: BaseException) -> str:
     """One line that says what went wrong. With PYTHONDEVMODE=1, a bug prints its traceback."""
+    if isinstance(error, AlreadyExistsError):
+        return f"{error}: write elsewhere, or allow replacing (--overwrite)"
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, MemoryError):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import NO_LABEL, Array, Floats, Labels
+from ..errors import InputError
 from ..segmenting import Options, segment
 from ..settings import require_whole
 from ..work import ProgressCallback, working
@@ -73,9 +74,13 @@ def chain_table(
     sets: dict[str, tuple[int, _Draw]] = {
         name: (chain.classes, partial(_sampled, name)) for name, chain in SETS.items()
     }
-    classes = int(truth[truth != NO_LABEL].max(initial=1)) + 1
+    present = np.unique(truth[truth != NO_LABEL])
+    if len(present) < 2:
+        raise InputError(f"class_image must hold two classes or more, got {len(present)}")
+    # Without gaps in the numbering, neighbouring classes are one step apart.
+    truth = np.where(truth == NO_LABEL, NO_LABEL, present.searchsorted(truth))
     for name, level in _NOISE_LEVELS.items():
-        sets[name] = classes, partial(_noised, truth, level)
+        sets[name] = len(present), partial(_noised, truth, level)
     rows = []
     with working(progress, threads) as work:
         for index, (name, (classes, draw)) in enumerate(sets.items()):
