@@ -1,0 +1,159 @@
+"""Starts runs in the background, and adds them to the session as they finish."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+from peanoseg.core import (
+    MODELS,
+    FittedModel,
+    InputError,
+    Progress,
+    Segmentation,
+    Strokes,
+    segment,
+)
+
+from .document import Document
+from .kernels import Kernels
+from .painting import History, replay
+from .runs import Measures, Request, Run, measure
+from .session import Session
+from .tasks import Task, Tasks
+
+_SEGMENTING = "segmenting"
+_MEASURING = "measuring"
+
+
+@dataclass
+class Runner:
+    """Segments the session's image. `complain` is told why a model failed; the others go on."""
+
+    session: Session
+    tasks: Tasks
+    kernels: Kernels
+    complain: Callable[[str], object]
+
+    def segment(self) -> None:
+        """Run each ticked model."""
+        if not self.session.models:
+            self.complain("tick at least one model")
+        elif wanted := self.session.wanted(self.session.models):
+            self._start([Request(settings) for settings in wanted])
+        else:
+            self.complain("the kept results already have these settings: change one to compare")
+
+    def follow_strokes(self) -> None:
+        """For live update, run one model again: the selected run's, or the first ticked."""
+        session = self.session
+        ticked = [name for name in MODELS if name in session.models]
+        selected = session.selected and session.selected.settings.model
+        wanted = session.wanted([selected] if selected in ticked else ticked[:1])
+        if wanted:
+            self._start([Request(wanted[0])])
+
+    def apply(self, model: FittedModel, path: Path | None) -> None:
+        """Segment with a model that was fitted before, and perhaps saved at `path`."""
+        self.session.set_classes(model.settings.classes)
+        self._start([Request(model.settings, model, path)])
+
+    def show(self, document: Document) -> None:
+        """Work on `document`, and drop any run under way unless only the truth has changed."""
+        old = self.session.document
+        if old is None or old.difference_from(document):
+            self.tasks.cancel(_SEGMENTING)
+        self.session.show(document)
+        self.measure()
+
+    def set_classes(self, classes: int) -> None:
+        """Change K, and drop any run under way."""
+        self.tasks.cancel(_SEGMENTING)
+        self.session.set_classes(classes)
+
+    def forget_abandoned(self) -> None:
+        """Stop awaiting the runs of a task that was cancelled or that failed."""
+        if not self.tasks.busy(_SEGMENTING):
+            self.session.requests = []
+
+    def measure(self) -> None:
+        """Take the figures that are missing, or that were taken against another truth."""
+        current = self.session.document
+        jobs = []
+        for run in self.session.runs:
+            same = current is not None and run.document.shows_same_scene(current)
+            truth = current.truth if current is not None and same else run.document.truth
+            if run.measures is None or (same and run.measures.truth is not truth):
+                jobs.append((run, truth))
+
+        def store(run: Run, measures: Measures) -> None:
+            run.measures = measures
+
+        def work(task: Task) -> None:
+            for run, truth in jobs:
+                task.check()
+                task.post(partial(store, run), measure(run, truth))
+
+        self.tasks.cancel(_MEASURING)
+        if jobs:
+            self.tasks.start("Measuring", _MEASURING, work)
+
+    def _start(self, requests: list[Request]) -> None:
+        document, strokes = self.session.document, self.session.painting.content
+        if document is None:
+            return
+
+        def work(task: Task) -> None:
+            self.kernels.wait(task)
+            for index, request in enumerate(requests):
+                title = MODELS[request.settings.model].title
+                task.title = f"{title} ({index + 1} of {len(requests)})"
+
+                def report(progress: Progress, at: int = index) -> None:
+                    if progress.log_likelihood is not None:
+                        requests[at].likelihoods.append(progress.log_likelihood)
+                    task.report(
+                        progress._replace(fraction=(at + progress.fraction) / len(requests))
+                    )
+
+                try:
+                    outcome: Run | str = perform(request, document, strokes, report)
+                except InputError as error:
+                    outcome = str(error)
+                task.post(partial(self._finish, request), outcome)
+
+        self.session.expect(list(requests))
+        self.tasks.start("Segmenting", _SEGMENTING, work)
+
+    def _finish(self, request: Request, outcome: Run | str) -> None:
+        self.session.requests.remove(request)
+        if isinstance(outcome, str):
+            self.complain(outcome)
+        else:
+            self.session.add(outcome)
+            self.measure()
+
+
+def perform(
+    request: Request, document: Document, history: History, report: Callable[[Progress], None]
+) -> Run:
+    """Segment `document` with its mask and the strokes of `history`. Call it from a worker."""
+    started = time.perf_counter()
+    mask, scribbles = document.mask, None
+    if history:
+        strokes = Strokes(replay(history, document.shape))
+        if strokes.classes > request.settings.classes:
+            raise InputError(
+                f"the strokes use {strokes.classes} classes, but only {request.settings.classes} "
+                "are asked for: raise Classes, or erase the others"
+            )
+        scribbles, kept = strokes.scribbles, strokes.mask
+        mask = mask if kept is None else kept if mask is None else kept & mask
+    method: Callable[..., Segmentation] = (
+        request.model.apply if request.model else partial(segment, **asdict(request.settings))
+    )
+    result = method(document.image, mask=mask, scribbles=scribbles, progress=report)
+    seconds = time.perf_counter() - started
+    files = {} if request.model_path is None else {"model": request.model_path}
+    return Run(result, document, history, seconds, request.model is not None, files)

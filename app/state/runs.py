@@ -1,0 +1,135 @@
+"""One model's result, with what it was made from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+import numpy as np
+
+from peanoseg.core import (
+    MODELS,
+    NO_LABEL,
+    Agreement,
+    Array,
+    Doubles,
+    FittedModel,
+    Labels,
+    Segmentation,
+    Settings,
+    class_counts,
+    class_means,
+    compare,
+)
+
+from .document import Document
+from .painting import History
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """A run's figures. `agreement` is with `truth`, where the two have pixels in common."""
+
+    counts: Array
+    means: Doubles
+    truth: Labels | None
+    agreement: Agreement | None
+
+
+@dataclass(eq=False)
+class Request:
+    """A run that has not finished: a fit with `settings`, or else `model` applied as it is.
+
+    Its worker adds to `likelihoods` at each EM iteration.
+    """
+
+    settings: Settings
+    model: FittedModel | None = None
+    model_path: Path | None = None
+    likelihoods: list[float] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Run:
+    """A segmentation on show.
+
+    Attributes:
+        result: What the library returned.
+        document: The image that was segmented.
+        strokes: What was painted on it at the time.
+        seconds: How long it took.
+        applied: Whether the model was fitted earlier, to some other image.
+        files: Where its "image", "strokes" or "model" was saved, or loaded from.
+        kept: Whether it outlasts the next run of its model.
+        shown: Whether it has panes.
+        measures: None until they have been taken.
+    """
+
+    result: Segmentation
+    document: Document
+    strokes: History
+    seconds: float
+    applied: bool = False
+    files: dict[str, Path] = field(default_factory=dict)
+    kept: bool = False
+    shown: bool = True
+    measures: Measures | None = None
+
+    @property
+    def settings(self) -> Settings:
+        """What was asked of the fit."""
+        return self.result.model.settings
+
+    @property
+    def agreement(self) -> Agreement | None:
+        """With the truth, once measured."""
+        return self.measures.agreement if self.measures else None
+
+    @property
+    def truth(self) -> Labels | None:
+        """What `agreement` is with."""
+        return self.measures.truth if self.measures and self.agreement else None
+
+    @property
+    def bic(self) -> float | None:
+        """Of the fit to this run's image, where the model has one."""
+        return None if self.applied else self.result.bic
+
+
+def measure(run: Run, truth: Labels | None) -> Measures:
+    """Take a run's figures, which is slow on a large image."""
+    labels, classes = run.result.labels, run.settings.classes
+    comparable = truth is not None and bool((np.maximum(truth, labels) != NO_LABEL).any())
+    return Measures(
+        class_counts(labels, classes),
+        class_means(labels, classes, run.document.image),
+        truth,
+        compare(labels, truth, classes) if truth is not None and comparable else None,
+    )
+
+
+def names_of(all_settings: Sequence[Settings]) -> list[str]:
+    """A short name for each run that tells it from the others: "SHMC(3), K=2"."""
+    names, seen = [], Counter[str]()
+    for settings in all_settings:
+        title = MODELS[settings.model].title
+        parts = [title if settings.regimes is None else f"{title}({settings.regimes})"]
+        if any(other.classes != settings.classes for other in all_settings):
+            parts.append(f"K={settings.classes}")
+        siblings = [other for other in all_settings if other.model == settings.model]
+        for option in fields(Settings):
+            value = getattr(settings, option.name)
+            telling = any(getattr(other, option.name) != value for other in siblings)
+            if telling and value != option.default and option.name not in ("classes", "regimes"):
+                parts.append(_phrase(option.name, value))
+        name = ", ".join(parts)
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return names
+
+
+def _phrase(option: str, value: object) -> str:
+    words = option.replace("_", " ")
+    if isinstance(value, bool):
+        return words if value else f"no {words}"
+    return value if isinstance(value, str) else f"{words} {'all' if value is None else value}"

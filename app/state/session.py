@@ -1,0 +1,208 @@
+"""Everything that the window shows. Widgets read it and change it on the GUI thread only."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from peanoseg.core import IGNORED, MODELS, NO_LABEL, Legend, Settings
+
+from .camera import Camera, Point
+from .document import Document
+from .painting import Painting
+from .runs import Request, Run, names_of
+
+TOOLS = {
+    "pan": "Drag to move the image",
+    "brush": "Paint pixels whose class you know",
+    "eraser": "Remove strokes",
+    "ignore": "Mark pixels to leave out",
+}
+MAX_BRUSH_WIDTH = 500
+
+
+@dataclass
+class Display:
+    """How the results are looked at.
+
+    Attributes:
+        views: The names in `VIEWS` that have panes.
+        levels: The values shown as black and white; None chooses them.
+        opacity: Of the overlay.
+        probable_class: The class whose probability is shown.
+        reference: The name of the run that the others are compared with.
+        enlarged: The title of the pane that fills the window alone.
+        pointer: The image point under the crosshair.
+    """
+
+    views: set[str] = field(default_factory=lambda: {"labels", "auxiliary"})
+    levels: tuple[float, float] | None = None
+    opacity: float = 0.4
+    probable_class: int = 1
+    reference: str = ""
+    enlarged: str | None = None
+    pointer: Point | None = None
+
+
+@dataclass
+class Brush:
+    """What dragging does: `tool` is a name from `TOOLS`, and `width` is in pixels."""
+
+    tool: str = "pan"
+    label: int = 0
+    width: int = 7
+    live: bool = False
+
+    @property
+    def mark(self) -> int:
+        """What the tool leaves on a pixel."""
+        return {"eraser": NO_LABEL, "ignore": IGNORED}.get(self.tool, self.label)
+
+    def resize(self, steps: int) -> None:
+        """Grow or shrink by about a quarter for each step, and by a pixel at least."""
+        width = self.width + steps * max(1, self.width // 4)
+        self.width = min(max(width, 1), MAX_BRUSH_WIDTH)
+
+
+class Session:
+    """The image, what is asked of it, and the results."""
+
+    def __init__(self) -> None:
+        self.document: Document | None = None
+        self.settings = Settings()
+        self.models = {name for name, model in MODELS.items() if model.compared}
+        self.legend = Legend()
+        self.runs: list[Run] = []
+        self.requests: list[Request] = []
+        self.selected: Run | None = None
+        self.display = Display()
+        self.brush = Brush()
+        self.camera = Camera()
+        self.paintings: dict[int, Painting] = {}
+        self.painting = Painting((1, 1))
+
+    def show(self, document: Document) -> None:
+        """Work on `document`. Another source drops the strokes, and the runs that are not kept."""
+        old, self.document = self.document, document
+        if old is None or old.source is not document.source:
+            self.paintings = {}
+            self.display.enlarged = None
+            self._retain([run for run in self.runs if run.kept])
+        if old is None or (old.source, old.channels) != (document.source, document.channels):
+            self.display.levels = None
+        if old is None or old.source is not document.source or old.shape != document.shape:
+            self.camera.shape, self.camera.pose, self.display.pointer = document.shape, None, None
+        plane = document.image.plane
+        self.painting = self.paintings.setdefault(plane, Painting(document.shape))
+
+    def set_classes(self, classes: int) -> None:
+        """Set K, and keep the brush on a class that exists."""
+        self.settings = replace(self.settings, classes=classes)
+        self.brush.label = min(self.brush.label, classes - 1)
+
+    def wanted(self, models: Collection[str]) -> list[Settings]:
+        """The settings of each of `models`, without those that a kept run already answers."""
+        answered = [
+            run.settings for run in self.runs if run.kept and not (run.applied or self.flaw(run))
+        ]
+        wanted = [
+            replace(
+                self.settings,
+                model=name,
+                regimes=self.settings.regimes if name == "shmc" else None,
+                estimator=self.settings.estimator if model.needs_strokes else Settings.estimator,
+            )
+            for name, model in MODELS.items()
+            if name in models
+        ]
+        return [settings for settings in wanted if settings not in answered]
+
+    def expect(self, requests: list[Request]) -> None:
+        """Await `requests`. The runs that they will replace stay on show until then."""
+        self.requests = requests
+        models = {request.settings.model for request in requests}
+        self._retain([run for run in self.runs if run.kept or run.settings.model in models])
+
+    def add(self, run: Run) -> None:
+        """Put `run` in the place of its model's last run, unless that one is kept."""
+        old = self.replaced_by(run.settings)
+        if old is None:
+            self.runs.append(run)
+        else:
+            self.runs[self.runs.index(old)] = run
+            run.shown = old.shown
+        if self.selected in (None, old):
+            self.selected = run
+
+    def keep_all(self) -> None:
+        """Let every run outlast the next ones."""
+        for run in self.runs:
+            run.kept = True
+
+    def remove(self, run: Run) -> None:
+        """Forget `run`."""
+        self._retain([other for other in self.runs if other is not run])
+
+    def replaced_by(self, settings: Settings) -> Run | None:
+        """The run whose place a new one with `settings` would take."""
+        runs = (run for run in self.runs if not run.kept and run.settings.model == settings.model)
+        return next(runs, None)
+
+    def named_runs(self) -> dict[str, Run]:
+        """The runs, by the names that tell them apart."""
+        return dict(zip(names_of([run.settings for run in self.runs]), self.runs, strict=True))
+
+    def reference(self) -> tuple[str, Run] | None:
+        """The run that disagreement is measured from, and its name."""
+        runs = {name: run for name, run in self.named_runs().items() if self.fits_panes(run)}
+        name = self.display.reference if self.display.reference in runs else next(iter(runs), None)
+        return None if name is None else (name, runs[name])
+
+    def flaw(self, run: Run) -> str:
+        """Why `run` no longer matches the image or the strokes; empty if it does."""
+        if self.document is None:
+            return ""
+        if difference := run.document.difference_from(self.document):
+            return difference
+        return "" if run.strokes == self.painting.content else "the strokes have changed"
+
+    def note(self, run: Run) -> str:
+        """What its model chose, in plain words, or else why it is out of date."""
+        flaw = self.flaw(run)
+        return f"Out of date: {flaw}" if flaw else run.result.model.description
+
+    def fits_panes(self, run: Run) -> bool:
+        """Whether `run` has the image's size, and so can be shown beside it."""
+        return run.document.shape == self.camera.shape
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether any plane has strokes that no file holds."""
+        return any(painting.unsaved for painting in self.paintings.values())
+
+    def inputs(self, strokes: bool = True) -> tuple[Path | None, ...]:
+        """The files in use, which nothing may replace."""
+        documents = filter(None, (self.document, *(run.document for run in self.runs)))
+        painted = [painting.path for painting in self.paintings.values() if strokes]
+        return (*painted, *(path for document in documents for path in document.inputs))
+
+    def files_of(self, run: Run) -> dict[str, Path]:
+        """The files known to hold the run's "image", "truth", "strokes" and "model"."""
+        current = self.document if self.document and not self.flaw(run) else run.document
+        files = {"image": run.document.image.path, "truth": current.truth_path, **run.files}
+        for painting in self.paintings.values():
+            if run.strokes and painting.saved == run.strokes:
+                files["strokes"] = painting.path
+        return {kind: path for kind, path in files.items() if path is not None}
+
+    def forget_file(self, path: Path) -> None:
+        """Stop counting on what `path` held, since it has been written anew."""
+        for run in self.runs:
+            run.files = {kind: held for kind, held in run.files.items() if held != path}
+        for painting in self.paintings.values():
+            if painting.path == path:
+                painting.saved, painting.path = (), None
+
+    def _retain(self, runs: list[Run]) -> None:
+        self.runs = runs
+        if self.selected not in runs:
+            self.selected = runs[0] if runs else None

@@ -1,0 +1,197 @@
+"""The table of views. A new view is one function here, and one line in `VIEWS`.
+
+A view computes nothing until it is asked for some pixels, and then only for those, so its cost
+depends on the size of the screen and not on that of the image.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from peanoseg.core import (
+    AUXILIARY_COLOURS,
+    MAX_CLASSES,
+    NO_LABEL,
+    Array,
+    Bools,
+    Labels,
+    display_pixels,
+    outlines,
+    overlay,
+    uncertainty,
+)
+
+from .camera import Crop
+from .document import Document
+from .keys import GREYS, MAGMA, VIRIDIS, Classes, Ramp
+from .runs import Run
+from .session import Session
+
+Where = Crop | tuple[Array, Array]
+"""Some pixels: a crop, or their rows and columns."""
+
+_MISMATCH_COLOURS = ("#e4e6ea", "#c1272d")
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A map over the image.
+
+    Attributes:
+        values: Gives its values at some pixels.
+        key: What they mean.
+        picture: Draws a crop, for a map that shows the image; strokes go on top of these.
+    """
+
+    values: Callable[[Where], Array]
+    key: Classes | Ramp
+    picture: Callable[[Crop], Labels] | None = None
+
+    def draw(self, crop: Crop) -> Labels:
+        """The crop as grey, RGB or RGBA bytes."""
+        return self.picture(crop) if self.picture else self.key.paint(self.values(crop))
+
+    def text_at(self, row: int, column: int) -> str:
+        """One pixel's value in words."""
+        return self.key.text(self.values((np.array([row]), np.array([column])))[0])
+
+
+class View(NamedTuple):
+    """One way to look at a run. `layer` gives None for a run that lacks this view."""
+
+    title: str
+    summary: str
+    layer: Callable[[Session, Run], Layer | None]
+
+
+def image_layer(session: Session, document: Document) -> Layer:
+    """The image itself, dimmed outside its mask."""
+    image, mask = document.image, document.mask
+    levels = session.display.levels or document.levels
+
+    def values(where: Where) -> Array:
+        found = image.pixels[where].astype(np.float64)
+        found[~image.valid[where]] = np.nan
+        return found
+
+    def picture(crop: Crop) -> Labels:
+        part = replace(image, pixels=image.pixels[crop], valid=image.valid[crop])
+        shown = display_pixels(part, levels)
+        if mask is not None:
+            shown[~mask[crop]] //= 4
+        return shown
+
+    return Layer(values, Ramp(*levels, GREYS), picture)
+
+
+def truth_layer(session: Session, truth: Labels) -> Layer:
+    """The true classes, in the colours of the labels that they are paired with."""
+    pairing, classes = np.arange(256, dtype=np.uint8), session.settings.classes
+    for run in filter(None, (session.selected, *session.runs)):
+        if run.truth is truth and run.agreement:
+            pairing, classes = run.agreement.pairing, len(run.agreement.confusion)
+            break
+    return Layer(lambda where: pairing[truth[where]], _classes(session, classes))
+
+
+def _classes(session: Session, classes: int) -> Classes:
+    legend = session.legend.filled(min(classes, MAX_CLASSES))
+    return Classes(legend.names, legend.colours)
+
+
+def _labels(session: Session, run: Run) -> Layer:
+    return Layer(run.result.labels.__getitem__, _classes(session, run.settings.classes))
+
+
+def _over_image(
+    session: Session, run: Run, shape: Callable[[Labels], Labels], opacity: float
+) -> Layer:
+    labels, image = _labels(session, run), image_layer(session, run.document)
+
+    def picture(crop: Crop) -> Labels:
+        return overlay(image.draw(crop), shape(labels.values(crop)), labels.key.colours, opacity)
+
+    return replace(labels, picture=picture)
+
+
+def _overlay(session: Session, run: Run) -> Layer:
+    return _over_image(session, run, np.ascontiguousarray, session.display.opacity)
+
+
+def _outlines(session: Session, run: Run) -> Layer:
+    return _over_image(session, run, lambda labels: outlines(np.ascontiguousarray(labels)), 1)
+
+
+def _auxiliary(session: Session, run: Run) -> Layer | None:
+    if run.result.auxiliary is None:
+        return None
+    names = run.result.model.auxiliary_names
+    colours = (AUXILIARY_COLOURS * 2)[: len(names)]
+    return Layer(run.result.auxiliary.__getitem__, Classes(names, colours))
+
+
+def _measured(run: Run, values: Callable[[Where], Array], key: Ramp) -> Layer:
+    labels = run.result.labels
+    return Layer(lambda where: np.where(labels[where] == NO_LABEL, np.nan, values(where)), key)
+
+
+def _probability(session: Session, run: Run) -> Layer | None:
+    if session.display.probable_class >= run.settings.classes:
+        return None
+    plane = run.result.probabilities[..., session.display.probable_class]
+    return _measured(run, plane.__getitem__, Ramp(0, 1, VIRIDIS))
+
+
+def _uncertainty(session: Session, run: Run) -> Layer:
+    key = Ramp(0, 1 - 1 / run.settings.classes, MAGMA)
+    return _measured(run, lambda where: uncertainty(run.result.probabilities[where]), key)
+
+
+def _weakening(session: Session, run: Run) -> Layer | None:
+    if run.result.weakening is None:
+        return None
+    return _measured(run, run.result.weakening.__getitem__, Ramp(0, 1, VIRIDIS))
+
+
+def _mismatch(run: Run, other: Callable[[Where], Labels], names: tuple[str, str]) -> Layer:
+    def values(where: Where) -> Labels:
+        ours, theirs = run.result.labels[where], other(where)
+        differ: Bools = ours != theirs
+        return np.where(np.maximum(ours, theirs) == NO_LABEL, np.uint8(NO_LABEL), differ)
+
+    return Layer(values, Classes(names, _MISMATCH_COLOURS))
+
+
+def _errors(session: Session, run: Run) -> Layer | None:
+    if run.truth is None or run.agreement is None:
+        return None
+    truth, pairing = run.truth, run.agreement.pairing
+    return _mismatch(run, lambda where: pairing[truth[where]], ("right", "wrong"))
+
+
+def _disagreement(session: Session, run: Run) -> Layer | None:
+    name, other = session.reference() or ("", run)
+    if other is run:
+        return None
+    return _mismatch(run, other.result.labels.__getitem__, (f"as {name}", "different"))
+
+
+VIEWS = {
+    "labels": View("Labels", "Each pixel's most probable class.", _labels),
+    "auxiliary": View(
+        "U map", "Where the model found calm and busy areas. HMC has none.", _auxiliary
+    ),
+    "overlay": View("Overlay", "The classes' colours over the image.", _overlay),
+    "outlines": View("Outlines", "The borders between classes, over the image.", _outlines),
+    "probability": View("Probability", "How likely one class is at each pixel.", _probability),
+    "uncertainty": View("Uncertainty", "The chance that each label is wrong.", _uncertainty),
+    "weakening": View(
+        "Weakening", "How little the HEMC trusts a pixel's neighbours. HEMC only.", _weakening
+    ),
+    "errors": View("Errors", "Where the labels differ from the truth. Needs a truth.", _errors),
+    "disagreement": View(
+        "Disagreement", "Where one run differs from another. Needs two runs.", _disagreement
+    ),
+}

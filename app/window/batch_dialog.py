@@ -1,0 +1,140 @@
+"""Running one model over a folder, through the same job as the command line."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QRadioButton, QWidget
+
+from peanoseg.core import DEFAULT_OUTPUTS, FittedModel, InputError, save_model
+
+from ..jobs import Batch, BatchResult, Destination, Outcome, Recipe
+from ..state.runs import Run
+from ..state.tasks import Task
+from .controls import label, tip
+from .forms import FolderField, FormDialog, output_ticks, tiff_tick
+from .hub import Hub
+from .prompts import ask_to_replace, last_folder
+
+_LANE = "batch"
+_STATES = {"done": "done", "kept": "already done with these settings"}
+
+
+class BatchDialog(FormDialog):
+    """Stays open while it works, and lists what became of each image."""
+
+    def __init__(self, window: QWidget, hub: Hub, name: str, run: Run) -> None:
+        super().__init__(window, "Batch", "Start")
+        self._hub, self._run = hub, run
+        image = run.document.image
+        self.source = FolderField("Folder of images", last_folder())
+        self.target = FolderField("Folder for the results", last_folder() / "results")
+        self.source.changed.connect(self._follow_source)
+        self.reuse = QRadioButton(f"Apply {name} as fitted to this image")
+        self.reuse.setChecked(True)
+        self.reuse.setToolTip(tip("Every image gets the same classes, painted ones too"))
+        self.refit = QRadioButton(f"Fit {name} afresh to each image, without strokes")
+        self.refit.setToolTip(tip("For images that differ in brightness or noise"))
+        self.outputs = output_ticks(DEFAULT_OUTPUTS)
+        self.outputs.boxes["report"].setEnabled(False)  # Resuming depends on it.
+        self.tiff = tiff_tick(image)
+        self.progress = QProgressBar(maximum=1000, textVisible=False)
+        self.log = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.log.setPlaceholderText("What becomes of each image is listed here.")
+        self.verdict = label(wrap=True)
+        self.form.addRow("&Images", self.source)
+        self.form.addRow("&Results", self.target)
+        self.form.addRow("Model", self.reuse)
+        self.form.addRow("", self.refit)
+        self.form.addRow("Files", self.outputs)
+        self.form.addRow("", self.tiff)
+        for widget in (self.log, self.progress, self.verdict):
+            self.form.addRow(widget)
+        self.stop = self.buttons.button(self.buttons.StandardButton.Cancel)
+        self.finished.connect(lambda: hub.tasks.cancel(_LANE))
+        hub.changed.connect(self._refresh)
+        hub.ticked.connect(self._refresh)
+        self._refresh()
+
+    def accept(self) -> None:
+        self._start(overwrite=False)
+
+    def reject(self) -> None:
+        if self._hub.tasks.busy(_LANE):
+            self._hub.tasks.cancel(_LANE)
+            self.verdict.setText("Cancelled. What was finished is kept, and Start resumes.")
+            self._hub.update()
+        else:
+            super().reject()
+
+    def _follow_source(self) -> None:
+        if not self.target.text.isModified():
+            self.target.text.setText(str(self.source.path / "results"))
+
+    def _start(self, overwrite: bool) -> None:
+        run, outputs, legend = self._run, tuple(self.outputs.ticked), self._hub.session.legend
+        destination = Destination(
+            self.target.path, outputs, self.tiff.isChecked(), overwrite, legend
+        )
+        recipe = Recipe(run.settings, channels=run.document.channels)
+        model = run.result.model if self.reuse.isChecked() else None
+        job = partial(_run_batch, self.source.path, recipe, model, destination, self._note)
+        kernels = self._hub.kernels
+
+        def work(task: Task) -> BatchResult | list[Path] | str:
+            kernels.wait(task)
+            try:
+                return job(task)
+            except InputError as error:
+                return str(error)
+
+        self.log.clear()
+        self.verdict.clear()
+        self.progress.setValue(0)
+        self._hub.start("Batch", _LANE, work, self._finish)
+
+    def _note(self, outcome: Outcome) -> None:
+        state = _STATES.get(outcome.status)
+        self.log.appendPlainText(
+            f"{outcome.image.name}: {state}" if state else f"✗ {outcome.reason}"
+        )
+
+    def _finish(self, outcome: BatchResult | list[Path] | str) -> None:
+        if isinstance(outcome, str):
+            self.verdict.setText(outcome[:1].upper() + outcome[1:])
+        elif isinstance(outcome, list):
+            ask_to_replace(self, outcome, partial(self._start, overwrite=True))
+        else:
+            count, failed = len(outcome.outcomes), len(outcome.failures)
+            text = f"{count - failed} of {count} done" + (f", {failed} failed." if failed else ".")
+            self.verdict.setText(f"{text} Summary: {outcome.summary}" if outcome.summary else text)
+            self.progress.setValue(self.progress.maximum())
+
+    def _refresh(self) -> None:
+        task = next((task for task in self._hub.tasks.active if task.lane == _LANE), None)
+        self.go.setEnabled(task is None)
+        self.stop.setText("Close" if task is None else "Cancel")
+        if task is not None:
+            self.progress.setValue(max(self.progress.value(), round((task.fraction or 0) * 1000)))
+
+
+def _run_batch(
+    source: Path,
+    recipe: Recipe,
+    model: FittedModel | None,
+    destination: Destination,
+    note: Callable[[Outcome], object],
+    task: Task,
+) -> BatchResult | list[Path]:
+    """The batch's result or, with nothing done, the files that are in its way."""
+    with TemporaryDirectory() as scratch:
+        if model is not None:
+            path = Path(scratch, "model.json")
+            save_model(model, path)
+            recipe = replace(recipe, model=path)
+        batch = Batch([source], recipe, destination)
+        if not destination.overwrite and (conflicts := batch.conflicts()):
+            return conflicts
+        return batch.run(task.report, partial(task.post, note), saving=task.saving)

@@ -1,0 +1,81 @@
+"""The words and the legend around a map, drawn alike in panes and in exported figures."""
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QLinearGradient, QPainter, QPalette
+
+from ..state.exhibits import Exhibit
+from ..state.keys import Classes, Ramp, number
+
+PADDING = 6
+
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_WARNING = QColor("#f5c242")
+
+
+def margins(font: QFont) -> tuple[int, int]:
+    """The heights needed above and below a map."""
+    line = QFontMetrics(font).height()
+    return 2 * line + PADDING + 2, line + PADDING + 2
+
+
+def draw_captions(painter: QPainter, frame: QRect, exhibit: Exhibit, palette: QPalette) -> None:
+    """Draw the title and the note at the top of `frame`, and the legend at its bottom."""
+    plain = painter.font()
+    height = painter.fontMetrics().height()
+    line = QRect(frame.left() + PADDING, frame.top() + 4, frame.width() - 2 * PADDING, height)
+    painter.setPen(palette.text().color())
+    painter.drawText(line, _RIGHT, exhibit.score)
+    taken = painter.fontMetrics().horizontalAdvance(f" {exhibit.score}")
+    bold = QFont(plain)
+    bold.setBold(True)
+    painter.setFont(bold)
+    _draw_text(painter, line.adjusted(0, 0, -taken, 0), exhibit.title)
+    painter.setFont(plain)
+
+    line.translate(0, height)
+    if exhibit.stale:
+        painter.fillRect(line.adjusted(-2, 0, 2, 0), _WARNING)
+    painter.setPen(QColor("black") if exhibit.stale else palette.placeholderText().color())
+    _draw_text(painter, line, exhibit.note)
+
+    line.moveBottom(frame.bottom() - 4)
+    painter.setPen(palette.text().color())
+    key = exhibit.layer and exhibit.layer.key
+    if isinstance(key, Classes):
+        _draw_classes(painter, line, key)
+    elif isinstance(key, Ramp):
+        _draw_ramp(painter, line, key)
+
+
+def _draw_text(painter: QPainter, line: QRect, text: str) -> None:
+    fitting = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, line.width())
+    painter.drawText(line, _LEFT | Qt.TextFlag.TextSingleLine, fitting)
+
+
+def _draw_classes(painter: QPainter, line: QRect, key: Classes) -> None:
+    metrics, side = painter.fontMetrics(), line.height() - 4
+    # Names give way to numbers, and numbers to colours alone, as the pane gets narrower.
+    count = len(key.names)
+    for names in (key.names, tuple(map(str, range(count))), ("",) * count):
+        widths = [side + 2 + (metrics.horizontalAdvance(f" {n}  ") if n else 0) for n in names]
+        if sum(widths) <= line.width():
+            break
+    left = line.left()
+    for name, colour, width in zip(names, key.colours, widths, strict=True):
+        painter.fillRect(left, line.top() + 2, side, side, QColor(colour))
+        painter.drawText(QRect(left + side, line.top(), width, line.height()), _LEFT, f" {name}")
+        left += width
+
+
+def _draw_ramp(painter: QPainter, line: QRect, key: Ramp) -> None:
+    low, high = f"{number(key.low)} ", f" {number(key.high)}"
+    before, after = map(painter.fontMetrics().horizontalAdvance, (low, high))
+    length = max(8, min(8 * line.height(), line.width() - before - after))
+    bar = QRect(line.left() + before, line.top() + 3, length, line.height() - 6)
+    gradient = QLinearGradient(bar.topLeft(), bar.topRight())
+    for index, colour in enumerate(key.colours):
+        gradient.setColorAt(index / (len(key.colours) - 1), QColor(colour))
+    painter.fillRect(bar, gradient)
+    painter.drawText(line, _LEFT, low)
+    painter.drawText(line.adjusted(before + length, 0, 0, 0), _LEFT, high)

@@ -1,0 +1,57 @@
+"""The panel beneath the panes: the table of runs, and the selected run's figures and plots."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSplitter, QTabWidget
+
+from .commands import Commands
+from .details import Details, describe_classes, describe_confusion, describe_transitions
+from .hub import Hub
+from .plots import HistogramPlot, LikelihoodPlot, ScanPlot
+from .run_table import RunTable
+
+
+class ComparePanel(QSplitter):
+    """Only the page on show is kept up to date."""
+
+    def __init__(self, hub: Hub, commands: Commands) -> None:
+        super().__init__(childrenCollapsible=False)
+        self._session = hub.session
+        self.table = RunTable(hub)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.table.addActions(commands.of_run())
+        self.pages: dict[str, Details | HistogramPlot | LikelihoodPlot | ScanPlot] = {
+            "Classes": Details(hub, describe_classes),
+            "Confusion": Details(hub, describe_confusion),
+            "Transitions": Details(hub, describe_transitions),
+            "Histogram": HistogramPlot(hub),
+            "Likelihood": LikelihoodPlot(hub),
+            "Scan": ScanPlot(hub),
+        }
+        self.tabs = QTabWidget()
+        for title, page in self.pages.items():
+            self.tabs.addTab(page, title)
+        self.addWidget(self.table)
+        self.addWidget(self.tabs)
+        self.setContentsMargins(6, 0, 6, 2)
+        self.setSizes([1000, 1000])
+        self._iterations = 0
+        self.tabs.currentChanged.connect(self._refresh)
+        hub.changed.connect(self._refresh)
+        hub.ticked.connect(self._follow_fit)
+
+    def sizeHint(self) -> QSize:
+        return QSize(900, 13 * self.fontMetrics().height())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self.isVisible():
+            self.pages[self.tabs.tabText(self.tabs.currentIndex())].refresh()
+
+    def _follow_fit(self) -> None:
+        iterations = sum(len(request.likelihoods) for request in self._session.requests)
+        if iterations != self._iterations and self.pages["Likelihood"].isVisible():
+            self._iterations = iterations
+            self._refresh()

@@ -1,0 +1,111 @@
+"""Choosing what to export, and where."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from peanoseg.core import DEFAULT_OUTPUTS, AlreadyExistsError, InputError
+
+from ..state.exhibits import exhibits
+from ..state.exports import Export
+from ..state.tasks import Task
+from .controls import label, tick
+from .figure import draw_figure
+from .forms import FolderField, FormDialog, Ticks, output_ticks, tiff_tick
+from .hub import Hub
+from .pictures import png_bytes
+from .prompts import ask_to_replace, last_folder, remember_folder
+
+_FIRST_OUTPUTS = ",".join((*DEFAULT_OUTPUTS, "auxiliary"))
+
+
+class ExportDialog(FormDialog):
+    """Starts with every run on show, and lists the files before they are written."""
+
+    def __init__(self, window: QWidget, hub: Hub) -> None:
+        super().__init__(window, "Export", "Export")
+        self._window, self._hub, session = window, hub, hub.session
+        assert session.document is not None
+        image, self._runs = session.document.image, session.named_runs()
+        shown = [name for name, run in self._runs.items() if run.shown]
+        fresh = [name for name in shown if not session.flaw(self._runs[name])]
+        titles = {
+            name: (f"{name} (out of date)" if session.flaw(run) else name, session.note(run))
+            for name, run in self._runs.items()
+        }
+        self.folder = FolderField("Export to", last_folder())
+        self.stem = QLineEdit(session.document.stem)
+        self.runs = Ticks(titles, fresh or shown)
+        self.outputs = output_ticks(str(QSettings().value("outputs", _FIRST_OUTPUTS)).split(","))
+        self.figure = tick("Comparison figure of the panes, with captions", ticked=True)
+        self.tiff = tiff_tick(image)
+        self.stack = tick(f"All {image.planes} planes, with the model fitted to this one")
+        self.listing = label(faint=True, wrap=True)
+        self.listing.setMinimumHeight(3 * self.fontMetrics().height())
+        self.form.addRow("&Folder", self.folder)
+        self.form.addRow("&Name", self.stem)
+        self.form.addRow("Runs", self.runs)
+        self.form.addRow("Files", self.outputs)
+        for widget in (self.figure, self.tiff, self.stack, self.listing):
+            self.form.addRow("", widget)
+        self.form.setRowVisible(self.stack, image.planes > 1)
+        for signal in (self.stem.textChanged, self.runs.changed, self.outputs.changed):
+            signal.connect(self._list_files)
+        for box in (self.figure, self.tiff, self.stack):
+            box.toggled.connect(self._list_files)
+        self._list_files()
+
+    def accept(self) -> None:
+        QSettings().setValue("outputs", ",".join(self.outputs.ticked))
+        remember_folder(self.folder.path)
+        super().accept()
+        _write(self._window, self._hub, self._export(), overwrite=False)
+
+    def _export(self) -> Export:
+        session, font = self._hub.session, self.font()
+        panes, shape = [pane for pane in exhibits(session) if pane.layer], session.camera.shape
+        painted = {plane: painting.content for plane, painting in session.paintings.items()}
+        return Export(
+            {name: self._runs[name] for name in self.runs.ticked if self.outputs.ticked},
+            self.folder.path,
+            self.stem.text().strip(),
+            tuple(self.outputs.ticked),
+            self.tiff.isChecked(),
+            session.legend,
+            (lambda: png_bytes(draw_figure(panes, shape, font)))
+            if self.figure.isChecked()
+            else None,
+            painted if self.stack.isChecked() else None,
+            session.inputs(),
+        )
+
+    def _list_files(self) -> None:
+        try:
+            names = [path.name for path in self._export().paths()]
+        except InputError:
+            names, text = [], "Give a name for the files, without a folder."
+        else:
+            more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+            text = f"Writes {', '.join(names[:3])}{more}." if names else "Nothing is ticked."
+        self.listing.setText(text)
+        self.go.setEnabled(bool(names))
+
+
+def _write(window: QWidget, hub: Hub, export: Export, overwrite: bool) -> None:
+    def work(task: Task) -> list[Path] | AlreadyExistsError:
+        try:
+            return export.write(task, overwrite)
+        except AlreadyExistsError as clash:
+            return clash
+
+    def done(outcome: list[Path] | AlreadyExistsError) -> None:
+        if isinstance(outcome, AlreadyExistsError):
+            ask_to_replace(window, outcome.paths, partial(_write, window, hub, export, True))
+        else:
+            hub.informed.emit(f"Exported {len(outcome)} file(s) to {export.folder}")
+
+    # A whole stack takes long enough to need Cancel, and so a lane.
+    lane = None if export.stack is None else f"exporting {export.folder / export.stem}"
+    hub.start("Exporting", lane, work, done)

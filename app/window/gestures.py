@@ -1,0 +1,129 @@
+"""What the mouse and the keys do in a pane: pan, zoom, point and paint."""
+
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QNativeGestureEvent, QWheelEvent
+
+from ..state.camera import Point
+from .canvas import Canvas
+from .hub import Hub
+
+_ARROWS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+_KEY_STEP = 8
+
+
+class Gestures(QObject):
+    """Takes the input of one canvas."""
+
+    chosen = Signal()
+    enlarged = Signal()
+
+    def __init__(self, hub: Hub, canvas: Canvas) -> None:
+        super().__init__(canvas)
+        self._hub, self._session = hub, hub.session
+        self._held: QPointF | None = None
+        self._tip: Point | None = None
+        canvas.installEventFilter(self)
+        canvas.viewport().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent):
+            self._use_mouse(event)
+        elif isinstance(event, QWheelEvent):
+            self._zoom(1.25 ** (event.angleDelta().y() / 120), event.position())
+        elif isinstance(event, QNativeGestureEvent):
+            if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+                self._zoom(1 + event.value(), event.position())
+        elif isinstance(event, QKeyEvent) and event.type() != QEvent.Type.ShortcutOverride:
+            return self._use_key(event)
+        else:
+            if event.type() == QEvent.Type.FocusIn:
+                self.chosen.emit()
+            elif event.type() == QEvent.Type.FocusOut:
+                self._lift()
+            elif event.type() == QEvent.Type.Leave:
+                self._point(None)
+            return False
+        event.accept()
+        return True
+
+    def _use_mouse(self, event: QMouseEvent) -> None:
+        kind, position = event.type(), event.position()
+        left = event.button() == Qt.MouseButton.LeftButton
+        paints = left and self._session.brush.tool != "pan"
+        if kind == QEvent.Type.MouseButtonRelease:
+            self._held = None
+            self._lift()
+        elif kind == QEvent.Type.MouseMove:
+            if self._held is not None:
+                shift, self._held = position - self._held, position
+                self._session.camera.pan(shift.x(), shift.y())
+                self._hub.moved.emit()
+            elif self._tip is not None:
+                self._paint(self._on_image(position))
+        elif paints:
+            self._paint(self._on_image(position))
+        elif kind == QEvent.Type.MouseButtonDblClick and left:
+            self.enlarged.emit()
+        elif event.button() != Qt.MouseButton.RightButton or self._session.brush.tool != "pan":
+            self._held = position
+        self._point(self._on_image(position))
+
+    def _use_key(self, event: QKeyEvent) -> bool:
+        key = Qt.Key(event.key())
+        if event.type() == QEvent.Type.KeyRelease:
+            if key == Qt.Key.Key_Shift:
+                self._lift()
+            return False
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.enlarged.emit()
+        elif key in _ARROWS:
+            self._step(*_ARROWS[key], bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+        else:
+            return False
+        return True
+
+    def _step(self, right: int, down: int, painting: bool) -> None:
+        """Move the crosshair, and the camera too if it would leave the pane."""
+        camera = self._session.camera
+        start = self._session.display.pointer or camera.centre
+        stride = max(1, round(_KEY_STEP / camera.zoom))
+        end = (start[0] + right * stride, start[1] + down * stride)
+        if camera.pixel_at(end) is None:
+            end = start if camera.pixel_at(start) else camera.centre
+        if painting and self._session.brush.tool != "pan":
+            self._paint(start)
+            self._paint(end)
+        x, y = camera.to_pane(end)
+        if not (0 <= x <= camera.size[0] and 0 <= y <= camera.size[1]):
+            camera.pan(camera.size[0] / 2 - x, camera.size[1] / 2 - y)
+            self._hub.moved.emit()
+        self._point(end)
+
+    def _paint(self, point: Point) -> None:
+        brush = self._session.brush
+        self._session.painting.draw(self._tip or point, point, brush.width, brush.mark)
+        self._tip = point
+        self._hub.painted.emit()
+
+    def _lift(self) -> None:
+        if self._tip is not None:
+            self._tip = None
+            if self._session.painting.lift():
+                self._hub.strokes_changed()
+
+    def _zoom(self, factor: float, position: QPointF) -> None:
+        self._session.camera.zoom_by(factor, self._on_image(position))
+        self._hub.moved.emit()
+        self._point(self._on_image(position))
+
+    def _point(self, point: Point | None) -> None:
+        self._session.display.pointer = point
+        self._hub.pointed.emit()
+
+    def _on_image(self, position: QPointF) -> Point:
+        return self._session.camera.to_image((position.x(), position.y()))

@@ -1,0 +1,108 @@
+"""What all widgets share: the session, the background work, and the signals to look again."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from ..jobs import explain
+from ..state.kernels import Kernels
+from ..state.runner import Runner
+from ..state.session import Session
+from ..state.tasks import Outcome, Task, Tasks
+
+
+class Hub(QObject):
+    """Whoever changes the session calls `update`, and each widget then reads what it shows.
+
+    Three changes come many times a second, and have cheaper signals of their own: `moved` for
+    the camera, `painted` for a stroke under way and `pointed` for the crosshair. `ticked` comes
+    while tasks run, and `began` when the user starts something that makes old messages stale.
+    """
+
+    changed = Signal()
+    moved = Signal()
+    painted = Signal()
+    pointed = Signal()
+    ticked = Signal()
+    began = Signal()
+    complained = Signal(str)
+    informed = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.session = Session()
+        self.tasks = Tasks(self.complained.emit)
+        self.kernels = Kernels()
+        self.runner = Runner(self.session, self.tasks, self.kernels, self.complained.emit)
+        self._clock = QTimer(self, interval=20)
+        self._clock.timeout.connect(self._tick)
+
+    def update(self) -> None:
+        """Show the session as it now is, and watch over any task that was started."""
+        self.runner.forget_abandoned()
+        self.watch()
+        self.changed.emit()
+
+    def watch(self) -> None:
+        """Look in on the tasks for as long as there are any."""
+        if self.tasks.idle:
+            self._clock.stop()
+        elif not self._clock.isActive():
+            self._clock.start()
+
+    def start(
+        self,
+        title: str,
+        lane: str | None,
+        work: Callable[[Task], Outcome],
+        then: Callable[[Outcome], object],
+    ) -> None:
+        """Start a task that the user asked for; see `Tasks.start`."""
+        self.began.emit()
+        self.tasks.start(title, lane, work, then)
+        self.update()
+
+    def save(
+        self, path: Path, write: Callable[[Path], object], then: Callable[[Path], object]
+    ) -> None:
+        """Call `write(path)` in the background and, only if that succeeds, `then(path)`."""
+
+        def saved(outcome: object) -> None:
+            self.session.forget_file(path)
+            self.informed.emit(f"Saved {path}")
+            then(path)
+
+        self.start("Saving", None, lambda task: write(path), saved)
+
+    def segment(self) -> None:
+        """Run the ticked models."""
+        self.began.emit()
+        self.runner.segment()
+
+    def cancel(self) -> None:
+        """Give up all work but saving. Its threads wind down unseen."""
+        self.tasks.cancel()
+        self.informed.emit("Cancelled")
+
+    def strokes_changed(self) -> None:
+        """As `update`, after a stroke, an undo or the like."""
+        if self.session.brush.live:
+            self.began.emit()
+            self.runner.follow_strokes()
+        self.update()
+
+    def fail(self, error: BaseException) -> None:
+        """Show an error that nothing caught, in place of a traceback."""
+        self.complained.emit(explain(error))
+
+    def shut_down(self, patience: float) -> bool:
+        """Stop all work but saving, and say whether it ended within `patience` seconds."""
+        self._clock.stop()
+        self.kernels.stop()
+        return self.tasks.stop(patience) and not self.kernels.preparing
+
+    def _tick(self) -> None:
+        if self.tasks.deliver():
+            self.update()
+        self.ticked.emit()

@@ -1,0 +1,162 @@
+"""The window: it puts the parts together, and remembers how they were arranged."""
+
+from importlib.resources import files
+
+from PySide6.QtCore import QByteArray, QPoint, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import (
+    QApplication,
+    QHBoxLayout,
+    QMainWindow,
+    QMenu,
+    QSplitter,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from .commands import Commands
+from .compare import ComparePanel
+from .hub import Hub
+from .menus import Menus
+from .opener import Opener
+from .panes import PaneGrid
+from .reuse import Reuse
+from .sidebar import Sidebar
+from .status import Notice, StatusBar
+from .stroke_files import StrokeFiles
+from .theme import THEMES, apply_theme
+from .view_bar import ViewBar
+from .welcome import Welcome
+
+_FIRST_SIZE = QSize(1440, 900)
+
+
+class MainWindow(QMainWindow):
+    """The sidebar on the left; on the right the views, the panes and the comparison panel."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowIcon(QIcon(str(files("peanoseg.resources") / "icon.svg")))
+        self.setAcceptDrops(True)
+        self._may_close = False
+        self.set_theme(str(QSettings().value("theme", "")))
+        self.hub = Hub(self)
+        self.strokes = StrokeFiles(self, self.hub)
+        self.opener = Opener(self, self.hub, self.strokes)
+        self.reuse = Reuse(self, self.hub, self.strokes)
+        self.commands = Commands(self.hub)
+        self.menus = Menus(self)
+        self.notice, self.status = Notice(self.hub), StatusBar(self.hub, self.commands)
+        self.welcome = Welcome(self.commands, self.opener)
+        self.sidebar = Sidebar(self.hub, self.commands, self.opener)
+        self.views, self.grid = ViewBar(self.hub, self.commands), PaneGrid(self.hub)
+        self.panel = ComparePanel(self.hub, self.commands)
+        self._lay_out()
+        self._restore()
+        self.grid.menu_wanted.connect(self._show_pane_menu)
+        self.hub.changed.connect(self._refresh)
+        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        self.hub.update()
+        self.welcome.open.setFocus()
+
+    def set_theme(self, name: str) -> None:
+        """Use one of `THEMES`; any other name stands for the first."""
+        self.theme = name if name in THEMES else next(iter(THEMES))
+        apply_theme(self, THEMES[self.theme])
+
+    def panel_wanted(self) -> bool:
+        """Whether the comparison panel is open."""
+        return not self.panel.isHidden()
+
+    def toggle_panel(self) -> None:
+        """Open or close the comparison panel."""
+        self.panel.setVisible(not self.panel_wanted())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        data = event.mimeData()
+        if data.hasImage() or any(url.isLocalFile() for url in data.urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # A move would have the source deleted.
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.opener.open_data(event.mimeData())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close and self.hub.session.unsaved:
+            event.ignore()
+            self.strokes.before_losing(self._close_anyway)
+            return
+        self.hub.tasks.cancel()
+        settings = QSettings()
+        settings.setValue("geometry", self.saveGeometry())
+        settings.setValue("split", self._split.saveState())
+        settings.setValue("panel", self.panel_wanted())
+        settings.setValue("theme", self.theme)
+        settings.sync()
+
+    def _close_anyway(self) -> None:
+        self._may_close = True
+        self.close()
+
+    def _lay_out(self) -> None:
+        self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._split.addWidget(self.grid)
+        self._split.addWidget(self.panel)
+        self._split.setStretchFactor(0, 1)
+        right = QVBoxLayout()
+        right.addWidget(self.views)
+        right.addWidget(self._split, 1)
+        self._bench = QWidget()
+        bench = QHBoxLayout(self._bench)
+        bench.addWidget(self.sidebar)
+        bench.addLayout(right, 1)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self._bench)
+        centre = QWidget()
+        self.setCentralWidget(centre)
+        whole = QVBoxLayout(centre)
+        whole.addWidget(self.notice)
+        whole.addWidget(self._pages, 1)
+        for layout in (right, bench, whole):
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(0)
+        self.setStatusBar(self.status)
+
+    def _restore(self) -> None:
+        settings = QSettings()
+        room = self.screen().availableSize()
+        self.resize(_FIRST_SIZE.boundedTo(room * 0.9))
+        if room.height() <= _FIRST_SIZE.height():
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        for name, restore in (
+            ("geometry", self.restoreGeometry),
+            ("split", self._split.restoreState),
+        ):
+            if isinstance(state := settings.value(name), QByteArray):
+                restore(state)
+        self.panel.setVisible(bool(settings.value("panel", False, bool)))
+
+    def _follow_system(self) -> None:
+        self.set_theme(self.theme)
+        self.hub.update()
+
+    def _show_pane_menu(self, place: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions([self.commands["Enlarge Pane"], self.commands["Copy Picture"]])
+        if self.grid.current.exhibit.run is not None:
+            menu.addSeparator()
+            menu.addActions(self.commands.of_run())
+        menu.popup(place)
+
+    def _refresh(self) -> None:
+        session = self.hub.session
+        name = "" if session.document is None else f"{session.document.title} – "
+        self.setWindowTitle(f"{'• ' * session.unsaved}{name}peanoseg")
+        if session.document is not None and self._pages.currentWidget() is self.welcome:
+            self._pages.setCurrentWidget(self._bench)
+            self.sidebar.segment.setFocus()

@@ -1,0 +1,253 @@
+"""The menu bar, which defines every command and its shortcut."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QApplication, QMenu
+
+from peanoseg.core import NO_LABEL
+from peanoseg.resources import SAMPLES
+
+from ..jobs import as_command, as_python
+from ..state.document import Document, with_mask, with_truth
+from ..state.runs import Run
+from ..state.session import TOOLS
+from ..state.views import VIEWS
+from .about import show_about, show_gestures
+from .batch_dialog import BatchDialog
+from .controls import literal
+from .experiments import NoiseDialog, SetDialog
+from .export_dialog import ExportDialog
+from .opener import recent_files
+from .prompts import show_dialog
+from .theme import THEMES
+
+if TYPE_CHECKING:
+    from .main_window import MainWindow
+
+Key = QKeySequence.StandardKey
+
+_TOOL_KEYS = {"pan": "P", "brush": "B", "eraser": "E", "ignore": "I"}
+
+
+class Menus:
+    """One method a menu."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        self._window, self._hub, self._session = window, window.hub, window.hub.session
+        self._add = window.commands.add
+        bar = window.menuBar()
+        self._file(bar.addMenu("&File"))
+        self._edit(bar.addMenu("&Edit"))
+        self._run(bar.addMenu("&Run"))
+        self._paint(bar.addMenu("&Paint"))
+        self._view(bar.addMenu("&View"))
+        self._experiment(bar.addMenu("E&xperiment"))
+        menu = bar.addMenu("&Help")
+        self._add(menu, "&Mouse and Keys", partial(show_gestures, window), Key.HelpContents)
+        self._add(menu, "&About peanoseg", partial(show_about, window))
+
+    def _file(self, menu: QMenu) -> None:
+        window, session, opener, add = self._window, self._session, self._window.opener, self._add
+        add(menu, "&Open…", partial(opener.choose, "Open", opener.open_path), Key.Open)
+        recent = menu.addMenu("Open &Recent")
+        recent.aboutToShow.connect(partial(self._list_recent, recent))
+        samples = menu.addMenu("Open &Sample")
+        for name, sample in SAMPLES.items():
+            add(samples, sample.title, partial(opener.open_sample, name), hint=sample.description)
+        menu.addSeparator()
+        for kind, attach, hint in (
+            ("Truth", with_truth, "The known classes, to measure errors against"),
+            ("Mask", with_mask, "An image that is white where pixels count"),
+        ):
+            choose = partial(opener.choose, f"Load {kind}", partial(opener.attach, attach))
+            add(menu, f"Load &{kind}…", choose, when=self._has_image, hint=hint)
+            add(
+                menu,
+                f"Remove {kind}",
+                partial(opener.attach, attach, None),
+                when=partial(self._has, kind.lower()),
+            )
+        menu.addSeparator()
+        add(
+            menu,
+            "&Export…",
+            lambda: show_dialog(ExportDialog(window, self._hub)),
+            "Ctrl+E",
+            lambda: session.runs,
+            hint="Write labels, maps, reports and a comparison figure",
+        )
+        hint = "Segment a folder of images with the selected run's model"
+        add(menu, "&Batch…", self._batch, "Ctrl+B", self._has_run, hint=hint)
+        add(
+            menu,
+            "Save &Image…",
+            lambda: window.reuse.save_image(self._document),
+            when=lambda: session.document and not session.document.image.path,
+            hint="Keep a pasted, noised or sampled image",
+        )
+        menu.addSeparator()
+        add(menu, "&Quit", window.close, "Ctrl+Q")
+
+    def _edit(self, menu: QMenu) -> None:
+        window, session, add = self._window, self._session, self._add
+        add(menu, "&Undo", lambda: self._restroke(session.painting.undo), Key.Undo, self._can_undo)
+        add(
+            menu,
+            "&Redo",
+            lambda: self._restroke(session.painting.redo),
+            "Ctrl+Shift+Z; Ctrl+Y",
+            lambda: session.painting.can_redo,
+        )
+        menu.addSeparator()
+        reuse, clipboard = window.reuse, QApplication.clipboard()
+        add(
+            menu,
+            "&Copy Picture",
+            lambda: reuse.copy_picture(window.grid.current.exhibit),
+            Key.Copy,
+            self._has_image,
+        )
+        add(menu, "&Paste Image", lambda: window.opener.open_data(clipboard.mimeData()), Key.Paste)
+        menu.addSeparator()
+        for text, spell in (("Copy as Co&mmand", as_command), ("Copy as P&ython", as_python)):
+            copy = partial(lambda spell: reuse.copy_text(self._selected, spell), spell)
+            add(menu, text, copy, when=self._has_run, hint="Text that repeats the selected run")
+
+    def _run(self, menu: QMenu) -> None:
+        hub, session, reuse, add = self._hub, self._session, self._window.reuse, self._add
+        hint = "Run the ticked models"
+        add(menu, "&Segment", hub.segment, "Ctrl+Return; F5", self._has_image, hint=hint)
+        add(menu, "&Cancel", hub.cancel, "Esc", lambda: any(t.lane for t in hub.tasks.active))
+        menu.addSeparator()
+        add(
+            menu,
+            "&Keep These Results",
+            session.keep_all,
+            "Ctrl+K",
+            lambda: not all(run.kept for run in session.runs),
+            hint="Keep them beside the next ones, to compare settings",
+        )
+        add(menu, "&Remove Run", lambda: session.remove(self._selected), Key.Delete, self._has_run)
+        menu.addSeparator()
+        add(menu, "Save &Model…", lambda: reuse.save_model(self._selected), when=self._has_run)
+        add(menu, "&Apply Saved Model…", reuse.apply_saved_model, when=self._has_image)
+        add(
+            menu,
+            "Apply Selected Run’s Model &Here",
+            lambda: hub.runner.apply(self._selected.result.model, None),
+            "Ctrl+Shift+Return",
+            lambda: session.selected and session.flaw(session.selected),
+            hint="Segment this plane or image without fitting again",
+        )
+
+    def _paint(self, menu: QMenu) -> None:
+        session, brush, strokes = self._session, self._session.brush, self._window.strokes
+        add = partial(self._add, menu, when=self._has_image)
+        for tool, hint in TOOLS.items():
+            held = partial(lambda tool: brush.tool == tool, tool)
+            take = partial(setattr, brush, "tool", tool)
+            add(f"&{tool.title()}", take, _TOOL_KEYS[tool], checked=held, hint=hint)
+        add("Larger Brush", partial(brush.resize, 1), "]")
+        add("Smaller Brush", partial(brush.resize, -1), "[")
+        for label in range(10):
+            QShortcut(str(label), self._window).activated.connect(partial(self._pick, label))
+        menu.addSeparator()
+        hint = "Run the selected model again after each stroke"
+        add("&Live Update", self._toggle_live, "L", checked=lambda: brush.live, hint=hint)
+        menu.addSeparator()
+        add("&Save Strokes…", strokes.save, Key.Save, when=self._has_strokes)
+        add("L&oad Strokes…", strokes.load)
+        clear = partial(self._restroke, lambda: session.painting.replace(NO_LABEL))
+        add("&Clear Strokes", clear, when=self._has_strokes)
+
+    def _view(self, menu: QMenu) -> None:
+        window, session, camera = self._window, self._session, self._session.camera
+        add = partial(self._add, menu, when=self._has_image)
+        for name, view in VIEWS.items():
+            add(
+                view.title,
+                partial(session.display.views.symmetric_difference_update, [name]),
+                checked=partial(session.display.views.__contains__, name),
+                hint=view.summary,
+            )
+        menu.addSeparator()
+        add("Zoom &In", partial(camera.zoom_by, 1.5), "Ctrl++; Ctrl+=")
+        add("Zoom &Out", partial(camera.zoom_by, 1 / 1.5), "Ctrl+-")
+        add("&Fit to Window", camera.fit, "Ctrl+0")
+        add("&Actual Size", camera.show_actual_size, "Ctrl+1")
+        add("&Enlarge Pane", lambda: window.grid.current.enlarge(), checked=self._is_enlarged)
+        menu.addSeparator()
+        hint = "The table of runs, with figures and plots"
+        add("&Compare", window.toggle_panel, "Ctrl+T", checked=window.panel_wanted, hint=hint)
+        themes = menu.addMenu("&Theme")
+        for name in THEMES:
+            chosen = partial(lambda name: window.theme == name, name)
+            self._add(themes, name, partial(window.set_theme, name), checked=chosen)
+
+    def _experiment(self, menu: QMenu) -> None:
+        window, opener = self._window, self._window.opener
+        self._add(
+            menu,
+            "Add &Noise…",
+            lambda: show_dialog(NoiseDialog(window, opener, self._document)),
+            when=self._has_image,
+            hint="Make a noisy image from a clean map of classes, which becomes its truth",
+        )
+        hint = "One of the sets A and B of Boudaren et al., with its truth"
+        self._add(menu, "&Sample a Set…", lambda: show_dialog(SetDialog(window, opener)), hint=hint)
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in recent_files():
+            menu.addAction(literal(str(path)), partial(self._window.opener.open_path, path))
+        if menu.isEmpty():
+            menu.addAction("None yet").setEnabled(False)
+
+    def _batch(self) -> None:
+        names = {run: name for name, run in self._session.named_runs().items()}
+        show_dialog(BatchDialog(self._window, self._hub, names[self._selected], self._selected))
+
+    def _restroke(self, change: Callable[[], object]) -> None:
+        change()
+        self._hub.strokes_changed()
+
+    def _pick(self, label: int) -> None:
+        if self._has_image() and label < self._session.settings.classes:
+            self._session.brush.label, self._session.brush.tool = label, "brush"
+            self._hub.update()
+
+    def _toggle_live(self) -> None:
+        self._session.brush.live = not self._session.brush.live
+        if self._has_strokes():
+            self._hub.strokes_changed()
+
+    def _has(self, field: str) -> bool:
+        return getattr(self._session.document, field, None) is not None
+
+    def _has_image(self) -> bool:
+        return self._session.document is not None
+
+    def _has_run(self) -> bool:
+        return self._session.selected is not None
+
+    def _has_strokes(self) -> bool:
+        return not self._session.painting.empty
+
+    def _can_undo(self) -> bool:
+        return bool(self._session.painting.history)
+
+    def _is_enlarged(self) -> bool:
+        return self._session.display.enlarged is not None
+
+    @property
+    def _document(self) -> Document:
+        assert self._session.document is not None
+        return self._session.document
+
+    @property
+    def _selected(self) -> Run:
+        assert self._session.selected is not None
+        return self._session.selected

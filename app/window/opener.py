@@ -1,0 +1,112 @@
+"""Bringing images, truths and masks into the session."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QSettings
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QWidget
+
+from peanoseg.core import IMAGE_SUFFIXES
+from peanoseg.resources import SAMPLES
+
+from ..state.document import Document, class_count, from_pixels, open_file, with_part
+from .hub import Hub
+from .pictures import from_qt
+from .prompts import Chosen, ask_to_open, remember_folder
+from .stroke_files import StrokeFiles
+
+_LANE = "opening"
+_RECENT_FILES = 10
+_IMAGES = f"Images ({' '.join(f'*{s} *{s.upper()}' for s in sorted(IMAGE_SUFFIXES))})"
+
+Attach = Callable[[Document, Path | None], Document]
+
+
+@dataclass
+class Opener:
+    """Reads in the background. The session changes only once reading has succeeded."""
+
+    window: QWidget
+    hub: Hub
+    strokes: StrokeFiles
+
+    @property
+    def busy(self) -> bool:
+        """Whether something is being read."""
+        return self.hub.tasks.busy(_LANE)
+
+    def choose(self, title: str, then: Chosen) -> None:
+        """Ask for an image file."""
+        ask_to_open(self.window, title, _IMAGES, then)
+
+    def open_path(self, path: Path) -> None:
+        """Open a user's file, and remember it."""
+
+        def remember() -> None:
+            remember_folder(path.absolute().parent)
+            paths = dict.fromkeys([path.absolute(), *recent_files()])
+            QSettings().setValue("recent", list(map(str, paths))[:_RECENT_FILES])
+
+        self.open("Opening", partial(open_file, path), then=remember)
+
+    def open_sample(self, name: str) -> None:
+        """Open one of `SAMPLES` with its truth."""
+        sample = SAMPLES[name]
+        self.open("Opening", partial(open_file, sample.image, sample.truth), sample.classes)
+
+    def open_data(self, data: QMimeData | None) -> None:
+        """Open what was dropped or pasted: a file, or else pixels."""
+        files = [url.toLocalFile() for url in data.urls() if url.isLocalFile()] if data else []
+        if files:
+            self.open_path(Path(files[0]))
+            if len(files) > 1:
+                self.hub.informed.emit("Opened the first file. File ▸ Batch does a whole folder.")
+        elif data and data.hasImage() and not (image := QImage(data.imageData())).isNull():
+            self.open("Pasting", lambda: from_pixels("Pasted image", "pasted", *from_qt(image)))
+        else:
+            self.hub.complained.emit("there is no image to paste")
+
+    def open(
+        self,
+        title: str,
+        make: Callable[[], Document],
+        classes: int | None = None,
+        then: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Work on a new image. K becomes `classes`, or else that of a truth that comes with it."""
+
+        def work(task: object) -> tuple[Document, int | None]:
+            document = make()
+            return document, classes or (
+                None if document.truth is None else class_count(document.truth)
+            )
+
+        def show(document: Document, classes: int | None) -> None:
+            self.hub.runner.show(document)
+            if classes is not None:
+                self.hub.runner.set_classes(classes)
+            then()
+            self.hub.update()
+
+        self.hub.start(title, _LANE, work, lambda r: self.strokes.before_losing(partial(show, *r)))
+
+    def choose_part(self, plane: int, channels: Sequence[int] | None) -> None:
+        """Go to another plane, or use other channels."""
+        self._amend(partial(with_part, plane=plane, channels=channels))
+
+    def attach(self, attach: Attach, path: Path | None) -> None:
+        """Take on a truth or a mask with `with_truth` or `with_mask`; no `path` removes it."""
+        self._amend(lambda document: attach(document, path))
+
+    def _amend(self, change: Callable[[Document], Document]) -> None:
+        if (document := self.hub.session.document) is not None:
+            self.hub.start("Reading", _LANE, lambda task: change(document), self.hub.runner.show)
+
+
+def recent_files() -> list[Path]:
+    """The files last opened, newest first."""
+    stored = QSettings().value("recent", [], list)
+    return [Path(path) for path in stored] if isinstance(stored, list) else []

@@ -1,0 +1,81 @@
+"""Light and dark colours, which follow the system unless the user chooses."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication, QWidget
+
+Role = QPalette.ColorRole
+
+
+class Theme(NamedTuple):
+    """The few colours from which all others follow."""
+
+    window: str
+    base: str
+    button: str
+    line: str
+    text: str
+    faint: str
+    accent: str
+    notice: str
+
+
+LIGHT = Theme(
+    "#f3f4f6", "#ffffff", "#fbfbfc", "#d0d4da", "#1b1f24", "#5b6470", "#0b66c3", "#fff1cc"
+)
+DARK = Theme("#24272c", "#17191d", "#33373e", "#464b54", "#e8eaed", "#a0a7b2", "#2f7bd0", "#4d3f17")
+THEMES = {"Follow the System": None, "Light": LIGHT, "Dark": DARK}
+
+_STYLE = """
+QPushButton#primary {{
+    background: {accent}; color: white; font-weight: bold;
+    border: 2px solid {accent}; border-radius: 5px; padding: 6px 16px;
+}}
+QPushButton#primary:hover, QPushButton#primary:focus {{ border-color: {text}; }}
+QPushButton#primary:disabled {{ background: {line}; border-color: {line}; color: {faint}; }}
+QToolButton#chip {{ border: 1px solid {line}; border-radius: 10px; padding: 2px 4px; }}
+QToolButton#chip:checked {{ background: {accent}; border-color: {accent}; color: white; }}
+QToolButton#chip:hover, QToolButton#chip:focus {{ border-color: {text}; }}
+QToolButton#chip:disabled {{ background: none; border-color: transparent; }}
+QToolButton#heading {{
+    border: none; border-top: 1px solid {line}; padding: 6px 0; font-weight: bold;
+}}
+QToolButton#heading:hover, QToolButton#heading:focus {{ color: {accent}; }}
+QToolButton#card {{ border: 2px solid transparent; border-radius: 8px; padding: 6px; }}
+QToolButton#card:hover, QToolButton#card:focus {{ border-color: {accent}; }}
+QToolBar {{ border: none; spacing: 4px; padding: 4px; }}
+QFrame#notice {{ background: {notice}; }}
+QLabel#faint {{ color: {faint}; }}
+"""
+
+
+def apply_theme(window: QWidget, theme: Theme | None) -> None:
+    """Colour the application with `theme`, or as the system is if it is None."""
+    dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    theme = theme or (DARK if dark else LIGHT)
+    QApplication.setPalette(palette_of(theme))
+    window.setStyleSheet(_STYLE.format(**theme._asdict()))
+
+
+def palette_of(theme: Theme) -> QPalette:
+    """Qt's palette for `theme`."""
+    palette = QPalette(QColor(theme.button), QColor(theme.window))
+    texts = (Role.WindowText, Role.Text, Role.ButtonText, Role.ToolTipText)
+    for roles, colour in (
+        ((Role.Base, Role.ToolTipBase), theme.base),
+        ((Role.AlternateBase,), theme.window),
+        ((Role.Mid,), theme.line),
+        (texts, theme.text),
+        ((Role.PlaceholderText,), theme.faint),
+        ((Role.Highlight, Role.Accent, Role.Link), theme.accent),
+        ((Role.HighlightedText,), "white"),
+    ):
+        for role in roles:
+            palette.setColor(role, QColor(colour))
+    dimmed = QColor(theme.faint)
+    dimmed.setAlpha(150)
+    for role in texts:
+        palette.setColor(QPalette.ColorGroup.Disabled, role, dimmed)
+    return palette

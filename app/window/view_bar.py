@@ -1,0 +1,64 @@
+"""The row of views above the panes, and the options of those that are ticked."""
+
+from PySide6.QtWidgets import QHBoxLayout, QToolBar, QVBoxLayout, QWidget
+
+from ..state.views import VIEWS
+from .commands import Commands
+from .controls import choice, label, refill, row, slider
+from .hub import Hub
+
+
+class ViewBar(QWidget):
+    """Each ticked view gives a pane to every run that has it."""
+
+    def __init__(self, hub: Hub, commands: Commands) -> None:
+        super().__init__()
+        self._hub, display = hub, hub.session.display
+        chips = QToolBar()
+        for view in VIEWS.values():
+            chips.addAction(commands[view.title])
+            chips.widgetForAction(commands[view.title]).setObjectName("chip")
+
+        self.opacity = slider(0, 100, round(display.opacity * 100), "Overlay opacity")
+        self.opacity.setFixedWidth(140)
+        self.opacity.valueChanged.connect(lambda value: self._set("opacity", value / 100))
+        self.probable_class, self.reference = choice(), choice()
+        self.probable_class.activated.connect(lambda index: self._set("probable_class", index))
+        self.reference.textActivated.connect(lambda name: self._set("reference", name))
+        self._options = {
+            "overlay": row(label("Overlay opacity"), self.opacity),
+            "probability": row(label("Probability of"), self.probable_class),
+            "disagreement": row(label("Disagreement with"), self.reference),
+        }
+        options = QHBoxLayout()
+        options.setContentsMargins(10, 0, 0, 0)
+        options.setSpacing(18)
+        for widget in self._options.values():
+            options.addWidget(widget)
+        options.addStretch()
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(2, 2, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(chips)
+        layout.addLayout(options)
+        hub.changed.connect(self._refresh)
+
+    def _set(self, name: str, value: object) -> None:
+        setattr(self._hub.session.display, name, value)
+        self._hub.update()
+
+    def _refresh(self) -> None:
+        session = self._hub.session
+        display = session.display
+        if session.painting.drawing:
+            return
+        self.setVisible(bool(session.runs or session.requests))
+        for view, widget in self._options.items():
+            widget.setVisible(view in display.views)
+        classes = max((run.settings.classes for run in session.runs), default=2)
+        display.probable_class = min(display.probable_class, classes - 1)
+        refill(self.probable_class, session.legend.filled(classes).names, display.probable_class)
+        names = [name for name, run in session.named_runs().items() if session.fits_panes(run)]
+        reference = session.reference()
+        refill(self.reference, names, names.index(reference[0]) if reference else -1)

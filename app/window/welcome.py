@@ -1,0 +1,49 @@
+"""The empty window: what to do, and samples to try."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QToolButton, QVBoxLayout, QWidget
+
+from peanoseg.resources import SAMPLES
+
+from .commands import Commands
+from .controls import button, label, row, tip
+from .opener import Opener
+
+
+class Welcome(QWidget):
+    """Shown until an image is open."""
+
+    def __init__(self, commands: Commands, opener: Opener) -> None:
+        super().__init__()
+        heading = label("Segment a noisy image")
+        heading.setStyleSheet(f"font-size: {self.font().pointSize() * 2}pt; font-weight: bold")
+        self.open = button("Open an image…", commands["Open"].trigger)
+        self.open.setObjectName("primary")
+        self.samples: dict[str, QToolButton] = {}
+        for name, sample in SAMPLES.items():
+            card = self.samples[name] = QToolButton()
+            card.setText(sample.title.replace(": ", "\n"))
+            card.setObjectName("card")
+            card.setIcon(QIcon(str(sample.image)))
+            card.setIconSize(QSize(104, 104))
+            card.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+            card.setToolTip(tip(f"{sample.description}\n{sample.credit}"))
+            card.clicked.connect(partial(opener.open_sample, name))
+
+        layout = QVBoxLayout(self)
+        layout.setSpacing(10)
+        layout.addStretch(2)
+        for widget in (
+            heading,
+            label("Open an image, say how many classes it has, and click Segment."),
+            self.open,
+            label("or drop a file here, or paste an image", faint=True),
+        ):
+            layout.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
+        layout.addStretch(1)
+        layout.addWidget(row(1, label("Or try a sample"), 1))
+        layout.addWidget(row(1, *self.samples.values(), 1))
+        layout.addStretch(2)
