@@ -38,7 +38,7 @@ class DocumentKind(NamedTuple):
                 f"it is not a {self.name} file" + (f" but a {found} file" if ours else "")
             )
         stored = document.get("version")
-        if type(stored) is not int or stored < 1:
+        if not (isinstance(stored, int | float) and stored >= 1):
             raise InputError(f"its version must be a whole number of 1 or more, got {stored!r}")
         if stored > self.version:
             raise InputError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -41,7 +42,12 @@ def write_png(file: BinaryIO, picture: Picture) -> None:
 
     values = _as_bytes(picture.values)
     if not picture.palette:
-        file.write(imagecodecs.png_encode(values, level=1, filter=imagecodecs.PNG.FILTER.SUB))
+        png = imagecodecs.PNG
+        # Looking for runs alone is twice as fast on grey, and packs it as well.
+        strategy = png.STRATEGY.RLE if values.ndim == 2 else None
+        file.write(
+            imagecodecs.png_encode(values, level=1, strategy=strategy, filter=png.FILTER.SUB)
+        )
         return
     indexed = PIL.Image.fromarray(values)
     indexed.putpalette(colour_table(picture.palette)[:, :3].tobytes())
@@ -51,8 +57,16 @@ def write_png(file: BinaryIO, picture: Picture) -> None:
 
 
 @contextmanager
-def tiff_pages(file: BinaryIO, size: int) -> Iterator[Callable[[Picture, Image], None]]:
-    """A function that adds a page, sized and placed as an image. `size` is the bytes expected."""
+def picture_writer(
+    file: BinaryIO, target: Path, size: int
+) -> Iterator[Callable[[Picture, Image], None]]:
+    """A function that writes a PNG, or adds a TIFF page that is sized and placed as an image.
+
+    `target` is the name that `file` will have, and `size` the most bytes to expect.
+    """
+    if target.suffix == ".png":
+        yield lambda picture, _: write_png(file, picture)
+        return
     from tifffile import TiffWriter
 
     def add(picture: Picture, image: Image) -> None:

@@ -1,5 +1,6 @@
 """The one path by which results become files."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
@@ -11,7 +12,7 @@ from ..errors import InputError
 from ..image import Image
 from ..result import Segmentation
 from .documents import Json
-from .encoding import tiff_pages, write_png
+from .encoding import picture_writer
 from .legend import Legend
 from .outputs import DEFAULT_OUTPUTS, Sheet, targets
 from .reading import PathLike
@@ -101,31 +102,25 @@ def _export(
     result, image, _ = first
     classes = result.model.settings.classes
     legend = (options.get("legend") or Legend()).filled(classes)
-    wanted = [
-        t for t in targets(folder, stem, outputs, classes, tiff) if t.output.available(result)
-    ]
+    files = targets(folder, stem, outputs, classes, tiff)
+    wanted = [target for target in files if target.output.available(result)]
     paths, tally = [target.path for target in wanted], Tally(result.model, legend)
-    inputs = [image.path, *options.get("inputs", ())]
     largest = result.probabilities.nbytes * image.planes
-    with atomic_writes(paths, overwrite, inputs) as files, ExitStack() as stack:
-        opened = list(zip(wanted, files, strict=True))
-        add_page = {
-            target.path: stack.enter_context(tiff_pages(file, largest))
-            for target, file in opened
-            if target.path.suffix == ".tif"
-        }
-        for result, image, truth in chain([first], planes):
-            tally.add(result, image, truth)
-            for (path, output, label), file in opened:
-                if output.draw is None:
-                    continue
-                picture = output.draw(Sheet(result, image, legend, label))
-                if path in add_page:
-                    add_page[path](picture, image)
-                else:
-                    write_png(file, picture)
-        report = REPORT.dump(tally.report(paths, options.get("recipe")))
-        for target, file in opened:
+    with atomic_writes(paths, overwrite, [image.path, *options.get("inputs", ())]) as drafts:
+        opened = dict(zip(paths, drafts, strict=True))
+        with ExitStack() as stack:
+            pictures = [
+                (draw, label, stack.enter_context(picture_writer(opened[path], path, largest)))
+                for path, output, label in wanted
+                if (draw := output.draw) is not None
+            ]
+            for result, image, truth in chain([first], planes):
+                tally.add(result, image, truth)
+                for draw, label, write in pictures:
+                    write(draw(Sheet(result, image, legend, label)), image)
+        sizes = {t.path.name: opened[t.path].seek(0, os.SEEK_END) for t in wanted if t.output.draw}
+        report = REPORT.dump(tally.report(paths, sizes, options.get("recipe")))
+        for target in wanted:
             if target.output.draw is None:
-                file.write(report)
+                opened[target.path].write(report)
     return Exported(paths, REPORT.parse(report))

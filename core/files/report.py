@@ -47,14 +47,15 @@ class Tally:
             self._pairs = count_pairs(labels, truth) + (0 if self._pairs is None else self._pairs)
         self._input = self._input or _describe(image)
 
-    def report(self, paths: Iterable[Path], recipe: Json | None) -> Json:
-        """The content of the report on the planes so far."""
+    def report(self, paths: Iterable[Path], sizes: dict[str, int], recipe: Json | None) -> Json:
+        """The content of the report on the planes so far. `sizes` are of the picture files."""
         model = self._model
         return {
             "software": software(),
             "input": self._input,
             "recipe": recipe,
             "files": [path.name for path in paths],
+            "bytes": sizes,
             "settings": _fields(model.settings),
             "description": model.description,
             "classes": self._class_figures(),
@@ -125,14 +126,10 @@ def fingerprint(path: PathLike) -> str:
 
 
 def was_made_by(report: PathLike, recipe: Json) -> bool:
-    """Whether the file `report` records this very `recipe`, and the files it lists all exist."""
+    """Whether the file `report` records this `recipe`, and its files still have their sizes."""
     try:
         found = read_report(report)
-    except InputError:
+        sizes = {name: Path(report).with_name(name).stat().st_size for name in found["bytes"]}
+    except (OSError, LookupError, TypeError, ValueError):  # missing, foreign or damaged
         return False
-    files = found.get("files")
-    return (
-        found.get("recipe") == json.loads(json.dumps(recipe))
-        and isinstance(files, list)
-        and all(Path(report).parent.joinpath(str(name)).is_file() for name in files)
-    )
+    return bool(sizes == found["bytes"] and found.get("recipe") == json.loads(json.dumps(recipe)))

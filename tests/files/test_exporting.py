@@ -161,6 +161,8 @@ def test_a_later_run_recognises_only_the_same_work(tmp_path, result):
     np.save(source, PIXELS + 1)
     assert not was_made_by(report, recipe | {"input": fingerprint(source)})
     assert not was_made_by(labels, recipe)
+    export(segment(IMAGE, model="kmeans"), IMAGE, tmp_path, "a", ["labels"], overwrite=True)
+    assert not was_made_by(report, recipe)
     labels.unlink()
     assert not was_made_by(report, recipe)
 
