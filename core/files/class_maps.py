@@ -49,7 +49,9 @@ def read_mask(path: PathLike, shape: Sequence[int] | None = None, plane: int = 0
 
     In a file without black, the darkest of its values takes black's place.
     """
-    swatches = read_swatches(path, shape, plane, by_appearance=True).sharpened()
+    swatches = read_swatches(path, shape, plane, by_appearance=True)
+    with reading(path):
+        swatches = swatches.sharpened()
     levels = swatches.levels
     if len(levels) > MAX_CLASSES and not swatches.is_flat():
         raise InputError(

@@ -13,7 +13,7 @@ from .legend import CLASS_COLOURS
 
 Bytes = NDArray[np.uint8]
 
-# The U map's colours differ from the classes', so that the two maps are not confused.
+# Paul Tol's muted colours: unlike the classes', so that the two maps are not confused.
 AUXILIARY_COLOURS = (
     *("#332288", "#ddcc77", "#44aa99", "#cc6677", "#88ccee", "#882255", "#999933", "#aa4499"),
     *CLASS_COLOURS[:8],

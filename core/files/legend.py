@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from ..errors import InputError
 from ..settings import MAX_CLASSES
 
-# Okabe and Ito's colours come first, and the rest are from Paul Tol's schemes. Both were designed
-# to stay apart for colour-blind people.
+# Okabe and Ito's seven come first. Each later one is the furthest from all before it, in CIE Lab,
+# for the worst case of normal vision and the three kinds of colour blindness.
 CLASS_COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#f0e442", "#cc79a7", "#56b4e9", "#d55e00", "#dddddd"),
-    *("#332288", "#882255", "#225522", "#ffaabb", "#666633", "#99ddff", "#555555", "#aa4499"),
+    *("#0072b2", "#e69f00", "#009e73", "#f0e442", "#cc79a7", "#56b4e9", "#d55e00", "#662200"),
+    *("#bbee99", "#333355", "#553333", "#00ffdd", "#aa5533", "#9988ff", "#ccaa55", "#551188"),
 )
 
 

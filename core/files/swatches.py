@@ -8,18 +8,11 @@ import numpy as np
 
 from ..arrays import NO_LABEL, Array, Bools, Labels
 from ..errors import InputError
-from ..scene import spread_sample
 from ..settings import MAX_CLASSES
+from .blending import brighter_tone, is_blended
 from .legend import CLASS_COLOURS
 from .raster import Raster, is_grey
 from .reading import PathLike, open_file, reading, valid_pixels
-
-# Blended edges and JPEG's ripples are thinner than this many pixels; a class is not.
-_BLOCK = 4
-# Values this close to a tone, as a share of the contrast, are that tone.
-_RIPPLE = 0.1
-# A map drawn with up to this many values is believed even if some of them are only lines.
-_FEW_LEVELS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +107,14 @@ class Swatches:
             return self._two_tone(opaque, np.ones_like(opaque))
         if len(levels) <= 2 or self.class_numbers(levels) is not None:
             return self
-        if len(levels) <= MAX_CLASSES and not _only_fringes(self.keys, levels):
+        few = len(levels) <= MAX_CLASSES
+        if few and not is_blended(self.keys, levels):
             return self
-        bright = _brighter_tone(self.raster.samples, self.valid)
-        return self if bright is None else self._two_tone(bright, self.valid)
+        if (bright := brighter_tone(self.raster.samples, self.valid)) is not None:
+            return self._two_tone(bright, self.valid)
+        if few:
+            raise InputError("smoothing has blended its classes: save it with hard edges")
+        return self
 
     def _two_tone(self, inside: Bools, valid: Bools) -> "Swatches":
         keys = inside * np.uint8(255)
@@ -142,42 +139,3 @@ def _packed(colours: Array) -> Array:
         colours = np.rint(finite / (finite.max() or 1) * 255)
     red, green, blue = np.moveaxis(colours.astype(np.uint32), -1, 0)
     return np.asarray((red + green + blue) // 3 << 24 | red << 16 | green << 8 | blue)
-
-
-def _only_fringes(keys: Array, levels: Array) -> bool:
-    """Whether all but the extreme levels are faint ripples, or lie on slopes between the two."""
-    share = (keys - float(levels[0])) / (float(levels[-1]) - float(levels[0]))
-    if _fills_block((share > 0) & (share < 1)):
-        return False
-    between = (share > _RIPPLE) & (share < 1 - _RIPPLE)
-    if len(levels) <= _FEW_LEVELS:
-        return not between.any()
-    sloping = np.zeros_like(between)
-    for marks, steps in ((sloping, np.diff(share, axis=0)), (sloping.T, np.diff(share).T)):
-        marks[1:-1] |= steps[1:] * steps[:-1] > 0
-    return bool(np.count_nonzero(between & sloping) >= 0.8 * np.count_nonzero(between))
-
-
-def _brighter_tone(samples: Array, valid: Bools) -> Bools | None:
-    """Where the brighter of two tones is, if all other values are mere fringes of the two."""
-    values = np.where(valid[..., None], samples, 0).astype(np.float32)
-    brightness = values.sum(axis=2)
-    bright = brightness > (brightness[valid].min() + brightness[valid].max()) / 2
-    tones = []
-    for side in (valid & ~bright, valid & bright):
-        colours, counts = np.unique(values[spread_sample(side, 4096)], axis=0, return_counts=True)
-        if not counts.size or counts.max() < 0.1 * counts.sum():
-            return None
-        tones.append(colours[counts.argmax()])
-    contrast = np.abs(tones[1] - tones[0]).max()
-    if samples.dtype.kind != "f" and contrast < 64:  # numbered objects, not tones
-        return None
-    bright = brightness > (tones[0].sum() + tones[1].sum()) / 2
-    distance = np.abs(values - np.where(bright[..., None], tones[1], tones[0])).max(axis=2)
-    return None if _fills_block(valid & (distance > _RIPPLE * contrast)) else bright
-
-
-def _fills_block(marked: Bools) -> bool:
-    for _ in range(_BLOCK - 1):
-        marked = marked[1:, 1:] & marked[1:, :-1] & marked[:-1, 1:] & marked[:-1, :-1]
-    return bool(marked.any())

@@ -82,6 +82,13 @@ def test_smooth_edges_are_cut_half_way(save, factor):
     np.testing.assert_array_equal(read_mask(save(smooth)), smooth > 127)
 
 
+@pytest.mark.parametrize("method", ["BILINEAR", "BICUBIC", "LANCZOS"])
+def test_a_mask_with_fine_detail_that_was_enlarged(save, method):
+    detailed = np.uint8(255) * (DISC | (COLUMNS > 70) & (ROWS % 2 == 0))
+    enlarged = PIL.Image.fromarray(detailed).resize((160, 120), PIL.Image.Resampling[method])
+    np.testing.assert_array_equal(read_truth(save(np.array(enlarged))), np.array(enlarged) > 127)
+
+
 def test_class_numbers_are_kept_and_255_is_unknown(save):
     truth = np.where(ROWS < 5, np.uint8(255), THREE + 1)
     np.testing.assert_array_equal(read_truth(save(truth)), truth)
@@ -106,6 +113,9 @@ def test_small_or_thin_classes_are_not_taken_for_smoothing(save):
 def test_blended_classes_and_photographs_are_refused_with_the_cause(save):
     with pytest.raises(InputError, match=r"a\.jpg: it has \d+ different values.*JPEG"):
         read_truth(save(THREE * 127, "a.jpg"))
+    halved = np.array(PIL.Image.fromarray(np.uint8([0, 100, 255])[DISC + (COLUMNS > 40)]).reduce(2))
+    with pytest.raises(InputError, match="smoothing has blended its classes"):
+        read_truth(save(halved))
     photograph = save(np.random.default_rng(0).integers(0, 120, DISC.shape, np.uint8) + DISC * 99)
     for read in (read_truth, read_mask, read_scribbles):
         with pytest.raises(InputError, match=r"a\.png: .*\d+ (different values|shades)"):

@@ -1,6 +1,7 @@
 """Display levels, colours and overlays."""
 
 import numpy as np
+import PIL.Image
 import pytest
 
 from peanoseg.core import (
@@ -50,6 +51,23 @@ def test_each_class_has_its_own_colour_and_no_data_has_none():
     assert [f"#{rgba[:3].tobytes().hex()}" for rgba in coloured[:16]] == list(CLASS_COLOURS)
     assert len(set(CLASS_COLOURS)) == 16
     assert coloured[:, 3].tolist() == [255] * 16 + [0]
+
+
+@pytest.mark.parametrize(
+    "vision",  # Machado, Oliveira and Fernandes's matrices: protanopia, deuteranopia, tritanopia
+    [
+        [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+        [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+        [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+    ],
+)
+def test_colour_blind_people_can_tell_the_classes_apart(vision):
+    linear = (colour_labels(np.uint8([range(16)]))[..., :3] / 255) ** 2.2
+    seen = np.uint8(255 * (linear @ np.transpose(vision)).clip(0, 1) ** (1 / 2.2))
+    lab = PIL.Image.fromarray(seen).convert("LAB")
+    points = np.array([lab.getpixel((k, 0)) for k in range(16)]) * [100 / 255, 1, 1]
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    assert distances[np.triu_indices(16, 1)].min() > 12
 
 
 @pytest.mark.parametrize("shape", [(9, 7), (9, 7, 3)])
