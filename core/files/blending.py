@@ -45,7 +45,7 @@ def brighter_tone(samples: Array, valid: Bools) -> Bools | None:
     other = valid & (distance > _RIPPLE * contrast)
     if other.mean() > 1 / 3 or _has_plateau(other, values.mean(axis=2), _RIPPLE * contrast):
         return None
-    return bright
+    return np.asarray(bright)
 
 
 def _has_plateau(marked: Bools, values: Floats, tolerance: float) -> bool:

@@ -147,6 +147,13 @@ def test_a_stack_that_breaks_off_is_refused(path, options, kept):
         list(read_planes(path))
 
 
+def test_channels_do_not_turn_into_planes_when_the_description_is_cut(path):
+    tifffile.imwrite(path, STACK, ome=True, photometric="minisblack", metadata={"axes": "CYX"})
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(InputError, match="cut short"):
+        read_image(path)
+
+
 def test_white_is_zero(written):
     np.testing.assert_array_equal(written(GREY, photometric="miniswhite").pixels, 255 - GREY)
     twelve = written(GREY.astype("u2"), photometric="miniswhite", bitspersample=12)

@@ -24,6 +24,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 _SIDE_PICTURES = {"thumbnail", "label", "macro", "overview", "map"}
 _MOST_UNNAMED_CHANNELS = 16
+_DESCRIPTION = 270
 _CUT_SHORT = "the TIFF file is cut short"
 
 
@@ -98,13 +99,19 @@ def _check_whole(file: TiffFile) -> None:
     """tifffile reads a stack up to where it breaks off, which would lose planes silently."""
     handle, layout = file.filehandle, file.tiff
     handle.seek(file.pages.next_page_offset or 0)
-    link = handle.read(layout.offsetsize).ljust(layout.offsetsize, b"\0")
-    end = struct.unpack(layout.offsetformat, link)[0]
+    link = handle.read(layout.offsetsize).ljust(layout.offsetsize, b"\xff")
+    end = struct.unpack(layout.offsetformat, link)[0] + layout.tagsize
     first = file.pages.first
     if len(file.pages) == 1 and first.is_contiguous and file.imagej_metadata:
         end = first.dataoffsets[0] + file.imagej_metadata.get("images", 1) * first.nbytes - 1
     if end >= handle.size:
         raise InputError(f"{_CUT_SHORT}: its last pages are missing")
+    # OME names its axes in a description at the very end, which tifffile drops if it is cut.
+    handle.seek(first.offset)
+    (count,) = struct.unpack(layout.tagnoformat, handle.read(layout.tagnosize))
+    tags = struct.iter_unpack(layout.tagheaderformat, handle.read(count * layout.tagsize))
+    if sum(tag[0] == _DESCRIPTION for tag in tags) > len(first.tags.getall(_DESCRIPTION) or ()):
+        raise InputError(f"{_CUT_SHORT}: its description is missing")
 
 
 def _decode(file: TiffFile, plane: _Plane, planes: int) -> Raster:
