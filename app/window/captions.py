@@ -1,5 +1,8 @@
 """The words and the legend around a map, drawn alike in panes and in exported figures."""
 
+import re
+from collections.abc import Iterable
+
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QLinearGradient, QPainter, QPalette
 
@@ -13,13 +16,21 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _WARNING = QColor("#f5c242")
 
 
-def margins(font: QFont) -> tuple[int, int]:
-    """The heights needed above and below a map."""
+def note_lines(exhibits: Iterable[Exhibit], font: QFont, width: int) -> int:
+    """How many lines the notes want in frames of `width`: one or two."""
+    longest = max(QFontMetrics(font).horizontalAdvance(exhibit.note) for exhibit in exhibits)
+    return 1 if longest <= width - 2 * PADDING else 2
+
+
+def margins(font: QFont, lines: int) -> tuple[int, int]:
+    """The heights needed above and below a map, with notes of `lines` lines."""
     line = QFontMetrics(font).height()
-    return 2 * line + PADDING + 2, line + PADDING + 2
+    return (1 + lines) * line + PADDING + 2, line + PADDING + 2
 
 
-def draw_captions(painter: QPainter, frame: QRect, exhibit: Exhibit, palette: QPalette) -> None:
+def draw_captions(
+    painter: QPainter, frame: QRect, exhibit: Exhibit, palette: QPalette, lines: int
+) -> None:
     """Draw the title and the note at the top of `frame`, and the legend at its bottom."""
     plain = painter.font()
     height = painter.fontMetrics().height()
@@ -33,11 +44,12 @@ def draw_captions(painter: QPainter, frame: QRect, exhibit: Exhibit, palette: QP
     _draw_text(painter, line.adjusted(0, 0, -taken, 0), exhibit.title)
     painter.setFont(plain)
 
-    line.translate(0, height)
-    if exhibit.stale:
-        painter.fillRect(line.adjusted(-2, 0, 2, 0), _WARNING)
     painter.setPen(QColor("black") if exhibit.stale else palette.placeholderText().color())
-    _draw_text(painter, line, exhibit.note)
+    for text in _wrapped(exhibit.note, painter.fontMetrics(), line.width(), lines):
+        line.translate(0, height)
+        if exhibit.stale:
+            painter.fillRect(line.adjusted(-2, 0, 2, 0), _WARNING)
+        _draw_text(painter, line, text)
 
     line.moveBottom(frame.bottom() - 4)
     painter.setPen(palette.text().color())
@@ -48,6 +60,18 @@ def draw_captions(painter: QPainter, frame: QRect, exhibit: Exhibit, palette: QP
         _draw_ramp(painter, line, key)
 
 
+def _wrapped(text: str, metrics: QFontMetrics, width: int, lines: int) -> list[str]:
+    """At most `lines` lines, of which only the last may be too wide."""
+    first, *words = text.split(" ")
+    wrapped = [first]
+    for word in words:
+        if len(wrapped) < lines and metrics.horizontalAdvance(f"{wrapped[-1]} {word}") > width:
+            wrapped.append(word)
+        else:
+            wrapped[-1] += f" {word}"
+    return wrapped
+
+
 def _draw_text(painter: QPainter, line: QRect, text: str) -> None:
     fitting = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, line.width())
     painter.drawText(line, _LEFT | Qt.TextFlag.TextSingleLine, fitting)
@@ -55,9 +79,10 @@ def _draw_text(painter: QPainter, line: QRect, text: str) -> None:
 
 def _draw_classes(painter: QPainter, line: QRect, key: Classes) -> None:
     metrics, side = painter.fontMetrics(), line.height() - 4
-    # Names give way to numbers, and numbers to colours alone, as the pane gets narrower.
-    count = len(key.names)
-    for names in (key.names, tuple(map(str, range(count))), ("",) * count):
+    # As the pane gets narrower, "Class 2" gives way to "2", and that to its colour alone.
+    short = [re.sub(r"^\w+ (?=\d+$)", "", name) for name in key.names]
+    shorter = [name if len(name) <= 4 else f"{name[:3]}…" for name in short]
+    for names in (key.names, short, shorter, [""] * len(short)):
         widths = [side + 2 + (metrics.horizontalAdvance(f" {n}  ") if n else 0) for n in names]
         if sum(widths) <= line.width():
             break

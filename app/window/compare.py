@@ -1,7 +1,6 @@
 """The panel beneath the panes: the table of runs, and the selected run's figures and plots."""
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
 from .commands import Commands
@@ -42,9 +41,6 @@ class ComparePanel(QSplitter):
 
     def sizeHint(self) -> QSize:
         return QSize(900, 13 * self.fontMetrics().height())
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self._refresh()
 
     def _refresh(self) -> None:
         if self.isVisible():

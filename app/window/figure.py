@@ -8,7 +8,7 @@ from PySide6.QtGui import QFont, QImage, QPainter
 
 from ..state.camera import Camera, best_columns
 from ..state.exhibits import Exhibit
-from .captions import PADDING, draw_captions, margins
+from .captions import PADDING, draw_captions, margins, note_lines
 from .pictures import to_qt
 from .theme import LIGHT, palette_of
 
@@ -24,7 +24,8 @@ def draw_figure(exhibits: Sequence[Exhibit], shape: tuple[int, int], font: QFont
     camera = Camera(shape, (max(width, _LEAST_SIDE), height))
     font = QFont(font)
     font.setPixelSize(camera.size[0] // 28)
-    above, below = margins(font)
+    lines = note_lines(exhibits, font, camera.size[0])
+    above, below = margins(font, lines)
     cell = QRect(0, 0, camera.size[0] + 2 * PADDING, height + above + below + PADDING)
     columns = best_columns(len(exhibits), (16e3, 10e3), cell.width() / cell.height(), (0, 0))
     rows = math.ceil(len(exhibits) / columns)
@@ -37,7 +38,9 @@ def draw_figure(exhibits: Sequence[Exhibit], shape: tuple[int, int], font: QFont
             frame = cell.translated(
                 index % columns * cell.width(), index // columns * cell.height()
             )
-            draw_captions(painter, frame.adjusted(0, 0, 0, -PADDING), exhibit, palette_of(LIGHT))
+            draw_captions(
+                painter, frame.adjusted(0, 0, 0, -PADDING), exhibit, palette_of(LIGHT), lines
+            )
             if exhibit.layer is not None:
                 place = QRectF(*camera.place_of(crop)).translated(PADDING, above)
                 painter.drawImage(

@@ -41,9 +41,7 @@ class Gestures(QObject):
         elif isinstance(event, QKeyEvent) and event.type() != QEvent.Type.ShortcutOverride:
             return self._use_key(event)
         else:
-            if event.type() == QEvent.Type.FocusIn:
-                self.chosen.emit()
-            elif event.type() == QEvent.Type.FocusOut:
+            if event.type() == QEvent.Type.FocusOut:
                 self._lift()
             elif event.type() == QEvent.Type.Leave:
                 self._point(None)
@@ -55,6 +53,8 @@ class Gestures(QObject):
         kind, position = event.type(), event.position()
         left = event.button() == Qt.MouseButton.LeftButton
         paints = left and self._session.brush.tool != "pan"
+        if kind == QEvent.Type.MouseButtonPress:
+            self.chosen.emit()
         if kind == QEvent.Type.MouseButtonRelease:
             self._held = None
             self._lift()
@@ -78,6 +78,8 @@ class Gestures(QObject):
         if event.type() == QEvent.Type.KeyRelease:
             if key == Qt.Key.Key_Shift:
                 self._lift()
+            elif key in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):  # which has just led here
+                self.chosen.emit()
             return False
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.enlarged.emit()

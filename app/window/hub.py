@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ..jobs import explain
+from ..state.exhibits import exhibits
 from ..state.kernels import Kernels
 from ..state.runner import Runner
 from ..state.session import Session
@@ -78,6 +79,9 @@ class Hub(QObject):
     def segment(self) -> None:
         """Run the ticked models."""
         self.began.emit()
+        display = self.session.display
+        if not any(pane.run for pane in exhibits(self.session) if pane.title == display.enlarged):
+            display.enlarged = None  # or the results would arrive unseen
         self.runner.segment()
 
     def cancel(self) -> None:

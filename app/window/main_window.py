@@ -42,6 +42,7 @@ class MainWindow(QMainWindow):
         self._may_close = False
         self.set_theme(str(QSettings().value("theme", "")))
         self.hub = Hub(self)
+        self.hub.changed.connect(self._refresh)  # First, so that the parts know if they show.
         self.strokes = StrokeFiles(self, self.hub)
         self.opener = Opener(self, self.hub, self.strokes)
         self.reuse = Reuse(self, self.hub, self.strokes)
@@ -55,7 +56,6 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self._restore()
         self.grid.menu_wanted.connect(self._show_pane_menu)
-        self.hub.changed.connect(self._refresh)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self.hub.update()
         self.welcome.open.setFocus()

@@ -12,6 +12,7 @@ from peanoseg.resources import SAMPLES
 
 from ..jobs import as_command, as_python
 from ..state.document import Document, with_mask, with_truth
+from ..state.exhibits import exhibits_of
 from ..state.runs import Run
 from ..state.session import TOOLS
 from ..state.views import VIEWS
@@ -170,6 +171,7 @@ class Menus:
             add(
                 view.title,
                 partial(session.display.views.symmetric_difference_update, [name]),
+                when=partial(self._offers, name),
                 checked=partial(session.display.views.__contains__, name),
                 hint=view.summary,
             )
@@ -223,6 +225,9 @@ class Menus:
         self._session.brush.live = not self._session.brush.live
         if self._has_strokes():
             self._hub.strokes_changed()
+
+    def _offers(self, view: str) -> bool:
+        return view in self._session.display.views or bool(exhibits_of(self._session, view))
 
     def _has(self, field: str) -> bool:
         return getattr(self._session.document, field, None) is not None

@@ -10,7 +10,7 @@ from ..state.camera import best_columns
 from ..state.exhibits import Exhibit, exhibits
 from ..state.keys import Classes
 from .canvas import Canvas
-from .captions import PADDING, draw_captions, margins
+from .captions import PADDING, draw_captions, margins, note_lines
 from .controls import tip
 from .gestures import Gestures
 from .hub import Hub
@@ -25,6 +25,7 @@ class Pane(QWidget):
         super().__init__(parent)
         self._hub = hub
         self.exhibit = Exhibit("", "", None)
+        self.lines = 1
         self.canvas = Canvas(hub.session, self)
         self.canvas.setToolTip(" ")  # Or the pane's own would cover the picture.
         gestures = Gestures(hub, self.canvas)
@@ -38,6 +39,7 @@ class Pane(QWidget):
         names = enumerate(key.names if isinstance(key, Classes) else ())
         lines = [exhibit.title, exhibit.note, *(f"{index}: {name}" for index, name in names)]
         self.setToolTip(tip("\n".join(lines)))
+        self.canvas.setBackground(QApplication.palette().base().color())
         self.canvas.setAccessibleName(exhibit.title)
         painting = self._hub.session.brush.tool != "pan"
         cursor = Qt.CursorShape.CrossCursor if painting else Qt.CursorShape.OpenHandCursor
@@ -55,7 +57,7 @@ class Pane(QWidget):
             edge = palette.highlight() if selected else palette.mid()
             painter.setPen(QPen(edge, 3 if self.canvas.hasFocus() else 1))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
-            draw_captions(painter, self.rect(), self.exhibit, palette)
+            draw_captions(painter, self.rect(), self.exhibit, palette, self.lines)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.canvas.setFocus()
@@ -74,6 +76,7 @@ class Pane(QWidget):
         """Fill the grid alone, or go back among the others."""
         display = self._hub.session.display
         display.enlarged = None if display.enlarged else self.exhibit.title
+        self._hub.informed.emit("Double-click again for all panes" if display.enlarged else "")
         self._hub.update()
 
 
@@ -132,20 +135,30 @@ class PaneGrid(QWidget):
     def _arrange(self) -> None:
         if not self.panes:
             return
-        camera, (above, below) = self._session.camera, margins(self.font())
-        area = (self.width() - _GAP, self.height() - _GAP)
-        spent = (2 * PADDING + _GAP, above + below + _GAP)
-        columns = best_columns(len(self.panes), area, camera.shape[1] / camera.shape[0], spent)
-        width, height = area[0] // columns, area[1] // math.ceil(len(self.panes) / columns)
-        camera.size = (max(1, width - spent[0]), max(1, height - spent[1]))
+        camera, font = self._session.camera, self.font()
+        columns, width, height = self._cells(sum(margins(font, 1)))
+        # Long notes get a second line only from room that the image has no use for.
+        lines = note_lines((pane.exhibit for pane in self.panes), font, width - _GAP)
+        picture = (width - _GAP - 2 * PADDING) * camera.shape[0] / camera.shape[1]
+        lines = lines if picture + sum(margins(font, lines)) <= height - _GAP else 1
+        above, below = margins(font, lines)
+        camera.size = (max(1, width - _GAP - 2 * PADDING), max(1, height - _GAP - above - below))
         camera.density = self.devicePixelRatioF()
         for index, pane in enumerate(self.panes):
             row, column = divmod(index, columns)
             pane.setGeometry(
                 _GAP + column * width, _GAP + row * height, width - _GAP, height - _GAP
             )
+            pane.lines = lines
             pane.canvas.setGeometry(PADDING, above, *camera.size)
         self._hub.moved.emit()
+
+    def _cells(self, captions: int) -> tuple[int, int, int]:
+        """The number of columns, and the width and height of a pane with its gap."""
+        count, (height, width) = len(self.panes), self._session.camera.shape
+        area = (self.width() - _GAP, self.height() - _GAP)
+        columns = best_columns(count, area, width / height, (2 * PADDING + _GAP, captions + _GAP))
+        return columns, area[0] // columns, area[1] // math.ceil(count / columns)
 
     def _follow_focus(self, old: QWidget | None, new: QWidget | None) -> None:
         self._focused = next((pane for pane in self.panes if pane.canvas is new), self._focused)

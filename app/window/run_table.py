@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from ..state.runs import Run
@@ -86,6 +86,7 @@ class RunTable(QTreeWidget):
         for index, (name, run) in enumerate(session.named_runs().items()):
             item = self.topLevelItem(index) or QTreeWidgetItem(self)
             item.setText(_NAME, name)
+            item.setSizeHint(_KEEP, QSize(0, self.fontMetrics().height() + 6))
             for column, ticked in ((_NAME, run.shown), (_KEEP, run.kept)):
                 state = Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
                 item.setCheckState(column, state)

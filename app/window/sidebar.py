@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -27,7 +28,7 @@ from .paint_section import PaintSection
 class ImageBox(QWidget):
     """The image's name and size, and the choice of its plane and channels if it has several."""
 
-    def __init__(self, hub: Hub, opener: Opener) -> None:
+    def __init__(self, hub: Hub, commands: Commands, opener: Opener) -> None:
         super().__init__()
         self._hub, self._opener = hub, opener
         self._title, self._summary = label(), label(faint=True, wrap=True)
@@ -44,7 +45,9 @@ class ImageBox(QWidget):
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setVerticalSpacing(3)
-        self._form.addRow(self._title)
+        other = QToolButton()
+        other.setDefaultAction(commands["Open"])
+        self._form.addRow(row(self._title, other))
         self._form.addRow(self._summary)
         self._form.addRow("Plane", row(self.plane, self._plane_number))
         self._form.addRow("Channels", self._channels)
@@ -60,7 +63,9 @@ class ImageBox(QWidget):
         if document is None:
             return
         image, names = document.image, document.channel_names
-        self._title.setText(document.title)
+        room = self._title.width()
+        middle = Qt.TextElideMode.ElideMiddle
+        self._title.setText(self._title.fontMetrics().elidedText(document.title, middle, room))
         self._title.setToolTip(tip(str(image.path or document.title)))
         self._summary.setText(document.summary)
         self._form.setRowVisible(2, image.planes > 1)
@@ -90,7 +95,7 @@ class Sidebar(QWidget):
     def __init__(self, hub: Hub, commands: Commands, opener: Opener) -> None:
         super().__init__()
         self._hub = hub
-        self.image = ImageBox(hub, opener)
+        self.image = ImageBox(hub, commands, opener)
         self.classes = spin(2, MAX_CLASSES, 2, "How many kinds of region the image has")
         self.classes.valueChanged.connect(self._set_classes)
         caption = label("&Classes (K)")

@@ -38,7 +38,7 @@ QPushButton#primary:disabled {{ background: {line}; border-color: {line}; color:
 QToolButton#chip {{ border: 1px solid {line}; border-radius: 10px; padding: 2px 4px; }}
 QToolButton#chip:checked {{ background: {accent}; border-color: {accent}; color: white; }}
 QToolButton#chip:hover, QToolButton#chip:focus {{ border-color: {text}; }}
-QToolButton#chip:disabled {{ background: none; border-color: transparent; }}
+QToolButton#chip:disabled {{ border-style: dashed; }}
 QToolButton#heading {{
     border: none; border-top: 1px solid {line}; padding: 6px 0; font-weight: bold;
 }}

@@ -1,5 +1,6 @@
 """The row of views above the panes, and the options of those that are ticked."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QToolBar, QVBoxLayout, QWidget
 
 from ..state.views import VIEWS
@@ -17,7 +18,9 @@ class ViewBar(QWidget):
         chips = QToolBar()
         for view in VIEWS.values():
             chips.addAction(commands[view.title])
-            chips.widgetForAction(commands[view.title]).setObjectName("chip")
+            chip = chips.widgetForAction(commands[view.title])
+            chip.setObjectName("chip")
+            chip.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
         self.opacity = slider(0, 100, round(display.opacity * 100), "Overlay opacity")
         self.opacity.setFixedWidth(140)

@@ -1,0 +1,195 @@
+"""A real window, a user who works it, and small images whose classes are known."""
+
+import os
+import threading
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, QSettings, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
+
+from peanoseg.app.window.main_window import MainWindow
+from peanoseg.app.window.pictures import from_qt
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class User:
+    """Works the window with the mouse and the keys, and reads what it shows."""
+
+    def __init__(self, qtbot):
+        self.qtbot = qtbot
+        self.window = MainWindow()
+        self.session = self.window.hub.session
+        self.window.showNormal()
+        self.window.resize(1280, 720)
+        self.activate()
+
+    def activate(self):
+        self.window.activateWindow()
+        self.qtbot.waitUntil(self.window.isActiveWindow)
+
+    def wait(self):
+        """Until all background work has ended, and been drawn."""
+        self.qtbot.waitUntil(lambda: self.window.hub.tasks.idle, timeout=120_000)
+        self.qtbot.wait(1)
+
+    def menu(self, name):
+        action = self.window.commands[name]
+        assert action.isEnabled(), name
+        action.trigger()
+        self.wait()
+
+    def click(self, widget):
+        assert widget.isVisible()
+        assert widget.isEnabled()
+        QTest.mouseClick(widget, LEFT, pos=QPoint(8, widget.height() // 2))
+
+    def press(self, keys):
+        self.activate()
+        QTest.keySequence(QApplication.focusWidget() or self.window, keys)
+        self.wait()
+
+    def dialogs(self, kind=QDialog):
+        return [dialog for dialog in self.window.findChildren(kind) if dialog.isVisible()]
+
+    def dialog(self, kind=QDialog):
+        (dialog,) = self.dialogs(kind)
+        return dialog
+
+    def choose_file(self, path):
+        dialog = self.dialog(QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+        self.wait()
+
+    def answer(self, text):
+        (button,) = (b for b in self.dialog(QMessageBox).buttons() if text in b.text())
+        self.click(button)
+        self.wait()
+
+    def open(self, path, truth=None):
+        self.menu("Open")
+        self.choose_file(path)
+        if truth:
+            self.menu("Load Truth")
+            self.choose_file(truth)
+
+    def tick(self, *models):
+        for name, box in self.window.sidebar.models.boxes.items():
+            if box.isChecked() != (name in models):
+                self.click(box)
+
+    def segment(self, *models):
+        if models:
+            self.tick(*models)
+        self.click(self.window.sidebar.segment)
+        self.wait()
+
+    @property
+    def titles(self):
+        return [pane.exhibit.title for pane in self.window.grid.panes]
+
+    @property
+    def notice(self):
+        return self.window.notice.message.text() if self.window.notice.isVisible() else ""
+
+    def pane(self, title):
+        return self.window.grid.panes[self.titles.index(title)]
+
+    def spot(self, row, column):
+        """Where the middle of a pixel is in every pane."""
+        x, y = self.session.camera.to_pane((column + 0.5, row + 0.5))
+        return QPoint(int(x), int(y))
+
+    def seen(self, title):
+        """What is on the screen in a pane, as RGB."""
+        pixels, _ = from_qt(self.pane(title).canvas.grab().toImage())
+        return np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels
+
+    def colour_at(self, title, row, column):
+        self.session.display.pointer = None
+        spot = self.spot(row, column)
+        return "#" + bytes(self.seen(title)[spot.y(), spot.x()]).hex()
+
+    def drag(self, *pixels, button=LEFT, title="Image"):
+        viewport = self.pane(title).canvas.viewport()
+        spots = [self.spot(*pixel) for pixel in pixels]
+        QTest.mousePress(viewport, button, pos=spots[0])
+        for spot in spots[1:]:
+            QTest.mouseMove(viewport, spot)
+        QTest.mouseRelease(viewport, button, pos=spots[-1])
+        self.wait()
+
+    def leave(self):
+        for dialog in self.dialogs():
+            dialog.done(0)
+        self.session.paintings.clear()
+        self.window.close()
+        assert self.window.hub.shut_down(60)
+        self.window.deleteLater()
+        self.qtbot.wait(1)
+
+
+@pytest.fixture
+def new_user(qtbot, tmp_path, monkeypatch):
+    """Starts windows that share settings of their own. Fails if a thread outlives them."""
+    QApplication.setOrganizationName("peanoseg")
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / ".qt"))
+    monkeypatch.chdir(tmp_path)
+    users = []
+
+    def start():
+        users.append(User(qtbot))
+        return users[-1]
+
+    yield start
+    for user in users:
+        user.leave()
+    QApplication.clipboard().clear()
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("peanoseg")]
+
+
+@pytest.fixture
+def user(new_user):
+    return new_user()
+
+
+@pytest.fixture
+def truth():
+    """48 × 64, with a bright disc off the centre."""
+    rows, columns = np.mgrid[:48, :64]
+    return (np.hypot(rows - 20, columns - 40) < 15).astype(np.uint8)
+
+
+@pytest.fixture
+def noisy(truth):
+    """Makes grey pixels of the truth's classes."""
+
+    def make(seed=0, classes=truth):
+        values = np.random.default_rng(seed).normal(100 + 40.0 * classes, 20)
+        return values.clip(0, 255).astype(np.uint8)
+
+    return make
+
+
+@pytest.fixture
+def files(tmp_path, truth, noisy):
+    """An image and its truth, in a folder with an awkward name."""
+    folder = tmp_path / "é和 & <b>"
+    folder.mkdir()
+    Image.fromarray(noisy()).save(folder / "disc.png")
+    Image.fromarray(truth * 255).save(folder / "truth.png")
+    return folder / "disc.png", folder / "truth.png"
+
+
+@pytest.fixture
+def opened(user, files):
+    """The user, with that image and its truth open."""
+    user.open(*files)
+    return user

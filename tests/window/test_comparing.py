@@ -1,0 +1,117 @@
+"""The table of runs, their figures and their plots."""
+
+import numpy as np
+import pytest
+import tifffile
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+
+def rows(user):
+    table = user.window.panel.table
+    columns = [c for c in range(table.columnCount()) if not table.isColumnHidden(c)]
+    items = map(table.topLevelItem, range(table.topLevelItemCount()))
+    return {i.text(0): {table.headerItem().text(c): i.text(c) for c in columns} for i in items}
+
+
+def page(user, title):
+    if not user.window.panel.isVisible():
+        user.menu("Compare")
+    user.window.panel.tabs.setCurrentWidget(user.window.panel.pages[title])
+    user.wait()
+    return user.window.panel.pages[title]
+
+
+def click_row(user, index, x=60):
+    table = user.window.panel.table
+    spot = table.visualItemRect(table.topLevelItem(index)).center()
+    spot.setX(x)
+    QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=spot)
+
+
+def test_the_table_marks_the_best(opened, truth):
+    opened.segment("hmc", "kmeans")
+    opened.press("Ctrl+T")
+    hmc, kmeans = (run.result for run in opened.session.runs)
+    found = rows(opened)
+    assert found["HMC"]["Error"] == f"★ {(hmc.labels != truth).mean():.2%}"
+    assert found["K-means"]["Error"] == f"{(kmeans.labels != truth).mean():.2%}"
+    assert found["HMC"]["Dice"].startswith("★ 0.9")
+    assert found["HMC"]["Iter."] == str(hmc.iterations)
+    assert (found["HMC"]["BIC"], found["K-means"]["BIC"]) == (f"{hmc.bic:.0f}", "")
+    opened.menu("Remove Truth")
+    assert "Error" not in rows(opened)["HMC"]
+
+
+def test_selecting_a_run_shows_its_figures(opened, truth, noisy):
+    opened.segment("hmc", "kmeans")
+    hmc, kmeans = (run.result for run in opened.session.runs)
+    (matrix,) = hmc.model.transition_matrices.values()
+    assert f"{matrix[0, 1]:.3f}" in page(opened, "Transitions").toPlainText()
+    click_row(opened, 1)
+    missed = np.count_nonzero((truth == 0) & (kmeans.labels == 1))
+    assert f"\n{missed:,}\n" in page(opened, "Confusion").toPlainText()
+    assert f"{noisy()[kmeans.labels == 1].mean():.4g}" in page(opened, "Classes").toPlainText()
+
+
+def test_areas_are_in_real_units(user, tmp_path, noisy):
+    tifffile.imwrite(
+        tmp_path / "a.tif", noisy(), imagej=True, resolution=(0.5, 0.5), metadata={"unit": "um"}
+    )
+    user.open(tmp_path / "a.tif")
+    user.segment("hmc")
+    text = page(user, "Classes").toPlainText()
+    assert "Area (µm²)" in text
+    assert str(4 * np.count_nonzero(user.session.selected.result.labels)) in text
+
+
+def test_kept_runs_stand_beside_new_ones(opened):
+    sidebar = opened.window.sidebar
+    for regimes in (2, 3):
+        opened.press("Ctrl+K")
+        sidebar.models.regimes.setValue(regimes)
+        opened.segment("shmc")
+    assert list(rows(opened)) == ["SHMC(2)", "SHMC(3)"]
+    sidebar.classes.setValue(3)
+    opened.segment()
+    assert opened.titles[2:4] == ["SHMC(2), K=2", "SHMC(3), K=3"]
+    opened.menu("Compare")
+    click_row(opened, 0, x=10)
+    assert "SHMC(2), K=2" not in opened.titles
+    opened.press("Del")
+    assert list(rows(opened)) == ["SHMC(3)"]
+
+
+def test_a_kept_run_of_another_image_is_marked(opened):
+    opened.segment("hmc")
+    opened.menu("Keep These Results")
+    opened.menu("Fish: white noise")
+    assert rows(opened)["HMC"]["Notes"] == "Out of date: made from disc.png"
+    assert opened.titles == ["Image", "Truth"]
+    opened.segment()
+    assert opened.titles == ["Image", "Truth", "HMC #2"]
+    assert rows(opened)["HMC"]["BIC"] == ""
+
+
+def test_the_histogram_has_the_fitted_densities(opened):
+    opened.segment("hmc")
+    total, dark, bright = page(opened, "Histogram").plot.listDataItems()
+    assert total.yData @ np.diff(total.xData) == pytest.approx(1, abs=0.01)
+    for curve, mean in ((dark, 100), (bright, 140)):
+        assert curve.xData[curve.yData.argmax()] == pytest.approx(mean, abs=4)
+    assert np.abs(dark.yData + bright.yData - total.yData).sum() < 0.2 * total.yData.sum()
+
+
+def test_the_likelihood_is_plotted_during_and_after_em(user, tmp_path, noisy, truth):
+    np.save(tmp_path / "large.npy", noisy(classes=np.tile(truth, (12, 12))))
+    user.open(tmp_path / "large.npy")
+    plot, live = page(user, "Likelihood").plot, []
+
+    def look():
+        if user.session.requests:
+            live.extend(curve for curve in plot.listDataItems() if curve.yData is not None)
+
+    user.window.hub.ticked.connect(look)
+    user.segment("shmc")
+    assert live
+    assert tuple(plot.listDataItems()[0].yData) == user.session.selected.result.model.record.history
