@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from .chains.fitting import chain_model
 from .chains.hemc import hemc_starts
 from .chains.hmc import hmc_starts
+from .chains.pmc import fit_pmc
 from .chains.shmc import shmc_starts
 from .classifier import Fit
 from .kmeans import fit_kmeans
 from .scene import Scene
 from .settings import Settings
+from .spatial.field_fitting import fit_field
+from .spatial.plugin import fit_plugin
 from .work import Work
 
 
@@ -57,6 +60,22 @@ MODELS = {
         "Evidential chain: smooths plain regions, and trusts each pixel in fine detail.",
         chain_model(hemc_starts),
         compared=True,
+    ),
+    "field": Model(
+        "Field",
+        "Finds sharp edges under cloudy noise. Strokes help it, but it can do without.",
+        fit_field,
+    ),
+    "plugin": Model(
+        "Plug-in",
+        "The published spatial rule: judges each pixel from the strokes nearest to it.",
+        fit_plugin,
+        needs_strokes=True,
+    ),
+    "pmc": Model(
+        "PMC",
+        "Pairwise chain: finds sharp edges under cloudy noise, where neighbours err alike.",
+        fit_pmc,
     ),
     "kmeans": Model("K-means", "Sorts pixels by value alone, like a threshold.", fit_kmeans),
 }

@@ -43,5 +43,8 @@ class EvidentialChain(Chain):
 
 
 def hemc_starts(settings: Settings) -> list[Chain]:
-    """Long stays suit pictures, and short ones signals that change quickly."""
-    return [EvidentialChain(sticky(settings.classes + 1, stay)) for stay in (0.99, 0.8)]
+    """Long stays suit pictures; shorter ones, and classes that alternate, suit some signals."""
+    size = settings.classes + 1
+    restless = sticky(size, 0.9)
+    restless[:-1] = np.column_stack([0.95 * sticky(size - 1, 0.1), np.full(size - 1, 0.05)])
+    return [EvidentialChain(each) for each in (sticky(size, 0.99), sticky(size, 0.7), restless)]
