@@ -67,7 +67,7 @@ class Noise(ABC):
         """Free parameters, for the BIC."""
 
     def _outliers_left_by(self, moments: Doubles, limits: Limits) -> float:
-        share = 1 - moments[:, 0, 0].sum() / limits.pixels
+        share = float(1 - moments[:, 0, 0].sum() / limits.pixels)
         return min(max(share, _OUTLIER_SHARES[0]), _OUTLIER_SHARES[1]) if self.outliers else 0.0
 
     def _gaussians(

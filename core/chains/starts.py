@@ -12,7 +12,7 @@ _RUN = 8  # neighbours along the scan, whose average shows the classes under hea
 def noise_starts(
     values: Floats, spread: Spread, outliers: bool, limits: Limits, seed: int
 ) -> list[WhiteNoise]:
-    """Up to three different guesses for `values` (C, N) in scan order.
+    """A few different guesses for `values` (C, N) in scan order.
 
     K-means on pixels suits fine detail, K-means on averages suits heavy noise, and the farthest
     averages find a rare class that K-means would trade for half of a large one.
@@ -36,6 +36,12 @@ def noise_starts(
         if not any(_alike(means, start.means, covariance) for start in starts):
             covariances = np.tile(covariance, (classes, 1, 1))
             starts.append(WhiteNoise(means, 1e-3 * outliers, covariances, spread))
+    if spread == "per-class":
+        # Classes may differ more in their noise than in their means.
+        means = limits.anchors.seed(np.tile(few.mean(axis=1, dtype=np.float64), (classes, 1)))
+        overall = floored(np.atleast_2d(np.cov(few, bias=True)), limits.least_variance)
+        covariances = np.geomspace(0.4, 1.6, classes)[:, None, None] * overall
+        starts.append(WhiteNoise(means, 1e-3 * outliers, covariances, spread))
     return starts
 
 
