@@ -74,8 +74,8 @@ class Tasks:
         """Whether every thread has ended, and its outcome been handed over."""
         return not self._tasks
 
-    def busy(self, lane: str) -> bool:
-        """Whether an outcome is awaited in `lane`."""
+    def busy(self, lane: str | None) -> bool:
+        """Whether an outcome is awaited in `lane` or, for None, something is being saved."""
         return any(task.lane == lane for task in self.active)
 
     def start(

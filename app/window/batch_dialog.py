@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QRadioButton, QWidget
 
-from peanoseg.core import DEFAULT_OUTPUTS, FittedModel, InputError, save_model
+from peanoseg.core import DEFAULT_OUTPUTS, MODELS, FittedModel, InputError, save_model
 
 from ..jobs import Batch, BatchResult, Destination, Outcome, Recipe
 from ..state.runs import Run
@@ -16,7 +16,8 @@ from ..state.tasks import Task
 from .controls import label, tip
 from .forms import FolderField, FormDialog, output_ticks, tiff_tick
 from .hub import Hub
-from .prompts import ask_to_replace, last_folder
+from .places import image_folder
+from .prompts import ask_to_replace
 
 _LANE = "batch"
 _STATES = {"done": "done", "kept": "already done with these settings"}
@@ -29,14 +30,15 @@ class BatchDialog(FormDialog):
         super().__init__(window, "Batch", "Start")
         self._hub, self._run = hub, run
         image = run.document.image
-        self.source = FolderField("Folder of images", last_folder())
-        self.target = FolderField("Folder for the results", last_folder() / "results")
+        self.source = FolderField("Folder of images", image_folder())
+        self.target = FolderField("Folder for the results", image_folder() / "results")
         self.source.changed.connect(self._follow_source)
         self.reuse = QRadioButton(f"Apply {name} as fitted to this image")
         self.reuse.setChecked(True)
         self.reuse.setToolTip(tip("Every image gets the same classes, painted ones too"))
         self.refit = QRadioButton(f"Fit {name} afresh to each image, without strokes")
         self.refit.setToolTip(tip("For images that differ in brightness or noise"))
+        self.refit.setEnabled(not MODELS[run.settings.model].needs_strokes)
         self.outputs = output_ticks(DEFAULT_OUTPUTS)
         self.outputs.boxes["report"].setEnabled(False)  # Resuming depends on it.
         self.tiff = tiff_tick(image)
@@ -52,7 +54,6 @@ class BatchDialog(FormDialog):
         self.form.addRow("", self.tiff)
         for widget in (self.log, self.progress, self.verdict):
             self.form.addRow(widget)
-        self.stop = self.buttons.button(self.buttons.StandardButton.Cancel)
         self.finished.connect(lambda: hub.tasks.cancel(_LANE))
         hub.changed.connect(self._refresh)
         hub.ticked.connect(self._refresh)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from ..state.exhibits import draw_with_strokes
 from ..state.session import Session
 from ..state.views import Layer
+from .captions import FRAME_COLOUR
 
 
 class Canvas(pg.GraphicsView):  # type: ignore[misc]
@@ -17,7 +18,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         super().__init__(parent, background=None)
         self._session = session
         self.layer: Layer | None = None
-        self.item = pg.ImageItem(axisOrder="row-major", autoDownsample=False)
+        self.item = pg.ImageItem(axisOrder="row-major", autoDownsample=False, border=FRAME_COLOUR)
         self.addItem(self.item)
         self.setAcceptDrops(False)  # A dropped file is for the window.
         self.setCacheMode(self.CacheModeFlag.CacheNone)

@@ -10,6 +10,8 @@ from ..state.exhibits import Exhibit
 from ..state.keys import Classes, Ramp, number
 
 PADDING = 6
+FRAME_COLOUR = QColor(128, 128, 128, 90)
+"""Of the line around a map, without which a white or black edge would vanish."""
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -81,7 +83,7 @@ def _draw_classes(painter: QPainter, line: QRect, key: Classes) -> None:
     metrics, side = painter.fontMetrics(), line.height() - 4
     # As the pane gets narrower, "Class 2" gives way to "2", and that to its colour alone.
     short = [re.sub(r"^\w+ (?=\d+$)", "", name) for name in key.names]
-    shorter = [name if len(name) <= 4 else f"{name[:3]}…" for name in short]
+    shorter = [name.partition(" ")[0][:4] for name in short]
     for names in (key.names, short, shorter, [""] * len(short)):
         widths = [side + 2 + (metrics.horizontalAdvance(f" {n}  ") if n else 0) for n in names]
         if sum(widths) <= line.width():

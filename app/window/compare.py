@@ -32,7 +32,6 @@ class ComparePanel(QSplitter):
             self.tabs.addTab(page, title)
         self.addWidget(self.table)
         self.addWidget(self.tabs)
-        self.setContentsMargins(6, 0, 6, 2)
         self.setSizes([1000, 1000])
         self._iterations = 0
         self.tabs.currentChanged.connect(self._refresh)

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QColor, QIcon, QPixmap
+from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -81,6 +81,7 @@ def action_button(action: QAction) -> QToolButton:
     """A button that mirrors a menu's `action`, and shares its row evenly."""
     widget = QToolButton()
     widget.setDefaultAction(action)
+    widget.setObjectName("toggle" if action.isCheckable() else "")
     widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     return widget
 
@@ -98,9 +99,14 @@ def spin(least: int, most: int, value: int, hint: str = "", *, unset: str = "") 
     widget = QSpinBox(minimum=least - bool(unset), maximum=most)
     widget.setToolTip(tip(hint))
     widget.setSpecialValueText(unset)
-    widget.setKeyboardTracking(False)
     widget.setValue(value)
     return widget
+
+
+def show_value(widget: QSpinBox, value: int) -> None:
+    """Set a number, but leave alone the first digits of one that is being typed."""
+    if widget.value() != value:
+        widget.setValue(value)
 
 
 def slider(least: int, most: int, value: int, name: str) -> QSlider:
@@ -146,9 +152,11 @@ def row(*widgets: QWidget | int) -> QWidget:
 
 
 def swatch(colour: str) -> QIcon:
-    """A square of one colour, the same whether or not its row is selected."""
+    """A square of one colour, which stands out also when its row is selected."""
     square = QPixmap(16, 16)
-    square.fill(QColor(colour))
+    square.fill("white")
+    with QPainter(square) as painter:
+        painter.fillRect(1, 1, 14, 14, QColor(colour))
     icon = QIcon(square)
     icon.addPixmap(square, QIcon.Mode.Selected)
     return icon

@@ -16,7 +16,8 @@ from .figure import draw_figure
 from .forms import FolderField, FormDialog, Ticks, output_ticks, tiff_tick
 from .hub import Hub
 from .pictures import png_bytes
-from .prompts import ask_to_replace, last_folder, remember_folder
+from .places import export_folder, remember_export
+from .prompts import ask_to_replace
 
 _FIRST_OUTPUTS = ",".join((*DEFAULT_OUTPUTS, "auxiliary"))
 
@@ -35,7 +36,7 @@ class ExportDialog(FormDialog):
             name: (f"{name} (out of date)" if session.flaw(run) else name, session.note(run))
             for name, run in self._runs.items()
         }
-        self.folder = FolderField("Export to", last_folder())
+        self.folder = FolderField("Export to", export_folder())
         self.stem = QLineEdit(session.document.stem)
         self.runs = Ticks(titles, fresh or shown)
         self.outputs = output_ticks(str(QSettings().value("outputs", _FIRST_OUTPUTS)).split(","))
@@ -59,7 +60,7 @@ class ExportDialog(FormDialog):
 
     def accept(self) -> None:
         QSettings().setValue("outputs", ",".join(self.outputs.ticked))
-        remember_folder(self.folder.path)
+        remember_export(self.folder.path)
         super().accept()
         _write(self._window, self._hub, self._export(), overwrite=False)
 

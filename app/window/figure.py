@@ -8,7 +8,7 @@ from PySide6.QtGui import QFont, QImage, QPainter
 
 from ..state.camera import Camera, best_columns
 from ..state.exhibits import Exhibit
-from .captions import PADDING, draw_captions, margins, note_lines
+from .captions import FRAME_COLOUR, PADDING, draw_captions, margins, note_lines
 from .pictures import to_qt
 from .theme import LIGHT, palette_of
 
@@ -42,8 +42,9 @@ def draw_figure(exhibits: Sequence[Exhibit], shape: tuple[int, int], font: QFont
                 painter, frame.adjusted(0, 0, 0, -PADDING), exhibit, palette_of(LIGHT), lines
             )
             if exhibit.layer is not None:
-                place = QRectF(*camera.place_of(crop)).translated(PADDING, above)
-                painter.drawImage(
-                    place.translated(frame.topLeft()), to_qt(exhibit.layer.draw(crop))
-                )
+                place = QRectF(*camera.place_of(crop))
+                place.translate(frame.left() + PADDING, frame.top() + above)
+                painter.drawImage(place, to_qt(exhibit.layer.draw(crop)))
+                painter.setPen(FRAME_COLOUR)
+                painter.drawRect(place.adjusted(-1, -1, 0, 0))
     return figure

@@ -30,14 +30,19 @@ class FormDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.form = QFormLayout()
-        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.buttons = QDialogButtonBox()
+        self.stop = self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         self.go = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.go.setDefault(True)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
-        layout = QVBoxLayout(self)
-        layout.addLayout(self.form)
-        layout.addWidget(self.buttons)
+        self._layout = QVBoxLayout(self)
+        self._layout.addLayout(self.form)
+
+    def open(self) -> None:
+        # The buttons join last, so that the keyboard starts in the first field.
+        self._layout.addWidget(self.buttons)
+        self.go.setDefault(True)
+        super().open()
 
 
 class FolderField(QWidget):
@@ -51,6 +56,7 @@ class FolderField(QWidget):
         self.text.setAccessibleName(title)
         self.text.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 44)
         self.text.textChanged.connect(self.changed)
+        self.text.selectAll()
         self.setFocusProxy(self.text)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -81,7 +87,8 @@ class Ticks(QWidget):
             box.toggled.connect(self.changed)
             grid.addWidget(box, *divmod(index, 3))
         for column in range(3):
-            grid.setColumnStretch(column, 1)
+            grid.setColumnMinimumWidth(column, self.fontMetrics().horizontalAdvance("0") * 21)
+        grid.setColumnStretch(3, 1)
 
     @property
     def ticked(self) -> list[str]:

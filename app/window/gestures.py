@@ -45,7 +45,7 @@ class Gestures(QObject):
                 self._lift()
             elif event.type() == QEvent.Type.Leave:
                 self._point(None)
-            return False
+            return event.type() == QEvent.Type.ToolTip  # The pane's would cover the picture.
         event.accept()
         return True
 
@@ -81,7 +81,9 @@ class Gestures(QObject):
             elif key in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):  # which has just led here
                 self.chosen.emit()
             return False
-        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or (
+            key == Qt.Key.Key_Escape and self._session.display.enlarged
+        ):
             self.enlarged.emit()
         elif key in _ARROWS:
             self._step(*_ARROWS[key], bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))

@@ -27,7 +27,7 @@ def launch(path: Path | None = None) -> int:
 
     window = MainWindow()
     sys.excepthook = lambda kind, error, trace: window.hub.fail(error)
-    signal.signal(signal.SIGINT, lambda number, frame: application.exit(0))
+    signal.signal(signal.SIGINT, lambda number, frame: window.close())
     window.show()
     window.hub.kernels.prepare()
     if path is not None:

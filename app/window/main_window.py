@@ -6,6 +6,7 @@ from PySide6.QtCore import QByteArray, QPoint, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import (
     QApplication,
+    QGridLayout,
     QHBoxLayout,
     QMainWindow,
     QMenu,
@@ -39,7 +40,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.setWindowIcon(QIcon(str(files("peanoseg.resources") / "icon.svg")))
         self.setAcceptDrops(True)
-        self._may_close = False
+        self._discarding = self._closing = False
         self.set_theme(str(QSettings().value("theme", "")))
         self.hub = Hub(self)
         self.hub.changed.connect(self._refresh)  # First, so that the parts know if they show.
@@ -85,11 +86,18 @@ class MainWindow(QMainWindow):
         self.opener.open_data(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._may_close and self.hub.session.unsaved:
+        if self.hub.tasks.busy(None):
+            event.ignore()
+            self._closing = True
+            self.hub.informed.emit("Closing once everything is saved")
+        elif self.hub.session.unsaved and not self._discarding:
             event.ignore()
             self.strokes.before_losing(self._close_anyway)
-            return
-        self.hub.tasks.cancel()
+        else:
+            self.hub.tasks.cancel()
+            self._store()
+
+    def _store(self) -> None:
         settings = QSettings()
         settings.setValue("geometry", self.saveGeometry())
         settings.setValue("split", self._split.saveState())
@@ -98,8 +106,8 @@ class MainWindow(QMainWindow):
         settings.sync()
 
     def _close_anyway(self) -> None:
-        self._may_close = True
-        self.close()
+        self._discarding = True
+        self._discarding = self.close()
 
     def _lay_out(self) -> None:
         self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -118,9 +126,14 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self._bench)
         centre = QWidget()
         self.setCentralWidget(centre)
-        whole = QVBoxLayout(centre)
-        whole.addWidget(self.notice)
-        whole.addWidget(self._pages, 1)
+        # The notice floats over the rest, so that nothing moves from under the pointer.
+        whole = QGridLayout(centre)
+        whole.addWidget(self._pages, 0, 0)
+        strip = QVBoxLayout()
+        strip.setContentsMargins(self.sidebar.width() + 16, 0, 16, 32)
+        strip.addStretch(1)
+        strip.addWidget(self.notice)
+        whole.addLayout(strip, 0, 0)
         for layout in (right, bench, whole):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
@@ -160,3 +173,8 @@ class MainWindow(QMainWindow):
         if session.document is not None and self._pages.currentWidget() is self.welcome:
             self._pages.setCurrentWidget(self._bench)
             self.sidebar.segment.setFocus()
+        if self._closing and not self.hub.tasks.busy(None):
+            self._closing = False
+            # If saving failed or raised a question, the user must get to see that.
+            if self.notice.isHidden() and QApplication.activeModalWidget() is None:
+                self.close()

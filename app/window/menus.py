@@ -21,7 +21,7 @@ from .batch_dialog import BatchDialog
 from .controls import literal
 from .experiments import NoiseDialog, SetDialog
 from .export_dialog import ExportDialog
-from .opener import recent_files
+from .places import recent_files
 from .prompts import show_dialog
 from .theme import THEMES
 
@@ -187,7 +187,7 @@ class Menus:
         themes = menu.addMenu("&Theme")
         for name in THEMES:
             chosen = partial(lambda name: window.theme == name, name)
-            self._add(themes, name, partial(window.set_theme, name), checked=chosen)
+            self._add(themes, f"&{name}", partial(window.set_theme, name), checked=chosen)
 
     def _experiment(self, menu: QMenu) -> None:
         window, opener = self._window, self._window.opener

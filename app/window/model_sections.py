@@ -53,7 +53,7 @@ class ModelSection(Section):
             box.toggled.connect(partial(self._tick, name))
             grid.addWidget(box, *divmod(index, 2))
         hint = "How many kinds of area, from calm to busy, the SHMC tells apart"
-        self.regimes = _number(hub, "regimes", spin(1, MAX_REGIMES, 0, hint, unset="best"))
+        self.regimes = _number(hub, "regimes", spin(1, MAX_REGIMES, 0, hint, unset="Best"))
         self.form.addRow(grid)
         self.form.addRow("SHMC regimes (M)", self.regimes)
         self.form.addRow(row(action_button(commands["Keep These Results"])))
@@ -86,7 +86,7 @@ class OptionSection(Section):
             [("Allow for", True, ""), ("None", False, "")],
             "Whether some stray pixels, such as hot ones, may belong to no class",
         )
-        scans = spin(1, MAX_SCANS, 0, "More scans remove blocky edges", unset="default")
+        scans = spin(1, MAX_SCANS, 0, "More scans remove blocky edges", unset="Default")
         estimator = choice(
             [(title.partition(",")[0], name, title) for name, title in ESTIMATORS.items()],
             "How the models that need strokes learn from them",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QSettings
+from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
@@ -15,11 +15,11 @@ from peanoseg.resources import SAMPLES
 from ..state.document import Document, class_count, from_pixels, open_file, with_part
 from .hub import Hub
 from .pictures import from_qt
-from .prompts import Chosen, ask_to_open, remember_folder
+from .places import remember_image
+from .prompts import Chosen, ask_to_open
 from .stroke_files import StrokeFiles
 
 _LANE = "opening"
-_RECENT_FILES = 10
 _IMAGES = f"Images ({' '.join(f'*{s} *{s.upper()}' for s in sorted(IMAGE_SUFFIXES))})"
 
 Attach = Callable[[Document, Path | None], Document]
@@ -45,12 +45,7 @@ class Opener:
     def open_path(self, path: Path) -> None:
         """Open a user's file, and remember it."""
 
-        def remember() -> None:
-            remember_folder(path.absolute().parent)
-            paths = dict.fromkeys([path.absolute(), *recent_files()])
-            QSettings().setValue("recent", list(map(str, paths))[:_RECENT_FILES])
-
-        self.open("Opening", partial(open_file, path), then=remember)
+        self.open("Opening", partial(open_file, path), then=partial(remember_image, path))
 
     def open_sample(self, name: str) -> None:
         """Open one of `SAMPLES` with its truth."""
@@ -104,9 +99,3 @@ class Opener:
     def _amend(self, change: Callable[[Document], Document]) -> None:
         if (document := self.hub.session.document) is not None:
             self.hub.start("Reading", _LANE, lambda task: change(document), self.hub.runner.show)
-
-
-def recent_files() -> list[Path]:
-    """The files last opened, newest first."""
-    stored = QSettings().value("recent", [], list)
-    return [Path(path) for path in stored] if isinstance(stored, list) else []

@@ -10,7 +10,7 @@ from peanoseg.core import MAX_CLASSES, Legend
 
 from ..state.session import MAX_BRUSH_WIDTH, TOOLS
 from .commands import Commands
-from .controls import Section, action_button, button, row, spin, swatch, tick, tip
+from .controls import Section, action_button, button, row, show_value, spin, swatch, tick, tip
 from .hub import Hub
 from .prompts import show_dialog
 
@@ -81,7 +81,7 @@ class PaintSection(Section):
         classes.setCurrentRow(self._brush.label)
         classes.blockSignals(False)
         classes.setFixedHeight(min(classes.count(), 5) * classes.sizeHintForRow(0) + 4)
-        self.brush_width.setValue(self._brush.width)
+        show_value(self.brush_width, self._brush.width)
         self.live.setChecked(self._brush.live)
         if self._tool == "pan" != self._brush.tool:
             self.heading.setChecked(True)

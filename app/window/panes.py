@@ -27,7 +27,6 @@ class Pane(QWidget):
         self.exhibit = Exhibit("", "", None)
         self.lines = 1
         self.canvas = Canvas(hub.session, self)
-        self.canvas.setToolTip(" ")  # Or the pane's own would cover the picture.
         gestures = Gestures(hub, self.canvas)
         gestures.chosen.connect(self._choose)
         gestures.enlarged.connect(self.enlarge)
@@ -137,10 +136,11 @@ class PaneGrid(QWidget):
             return
         camera, font = self._session.camera, self.font()
         columns, width, height = self._cells(sum(margins(font, 1)))
-        # Long notes get a second line only from room that the image has no use for.
+        # Long notes get a second line unless the panes are too low to spare it.
         lines = note_lines((pane.exhibit for pane in self.panes), font, width - _GAP)
         picture = (width - _GAP - 2 * PADDING) * camera.shape[0] / camera.shape[1]
-        lines = lines if picture + sum(margins(font, lines)) <= height - _GAP else 1
+        captions = sum(margins(font, lines))
+        lines = lines if min(picture, 3 * captions) + captions <= height - _GAP else 1
         above, below = margins(font, lines)
         camera.size = (max(1, width - _GAP - 2 * PADDING), max(1, height - _GAP - above - below))
         camera.density = self.devicePixelRatioF()

@@ -26,7 +26,7 @@ class Plot(QWidget):
         self.caption = label(faint=True)
         self.plot: pg.PlotWidget = None
         self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(6, 4, 6, 0)
+        self._layout.setContentsMargins(4, 4, 4, 4)
         self._layout.setSpacing(2)
         self._layout.addWidget(self.caption)
 
@@ -38,6 +38,7 @@ class Plot(QWidget):
             self._layout.addWidget(self.plot, 1)
         for side in ("left", "bottom"):
             self.plot.getAxis(side).setTextPen(self.palette().text().color())
+        self.plot.setBackground(self.palette().base().color())
         self.caption.setText(caption)
         self.plot.clear()
         return self.plot

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
+
+from .places import last_folder, remember_folder
 
 Chosen = Callable[[Path], object]
 
@@ -64,16 +66,6 @@ def ask_for_folder(parent: QWidget, title: str, then: Chosen) -> None:
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
     show_dialog(dialog)
-
-
-def last_folder() -> Path:
-    """Where the user last chose a file."""
-    return Path(str(QSettings().value("folder", str(Path.cwd()))))
-
-
-def remember_folder(folder: Path) -> None:
-    """Start the next file dialog in `folder`."""
-    QSettings().setValue("folder", str(folder))
 
 
 def _file_dialog(parent: QWidget, title: str, then: Chosen) -> QFileDialog:

@@ -1,15 +1,9 @@
 """The column on the left: the image, K and Segment, with the rest folded away beneath."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
-    QFormLayout,
     QFrame,
-    QMenu,
-    QPushButton,
     QScrollArea,
-    QSizePolicy,
-    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -17,76 +11,21 @@ from PySide6.QtWidgets import (
 from peanoseg.core import MAX_CLASSES
 
 from .commands import Commands
-from .controls import Section, action_button, button, label, literal, row, slider, spin, tip
+from .controls import (
+    Section,
+    action_button,
+    button,
+    label,
+    row,
+    show_value,
+    spin,
+)
 from .display_section import DisplaySection
 from .hub import Hub
+from .image_box import ImageBox
 from .model_sections import ModelSection, OptionSection
 from .opener import Opener
 from .paint_section import PaintSection
-
-
-class ImageBox(QWidget):
-    """The image's name and size, and the choice of its plane and channels if it has several."""
-
-    def __init__(self, hub: Hub, commands: Commands, opener: Opener) -> None:
-        super().__init__()
-        self._hub, self._opener = hub, opener
-        self._title, self._summary = label(), label(faint=True, wrap=True)
-        self._title.setStyleSheet("font-weight: bold")
-        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.plane, self._plane_number = slider(0, 0, 0, "Plane"), label()
-        self.plane.setPageStep(1)
-        self.plane.valueChanged.connect(self._choose)
-        self.channel_menu = QMenu(self)
-        self.channel_menu.triggered.connect(self._choose)
-        self._channels = QPushButton()
-        self._channels.setMenu(self.channel_menu)
-        self._source: object = None
-        self._form = QFormLayout(self)
-        self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.setVerticalSpacing(3)
-        other = QToolButton()
-        other.setDefaultAction(commands["Open"])
-        self._form.addRow(row(self._title, other))
-        self._form.addRow(self._summary)
-        self._form.addRow("Plane", row(self.plane, self._plane_number))
-        self._form.addRow("Channels", self._channels)
-        hub.changed.connect(self._refresh)
-
-    def _choose(self) -> None:
-        boxes = self.channel_menu.actions()
-        ticked = [index for index, box in enumerate(boxes) if box.isChecked()]
-        self._opener.choose_part(self.plane.value(), ticked if len(ticked) < len(boxes) else None)
-
-    def _refresh(self) -> None:
-        document = self._hub.session.document
-        if document is None:
-            return
-        image, names = document.image, document.channel_names
-        room = self._title.width()
-        middle = Qt.TextElideMode.ElideMiddle
-        self._title.setText(self._title.fontMetrics().elidedText(document.title, middle, room))
-        self._title.setToolTip(tip(str(image.path or document.title)))
-        self._summary.setText(document.summary)
-        self._form.setRowVisible(2, image.planes > 1)
-        self._form.setRowVisible(3, len(names) > 1)
-        if document.source is not self._source:
-            self._source = document.source
-            self.channel_menu.clear()
-            for name in names:
-                self.channel_menu.addAction(
-                    QAction(literal(name), self.channel_menu, checkable=True)
-                )
-        if not self._opener.busy:
-            self.plane.blockSignals(True)
-            self.plane.setMaximum(image.planes - 1)
-            self.plane.setValue(image.plane)
-            self.plane.blockSignals(False)
-            for index, box in enumerate(self.channel_menu.actions()):
-                box.setChecked(document.channels is None or index in document.channels)
-                box.setEnabled(image.channels > 1 or not box.isChecked())
-        self._plane_number.setText(f"{self.plane.value() + 1} of {image.planes}")
-        self._channels.setText(f"{image.channels} of {len(names)}")
 
 
 class Sidebar(QWidget):
@@ -145,4 +84,4 @@ class Sidebar(QWidget):
                 section.heading.setChecked(False)
 
     def _refresh(self) -> None:
-        self.classes.setValue(self._hub.session.settings.classes)
+        show_value(self.classes, self._hub.session.settings.classes)

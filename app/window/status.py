@@ -1,4 +1,4 @@
-"""What the window says: progress at the bottom, and problems above the panes."""
+"""What the window says: progress at the bottom, and problems over the panes."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (

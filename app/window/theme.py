@@ -31,13 +31,17 @@ THEMES = {"Follow the System": None, "Light": LIGHT, "Dark": DARK}
 _STYLE = """
 QPushButton#primary {{
     background: {accent}; color: white; font-weight: bold;
-    border: 2px solid {accent}; border-radius: 5px; padding: 6px 16px;
+    border: 2px solid {accent}; border-radius: 5px; padding: 6px 16px; outline: none;
 }}
 QPushButton#primary:hover, QPushButton#primary:focus {{ border-color: {text}; }}
 QPushButton#primary:disabled {{ background: {line}; border-color: {line}; color: {faint}; }}
 QToolButton#chip {{ border: 1px solid {line}; border-radius: 10px; padding: 2px 4px; }}
-QToolButton#chip:checked {{ background: {accent}; border-color: {accent}; color: white; }}
-QToolButton#chip:hover, QToolButton#chip:focus {{ border-color: {text}; }}
+QToolButton#toggle {{
+    background: {button}; border: 1px solid {line}; border-radius: 3px; padding: 2px 0;
+}}
+QToolButton#chip:checked, QToolButton#toggle:checked {{ background: {accent}; color: white; }}
+QToolButton#chip:hover, QToolButton#chip:focus,
+QToolButton#toggle:hover, QToolButton#toggle:focus {{ border-color: {text}; }}
 QToolButton#chip:disabled {{ border-style: dashed; }}
 QToolButton#heading {{
     border: none; border-top: 1px solid {line}; padding: 6px 0; font-weight: bold;
@@ -46,7 +50,14 @@ QToolButton#heading:hover, QToolButton#heading:focus {{ color: {accent}; }}
 QToolButton#card {{ border: 2px solid transparent; border-radius: 8px; padding: 6px; }}
 QToolButton#card:hover, QToolButton#card:focus {{ border-color: {accent}; }}
 QToolBar {{ border: none; spacing: 4px; padding: 4px; }}
-QFrame#notice {{ background: {notice}; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+QCheckBox::indicator:unchecked, QTreeView::indicator:unchecked, QRadioButton::indicator:unchecked {{
+    background: {base}; border: 1px solid {faint}; width: 12px; height: 12px;
+}}
+QRadioButton::indicator:unchecked {{ border-radius: 7px; }}
+ComparePanel {{ padding: 0 6px 2px 6px; }}
+QCheckBox {{ padding: 2px 0; }}
+QFrame#notice {{ background: {notice}; border: 1px solid #c99a1b; border-radius: 5px; }}
 QLabel#faint {{ color: {faint}; }}
 """
 

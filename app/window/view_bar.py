@@ -38,7 +38,7 @@ class ViewBar(QWidget):
         options.setSpacing(18)
         for widget in self._options.values():
             options.addWidget(widget)
-        options.addStretch()
+        options.addStretch(1)
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(2, 2, 0, 0)

@@ -84,6 +84,7 @@ def test_planes_and_channels(user, tmp_path, noisy):
     box = user.window.sidebar.image
     user.segment("hmc")
     fitted = user.session.selected.result.model
+    box.plane.setValue(1)
     box.plane.setValue(2)
     user.wait()
     assert (np.moveaxis(user.session.document.image.pixels, 2, 0) == stack[2]).all()

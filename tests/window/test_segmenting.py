@@ -152,3 +152,20 @@ def test_a_stack_is_exported_with_one_fit(user, tmp_path, truth, noisy):
     user.click(dialog.stack)
     finish(user, dialog)
     assert (tifffile.imread(tmp_path / "z.labels.tif") != truths).mean() < 0.05
+
+
+@pytest.mark.parametrize("writable", [True, False])
+def test_quitting_waits_for_an_export_and_stays_if_it_fails(opened, files, tmp_path, writable):
+    opened.segment("hmc")
+    opened.click(export(opened, tmp_path if writable else files[0]).go)
+    opened.menu("Quit")
+    assert (tmp_path / "disc.comparison.png").exists() == writable
+    assert opened.window.isVisible() != writable
+
+
+def test_a_number_counts_as_soon_as_it_is_typed(opened):
+    opened.tick("kmeans")
+    opened.window.sidebar.classes.setFocus()
+    for keys in ("Ctrl+A", "3", "F5"):
+        opened.press(keys)
+    assert opened.session.selected.settings.classes == 3

@@ -1,0 +1,186 @@
+"""How the window responds at its largest sizes. Run it as a script, on a quiet machine.
+
+It uses the screen if there is one, and otherwise draws the same frames off screen.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from peanoseg.app.window.export_dialog import ExportDialog
+from peanoseg.app.window.launching import start_application
+from peanoseg.app.window.main_window import MainWindow
+
+# The real command, but for a window that reports its first idle moment and closes.
+LAUNCH = """
+import sys
+from PySide6.QtCore import QTimer
+from peanoseg.app.cli import main
+from peanoseg.app.window.main_window import MainWindow
+
+def show(window, show=MainWindow.show):
+    show(window)
+    QTimer.singleShot(0, lambda: (window.repaint(), print(flush=True), window.close()))
+
+MainWindow.show = show
+sys.exit(main([]))
+"""
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def launch_seconds():
+    started = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-c", LAUNCH], stdout=subprocess.PIPE) as child:
+        child.stdout.readline()
+        return time.perf_counter() - started
+
+
+def write_image(folder, side):
+    """Discs two noise levels brighter than their ground, as float32."""
+    wave = np.sin(np.arange(side, dtype=np.float32) * (25 / side))
+    pixels = np.random.default_rng(0).standard_normal((side, side), np.float32)
+    pixels += np.float32(2) * (wave * wave[:, None] > 0.3)
+    np.save(folder / f"{side}.npy", pixels)
+    return folder / f"{side}.npy"
+
+
+def run_until(condition):
+    loop, timer = QEventLoop(), QTimer(interval=2)
+    timer.timeout.connect(lambda: condition() and loop.quit())
+    timer.start()
+    loop.exec()
+    timer.stop()
+
+
+@contextmanager
+def watching(gaps):
+    """Adds to `gaps` the time between turns of the event loop."""
+    timer, last = QTimer(interval=5), time.perf_counter()
+
+    def beat():
+        nonlocal last
+        gaps.append(time.perf_counter() - last)
+        last += gaps[-1]
+
+    timer.timeout.connect(beat)
+    timer.start()
+    yield
+    beat()
+    timer.stop()
+
+
+def frame(action):
+    """The seconds that `action` and the redraw after it take."""
+    started = time.perf_counter()
+    action()
+    for _ in range(3):  # fetch the crops, update the scenes, paint
+        QApplication.processEvents()
+    return time.perf_counter() - started
+
+
+def drag(window, steps):
+    """The seconds of each frame of a drag around the middle of the first pane."""
+    viewport = window.grid.panes[0].canvas.viewport()
+    turns = np.exp(1j * np.linspace(0, 6, steps)) * viewport.height() / 4
+    spots = [viewport.rect().center() + QPoint(int(z.real), int(z.imag)) for z in turns]
+    times = [frame(lambda: QTest.mousePress(viewport, LEFT, pos=spots[0]))]
+    times += [frame(lambda spot=spot: QTest.mouseMove(viewport, spot)) for spot in spots]
+    return [*times, frame(lambda: QTest.mouseRelease(viewport, LEFT, pos=spots[-1]))]
+
+
+def measure(window, folder):
+    """Yields each row of the table: what, the figure, and the target."""
+    hub, session, commands = window.hub, window.hub.session, window.commands
+
+    def finish():
+        run_until(lambda: hub.tasks.idle)
+        if window.notice.isVisible():
+            raise SystemExit(window.notice.message.text())
+
+    def open_image(side):
+        session.paintings.clear()
+        window.opener.open_path(write_image(folder, side))
+
+    with watching(gaps := []):
+        hub.kernels.prepare()
+        run_until(lambda: not hub.kernels.preparing)
+    yield "Longest stall while the kernels get ready", f"{max(gaps) * 1e3:.0f} ms", "100 ms"
+
+    open_image(8000)
+    session.models = {"auto", "hemc"}
+    session.display.views ^= {"auxiliary", "overlay", "weakening"}
+    with watching(gaps := []):
+        finish()
+        commands["Segment"].trigger()
+        finish()
+    yield "64 Mpixels: longest stall, opening and segmenting", f"{max(gaps) * 1e3:.0f} ms", "100 ms"
+
+    panes = f"64 Mpixels, {len(window.grid.panes)} panes"
+    zooms = [frame(commands[f"Zoom {way}"].trigger) for way in ["In"] * 12 + ["Out"] * 11]
+    yield f"{panes}: zoom", f"{1 / statistics.mean(zooms):.0f} frames/s", "30"
+    yield f"{panes}: pan", f"{1 / statistics.mean(drag(window, 60)):.0f} frames/s", "30"
+
+    with watching(gaps := []):
+        commands["Export"].trigger()
+        window.findChild(ExportDialog).go.click()
+        finish()
+    yield "64 Mpixels: longest stall, exporting", f"{max(gaps) * 1e3:.0f} ms", "100 ms"
+
+    commands["Segment"].trigger()
+    deadline = time.perf_counter() + 1
+    run_until(lambda: time.perf_counter() > deadline)
+    answered, stopped = frame(window.status.cancel.click), frame(finish)
+    yield "64 Mpixels: Cancel is answered", f"{answered * 1e3:.0f} ms", "300 ms"
+    yield "64 Mpixels: its worker has stopped", f"{(answered + stopped) * 1e3:.0f} ms", ""
+
+    open_image(4000)
+    finish()
+    commands["Brush"].trigger()
+    session.brush.width = 40
+    frames = drag(window, 100)
+    yield "16 Mpixels: painting", f"{1 / statistics.mean(frames):.0f} frames/s", "30"
+    yield "16 Mpixels: slowest frame of a stroke", f"{max(frames) * 1e3:.0f} ms", "100 ms"
+
+    open_image(1000)
+    finish()
+    session.brush.live, waits = True, []
+    for label, x, y in [(0, 190, 60), (1, 60, 60), (0, 440, 60), (1, 310, 310), (0, 60, 190)]:
+        session.painting.draw((x - 15, y), (x + 15, y), 7, label)
+        session.painting.lift()
+        waits.append(frame(lambda: (hub.strokes_changed(), finish())))
+    yield "1 Mpixel: live update of Auto", f"{statistics.median(waits[1:]):.2f} s", "1 s"
+
+
+def main():
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with TemporaryDirectory() as scratch:
+        os.environ["XDG_CONFIG_HOME"] = scratch
+        row = "{:<54}{:>14}{:>10}".format
+        print(row("Window", "Measured", "Target"))
+        launches = [launch_seconds() for _ in range(3)]
+        print(row("Launch to a usable window", f"{statistics.median(launches):.2f} s", "1.5 s"))
+
+        application = start_application()
+        application.setOrganizationName("peanoseg-benchmark")
+        window = MainWindow()
+        window.showNormal()
+        window.resize(1440, 900)
+        for figures in measure(window, Path(scratch)):
+            print(row(*figures), flush=True)
+        window.hub.shut_down(10)
+
+
+if __name__ == "__main__":
+    main()
