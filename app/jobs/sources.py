@@ -35,7 +35,7 @@ def find_images(sources: Iterable[Path], besides: Iterable[Path] = ()) -> list[P
             images = _without_results(images_in(source))
             images = [image for image in images if os.path.realpath(image) not in left_out]
             if not images:
-                raise InputError(f"the folder {source} holds no image to segment")
+                raise InputError(f"{source} holds no image to segment (subfolders are not read)")
         for image in images:
             found.setdefault(Path(os.path.realpath(image.parent), image.name), image)
     return list(found.values())
