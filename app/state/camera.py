@@ -90,11 +90,11 @@ class Camera:
         return span(top, bottom, self.shape[0]), span(left, right, self.shape[1])
 
     def place_of(self, crop: Crop) -> tuple[float, float, float, float]:
-        """The left, top, width and height of `crop` in a pane."""
+        """The left, top, width and height of `crop` in a pane. Even one long row is visible."""
         rows, columns = crop
         left, top = self.to_pane((columns.start, rows.start))
         width, height = columns.stop - columns.start, rows.stop - rows.start
-        return left, top, width * self.zoom, height * self.zoom
+        return left, top, max(2, width * self.zoom), max(2, height * self.zoom)
 
     @property
     def _fitting_zoom(self) -> float:

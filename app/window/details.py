@@ -63,11 +63,13 @@ def describe_confusion(run: Run, legend: Legend) -> str:
 
 
 def describe_transitions(run: Run, legend: Legend) -> str:
-    """Every transition matrix, three abreast."""
-    cells = []
+    """Every transition matrix, two abreast. Where a model has a U map, the first is that of U."""
+    cells: list[str] = []
+    regimes = run.result.model.auxiliary_names
     for caption, matrix in run.result.model.transition_matrices.items():
-        states = list(map(str, range(len(matrix))))
-        table = _table(states, states, np.char.mod("%.3f", matrix).tolist())
+        of_regimes = not cells and len(regimes) == len(matrix)
+        states = regimes if of_regimes else tuple(map(str, range(len(matrix))))
+        table = _table(states, list(map(escape, states)), np.char.mod("%.4f", matrix).tolist())
         cells.append(f"<td valign=top>{escape(caption)}{table}<br></td>")
     if not cells:
         return "This model has no chain, and so no transitions."

@@ -41,6 +41,7 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(QIcon(str(files("peanoseg.resources") / "icon.svg")))
         self.setAcceptDrops(True)
         self._discarding = self._closing = False
+        self._scheme = QApplication.styleHints().colorScheme()
         self.set_theme(str(QSettings().value("theme", "")))
         self.hub = Hub(self)
         self.hub.changed.connect(self._refresh)  # First, so that the parts know if they show.
@@ -64,7 +65,7 @@ class MainWindow(QMainWindow):
     def set_theme(self, name: str) -> None:
         """Use one of `THEMES`; any other name stands for the first."""
         self.theme = name if name in THEMES else next(iter(THEMES))
-        apply_theme(self, THEMES[self.theme])
+        apply_theme(self, THEMES[self.theme], self._scheme)
 
     def panel_wanted(self) -> bool:
         """Whether the comparison panel is open."""
@@ -153,7 +154,8 @@ class MainWindow(QMainWindow):
                 restore(state)
         self.panel.setVisible(bool(settings.value("panel", False, bool)))
 
-    def _follow_system(self) -> None:
+    def _follow_system(self, scheme: Qt.ColorScheme) -> None:
+        self._scheme = scheme
         self.set_theme(self.theme)
         self.hub.update()
 

@@ -115,12 +115,12 @@ class ScanPlot(Plot):
             plot.plot(sites, document.delta[pixels], pen=CLASS_COLOURS[1])
 
     def _maps(self) -> dict[str, Exhibit]:
-        """By title. The selected run's weakening coefficient, or else its labels, come first."""
+        """By title. Weakening coefficients come first, and then the selected run."""
         session = self._session
-        views = sorted(VIEWS, key=lambda view: view != "weakening")
-        found = [exhibit for view in views for exhibit in exhibits_of(session, view)]
+        found = [exhibit for view in VIEWS for exhibit in exhibits_of(session, view)]
         found = [exhibit for exhibit in found if exhibit.layer and not exhibit.layer.picture]
         found.sort(key=lambda exhibit: exhibit.run is not session.selected)
+        found = exhibits_of(session, "weakening") + found
         found += [exhibit for exhibit in exhibits(session) if exhibit.layer and not exhibit.run]
         return {exhibit.title: exhibit for exhibit in found}
 

@@ -14,13 +14,17 @@ _NAME, _KEEP = 0, 1
 
 
 class Figure(NamedTuple):
-    """A column of numbers. `best` picks the one to mark, among results that are up to date."""
+    """A column of numbers. `best` picks the one to mark, among results that are up to date.
+
+    A `relative` figure means something only beside those of the same image and strokes.
+    """
 
     title: str
     hint: str
     value: Callable[[Run], float | None]
     format: str
     best: Callable[[list[float]], float] | None = None
+    relative: bool = False
 
 
 FIGURES = (
@@ -32,7 +36,12 @@ FIGURES = (
         "{}",
     ),
     Figure(
-        "BIC", "Lower is better. Blank where not comparable.", lambda run: run.bic, "{:.0f}", min
+        "BIC",
+        "Lower is better. Blank where not comparable.",
+        lambda run: run.bic,
+        "{:.0f}",
+        min,
+        relative=True,
     ),
     Figure(
         "Error",
@@ -103,7 +112,7 @@ class RunTable(QTreeWidget):
     def _fill(self, item: QTreeWidgetItem, column: int, figure: Figure, run: Run) -> None:
         current = [other for other in self._session.runs if not self._session.flaw(other)]
         rivals = [value for other in current if (value := figure.value(other)) is not None]
-        value = figure.value(run) if run in current or figure.title != "BIC" else None
+        value = figure.value(run) if run in current or not figure.relative else None
         contest = run in current and len(rivals) > 1
         best = contest and figure.best is not None and value == figure.best(rivals)
         text = "" if value is None else figure.format.format(value)

@@ -69,6 +69,7 @@ class StatusBar(QStatusBar):
             self.addPermanentWidget(widget)
         self.place.setMinimumWidth(self.fontMetrics().horizontalAdvance("x 0000, y 0000    000%"))
         self.place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setContentsMargins(4, 0, 6, 0)
         self.setMinimumHeight(fit.sizeHint().height() + 6)
         hub.informed.connect(self.showMessage)
         hub.began.connect(self.clearMessage)

@@ -62,10 +62,9 @@ QLabel#faint {{ color: {faint}; }}
 """
 
 
-def apply_theme(window: QWidget, theme: Theme | None) -> None:
-    """Colour the application with `theme`, or as the system is if it is None."""
-    dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    theme = theme or (DARK if dark else LIGHT)
+def apply_theme(window: QWidget, theme: Theme | None, system: Qt.ColorScheme) -> None:
+    """Colour the application with `theme`, or as the `system` is if it is None."""
+    theme = theme or (DARK if system == Qt.ColorScheme.Dark else LIGHT)
     QApplication.setPalette(palette_of(theme))
     window.setStyleSheet(_STYLE.format(**theme._asdict()))
 

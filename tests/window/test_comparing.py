@@ -47,7 +47,7 @@ def test_selecting_a_run_shows_its_figures(opened, truth, noisy):
     opened.segment("hmc", "kmeans")
     hmc, kmeans = (run.result for run in opened.session.runs)
     (matrix,) = hmc.model.transition_matrices.values()
-    assert f"{matrix[0, 1]:.3f}" in page(opened, "Transitions").toPlainText()
+    assert f"{matrix[0, 1]:.4f}" in page(opened, "Transitions").toPlainText()
     click_row(opened, 1)
     missed = np.count_nonzero((truth == 0) & (kmeans.labels == 1))
     assert f"\n{missed:,}\n" in page(opened, "Confusion").toPlainText()

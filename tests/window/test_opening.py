@@ -9,7 +9,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
 from peanoseg.app.window.pictures import from_qt, to_qt
-from peanoseg.core import SETS, add_noise, sample_set
+from peanoseg.core import SETS, add_noise, sample_set, scan_order
 from peanoseg.resources import SAMPLES
 
 
@@ -152,6 +152,6 @@ def test_a_sampled_set_shows_weakening_beside_delta(user):
     weakening, delta = (curve.yData for curve in page.plot.listDataItems())
     assert page.map.currentText() == "HEMC: Weakening"
     assert (delta == sample_set("B.3").delta).all()
-    assert np.corrcoef(weakening, delta)[0, 1] < -0.3
+    assert (weakening == user.session.selected.result.weakening.flat[scan_order(64, 64)]).all()
     page.map.textActivated.emit("Truth")
     assert (page.plot.listDataItems()[0].yData == sample_set("B.3").truth).all()

@@ -204,3 +204,14 @@ def test_about_cites_the_papers(user):
     assert "Boudaren" in user.dialog().text()
     assert "Ducinskas" in user.dialog().text()
     assert not user.window.windowIcon().pixmap(32).isNull()
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(user):
+    def lightness_after(scheme):
+        QApplication.styleHints().colorSchemeChanged.emit(scheme)
+        return QApplication.palette().window().color().lightness()
+
+    assert lightness_after(Qt.ColorScheme.Dark) < 80
+    assert lightness_after(Qt.ColorScheme.Light) > 200
+    user.menu("Light")
+    assert lightness_after(Qt.ColorScheme.Dark) > 200
