@@ -6,6 +6,8 @@ import numpy as np
 
 from .arrays import Array, Doubles
 
+_BINS = 192
+
 
 class Clusters(NamedTuple):
     """Where Lloyd's iterations ended."""
@@ -64,8 +66,35 @@ def spread_seeds(points: Array, count: int, rng: np.random.Generator | None) -> 
 
 
 def best_centres(points: Array, count: int, rng: np.random.Generator) -> Doubles:
-    """The tightest of a few short K-means runs on a few thousand of `points` (C, N)."""
+    """K-means of `points` (C, N): all but exact for one channel, else the best of a few runs."""
+    if len(points) == 1:
+        return _best_levels(points[0], count)[:, None]
     if points.shape[1] > 2048:
         points = points[:, np.sort(rng.integers(points.shape[1], size=2048))]
-    runs = [lloyd(points, spread_seeds(points, count, rng), 12) for _ in range(3)]
-    return min(runs, key=lambda run: run.scatter).centres
+    axis = np.linalg.eigh(np.cov(points, bias=True))[1][:, -1]
+    middle = points.mean(axis=1)
+    along = middle + np.outer(_best_levels(axis @ (points - middle[:, None]), count), axis)
+    seeds = [along, *(spread_seeds(points, count, rng) for _ in range(2))]
+    return min((lloyd(points, each, 12) for each in seeds), key=lambda run: run.scatter).centres
+
+
+def _best_levels(values: Array, count: int) -> Doubles:
+    """The means of the best split of a histogram into `count` runs, by dynamic programming."""
+    low, span = values.min(), np.ptp(values) or 1
+    bins = ((values - low) * ((_BINS - 0.5) / span)).astype(np.intp)
+    sizes, sums = np.bincount(bins), np.bincount(bins, values)
+    sizes, sums = (np.append(0, np.cumsum(each[sizes > 0])) for each in (sizes, sums))
+    if len(sizes) <= count:
+        return np.resize(np.diff(sums) / np.diff(sizes), count)
+    members = sizes - sizes[:, None]
+    gains = np.where(members > 0, (sums - sums[:, None]) ** 2 / np.maximum(members, 1), -np.inf)
+    best, previous = gains[0], []
+    for _ in range(count - 1):
+        totals = best[:, None] + gains
+        best = totals.max(axis=0)
+        previous.append(totals.argmax(axis=0))
+    cuts = [len(sizes) - 1]
+    for choices in reversed(previous):
+        cuts.append(choices[cuts[-1]])
+    edges = [0, *cuts[::-1]]
+    return np.asarray(np.diff(sums[edges]) / np.diff(sizes[edges]))

@@ -19,6 +19,7 @@ LANES = 64
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+# numba gives an instruction without flags all of fast-math, whose reordering would undo `exp2`.
 _FUSED = ("contract",)
 
 # Near-minimax polynomials, highest power first: 2^x on [-1/2, 1/2], and log2(1 + x) / x on
@@ -126,6 +127,14 @@ def minimum(builder: Any, left: Any, right: Any) -> Any:
 
 
 @_elementwise
+def sqrt(builder: Any, value: Any) -> Any:
+    """`sqrt(x)`, lane by lane."""
+    kind = ir.FunctionType(_FLOATS, [_FLOATS])
+    root = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32")
+    return builder.call(root, [value])
+
+
+@_elementwise
 def exponent(builder: Any, value: Any) -> Any:
     """`exponent(x)`: floor(log2 x) of a positive x."""
     biased = builder.lshr(builder.bitcast(value, _INTEGERS), _integers(23))
@@ -152,8 +161,8 @@ def exp2(builder: Any, value: Any) -> Any:
     """`exp2(x)` for x in [-125, 125], to a relative 2e-7."""
     # Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits.
     rounder = _floats(1.5 * 2**23)
-    rounded = builder.fadd(value, rounder)
-    fraction = builder.fsub(value, builder.fsub(rounded, rounder))
+    rounded = builder.fadd(value, rounder, flags=_FUSED)
+    fraction = builder.fsub(value, builder.fsub(rounded, rounder, flags=_FUSED), flags=_FUSED)
     power = builder.shl(builder.bitcast(rounded, _INTEGERS), _integers(23))
     mantissa = builder.bitcast(_polynomial(builder, _EXP2, fraction), _INTEGERS)
     return builder.bitcast(builder.add(mantissa, power), _FLOATS)
@@ -221,7 +230,7 @@ def _total(_: Any, value: Any) -> Any:
                 builder.shuffle_vector(vector, vector, mask(list(range(first, first + width))))
                 for first in (0, width)
             )
-            vector = builder.fadd(low, high)
+            vector = builder.fadd(low, high, flags=_FUSED)
         return builder.extract_element(vector, ir.IntType(32)(0))
 
     return types.float32(_LANES), lower

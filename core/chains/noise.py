@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Array, Doubles, Floats
+from ..arrays import Array, Doubles, Floats, Labels
 from ..strokes import Anchors
 from .engine import Densities
 
@@ -65,6 +65,15 @@ class Noise(ABC):
     @abstractmethod
     def parameter_count(self) -> int:
         """Free parameters, for the BIC."""
+
+    def draw(self, labels: Labels, rng: np.random.Generator) -> Floats:
+        """(C, H, W) an image of `labels`, each pixel drawn on its own from its class."""
+        white = rng.standard_normal((self.means.shape[1], *labels.shape), np.float32)
+        values = self.means.T.astype(np.float32).take(labels, axis=1)
+        factors = np.linalg.cholesky(self.class_covariances()).astype(np.float32)
+        for row, column in zip(*np.tril_indices(len(white)), strict=True):
+            values[row] += factors[:, row, column].take(labels) * white[column]
+        return values
 
     def _outliers_left_by(self, moments: Doubles, limits: Limits) -> float:
         share = float(1 - moments[:, 0, 0].sum() / limits.pixels)
