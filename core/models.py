@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from .auto.choosing import fit_auto
 from .chains.fitting import chain_model
 from .chains.hemc import hemc_starts
 from .chains.hmc import hmc_starts
@@ -40,7 +41,7 @@ MODELS = {
     "auto": Model(
         "Auto",
         "The best result knowing only the number of classes. Start here.",
-        chain_model(lambda s: shmc_starts(s) + hmc_starts(s) + hemc_starts(s)),
+        fit_auto,
         compared=True,
     ),
     "hmc": Model(

@@ -98,10 +98,13 @@ class ChainClassifier(Classifier):
         return max(found, key=lambda each: each[1].history[-1])[0]
 
     def describe(self) -> str:
-        parts = [self.chain.describe(), self.noise.describe()]
-        parts += ["stray pixels ignored"] * (self.noise.outliers > 1e-3)
-        parts += ["lighting corrected"] * (self.lighting is not None)
-        return ", ".join(parts + [f"{self.scans} scans"] * (self.scans > 1))
+        remarks = {
+            "stray pixels ignored": self.noise.outliers > 1e-3,
+            "lighting corrected": self.lighting is not None,
+            f"{self.scans} scans": self.scans > 1,
+        }
+        holding = [remark for remark, holds in remarks.items() if holds]
+        return ", ".join([self.chain.describe(), self.noise.describe(), *holding])
 
     def auxiliary_names(self) -> tuple[str, ...]:
         return self.chain.auxiliary_names()

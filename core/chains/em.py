@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..strokes import find_anchors
 from ..work import Work
 from .chain import Chain
 from .engine import Sites
 from .inference import Smoother
-from .noise import Limits, Noise
+from .noise import Limits, Noise, least_variance
+from .sample import Sample
 
 
 class Estimate:
@@ -44,21 +46,24 @@ class Estimate:
             if self.converged:
                 return
 
-    @property
-    def parameter_count(self) -> int:
-        """Free parameters of both parts."""
-        return self.chain.parameter_count + self.noise.parameter_count
 
-    def merit(self, pixels: int) -> float:
-        """The log-likelihood per pixel, less the BIC's penalty for a fit to `pixels` pixels."""
-        return self.history[-1] - float(self.parameter_count * np.log(pixels) / (2 * pixels))
+def limits_of(sample: Sample, classes: int) -> Limits:
+    """What EM must respect on `sample`."""
+    anchors = find_anchors(sample.values, sample.marks, classes)
+    return Limits(len(sample), least_variance(sample.values, classes), anchors)
 
 
-def best_of(estimates: Sequence[Estimate], iterations: int, pixels: int, work: Work) -> Estimate:
-    """Run each for a few `iterations` and keep the one of most merit."""
+def best_of(estimates: Sequence[Estimate], iterations: int, work: Work) -> Estimate:
+    """Run each on the same pixels for a few `iterations`, and keep the best by BIC."""
     for index, estimate in enumerate(estimates):
         estimate.run(iterations, 1e-5, work.share(index, len(estimates)))
-    return max(estimates, key=lambda estimate: estimate.merit(pixels))
+    return max(estimates, key=_merit)
+
+
+def _merit(estimate: Estimate) -> float:
+    pixels = estimate.limits.pixels
+    parameters = estimate.chain.parameter_count + estimate.noise.parameter_count
+    return estimate.history[-1] - parameters * float(np.log(pixels)) / (2 * pixels)
 
 
 def _has_settled(history: list[float], tolerance: float) -> bool:

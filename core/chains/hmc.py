@@ -34,5 +34,5 @@ class HiddenChain(Chain):
 
 
 def hmc_starts(settings: Settings) -> list[Chain]:
-    """Where EM starts from."""
-    return [HiddenChain(sticky(settings.classes, 0.9))]
+    """Classes that persist, and classes with no memory."""
+    return [HiddenChain(sticky(settings.classes, stay)) for stay in (0.9, 1 / settings.classes)]

@@ -18,14 +18,20 @@ _TERMS = np.add.outer(np.arange(DEGREE + 1), np.arange(DEGREE + 1)) <= DEGREE
 TERM_COUNT = int(_TERMS.sum())
 
 
-def surface(lighting: Doubles, shape: tuple[int, ...], rows: slice = slice(None)) -> Floats:
-    """(C, rows, W) the light on an image of `shape`, from its coefficients (C, terms)."""
+def surface(lighting: Doubles, shape: tuple[int, ...]) -> Floats:
+    """(C, H, W) the light on an image of `shape`, from its coefficients (C, terms)."""
     square = np.zeros((len(lighting), *_TERMS.shape))
     square[:, _TERMS] = lighting
-    down, across = (_powers(np.arange(size), size) for size in shape)
-    by_row = (down[rows] @ square).astype(np.float32)
+    down, across = (_powers(size) for size in shape)
+    by_row = (down @ square).astype(np.float32)
     light: Floats = np.einsum("chi,iw->chw", by_row, np.ascontiguousarray(across.T, np.float32))
     return light
+
+
+def surface_at(lighting: Doubles, rows: Array, columns: Array, shape: tuple[int, ...]) -> Floats:
+    """(C, ...) the light at some pixels of an image of `shape`."""
+    basis = _basis_at(rows.ravel(), columns.ravel(), shape)
+    return _light(lighting, basis).reshape(-1, *rows.shape)
 
 
 def evened(sample: Sample, lighting: Doubles) -> Sample:
@@ -80,19 +86,21 @@ def _residuals(sample: Sample, estimate: Estimate) -> Floats:
     return residuals
 
 
-def _powers(places: Array, size: int) -> Doubles:
-    return np.asarray(
-        legvander((2 * places + 1) / size - 1, DEGREE) * (np.arange(DEGREE + 1) < size)
-    )
+def _powers(size: int) -> Doubles:
+    """(size, DEGREE + 1) Legendre polynomials along one axis, as many as it has room for."""
+    places = (2 * np.arange(size) + 1) / size - 1
+    return np.asarray(legvander(places, DEGREE) * (np.arange(DEGREE + 1) < size))
 
 
 def _basis(sample: Sample) -> Floats:
+    return _basis_at(*np.divmod(sample.pixels, sample.shape[1]), sample.shape)
+
+
+def _basis_at(rows: Array, columns: Array, shape: tuple[int, ...]) -> Floats:
     """(terms, N), the constant first."""
     down, across = (
-        _powers(np.arange(size), size).astype(np.float32).T.take(places, axis=1)
-        for places, size in zip(
-            np.divmod(sample.pixels, sample.shape[1]), sample.shape, strict=True
-        )
+        _powers(size).astype(np.float32).T.take(places, axis=1)
+        for places, size in zip((rows, columns), shape, strict=True)
     )
     return np.array([down[i] * across[j] for i, j in np.argwhere(_TERMS)])
 

@@ -10,12 +10,14 @@ from ..classifier import Fit
 from ..scene import Scene
 from ..settings import Settings
 from ..work import Work
+from .candidate import Candidate
 from .chain import make_states, sticky, stochastic
 from .decoding import TRIAL_PIXELS
 from .em import Estimate, best_of
 from .engine import Densities, States
-from .fitting import Candidate, finish, start_noise
+from .fitting import finish
 from .hmc import HiddenChain
+from .laws import start_noise
 from .noise import Limits, Noise, floored
 from .sample import Sample, draw_sample
 
@@ -104,7 +106,7 @@ def start_pairwise(white: Candidate, trial: Sample, iterations: int, work: Work)
         for each in (0.5, 0.9)
     ]
     estimates = [Estimate(chain, start, sites, limits) for start in starts]
-    return replace(white, estimate=best_of(estimates, iterations, len(trial), work))
+    return replace(white, estimate=best_of(estimates, iterations, work))
 
 
 def fit_pmc(scene: Scene, settings: Settings, work: Work) -> Fit:

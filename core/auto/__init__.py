@@ -1,0 +1,1 @@
+"""Auto: the best segmentation that can be had knowing only the number of classes."""

@@ -1,0 +1,110 @@
+"""Auto's decisions: a noise law by likelihood, then a route by what that law leaves unexplained.
+
+white residuals                        chain over several scans, with learned context
+sharp edges under correlated noise     the field
+anything else                          smoothing, and a cut between class levels
+"""
+
+from dataclasses import replace
+
+from ..chains.candidate import Candidate, plainest_or_better
+from ..chains.decoding import TRIAL_PIXELS
+from ..chains.fitting import finish, race_chains
+from ..chains.hemc import hemc_starts
+from ..chains.laws import choose_noise, law_of
+from ..chains.pmc import start_pairwise
+from ..chains.sample import Sample, draw_sample
+from ..chains.shmc import shmc_starts, switching_start
+from ..classifier import Fit, FitRecord
+from ..scene import Scene
+from ..settings import Settings
+from ..spatial.field_fitting import fit_field_if_suited
+from ..spatial.painted import fit_painted
+from ..tiles import patchwork
+from ..work import Work
+from .context import learn_context
+from .smoothing import fit_smoothed
+from .whiteness import leaves_white_noise
+from .wrapping import WithRegimes
+
+_SCANS = 8
+_REGIME_SCANS = 2  # enough where the chain gives only the U map
+_FEWEST_PIXELS = 1024  # with fewer, neither texture nor context can be told from chance
+
+
+def fit_auto(scene: Scene, settings: Settings, work: Work) -> Fit:
+    """Choose and fit whatever suits the scene."""
+    settings = replace(settings, noise=settings.noise or "auto")
+    sample = draw_sample(scene, settings.fit_pixels)
+    if min(scene.valid.shape) == 1 or len(sample) < _FEWEST_PIXELS:
+        return _fit_chain_alone(scene, sample, settings, work)
+    trial = sample.thinned(TRIAL_PIXELS)
+    best, white = _explain(scene, trial, settings, work.part(0, 0.35))
+    if white or settings.noise != "auto":
+        fit = _fit_with_context(scene, sample, best, white, settings, work.part(0.35, 0.9))
+        if scene.scribbles is None:
+            return fit
+        return fit_painted(scene, settings, work.part(0.9, 1), fit)
+    best = _with_regimes(best, settings, work.part(0.35, 0.4))
+    rest = work.part(0.4, 1)
+    if scene.scribbles is not None:
+        other = fit_painted(scene, settings, rest)
+    else:
+        other = fit_field_if_suited(scene, settings, rest.part(0, 0.3)) or Fit(
+            fit_smoothed(scene, settings, rest.part(0.3, 1)), FitRecord()
+        )
+    chain = best.classifier(scene, settings.scans or _REGIME_SCANS)
+    return Fit(WithRegimes(chain, other.classifier), other.record)
+
+
+def _explain(scene: Scene, trial: Sample, settings: Settings, work: Work) -> tuple[Candidate, bool]:
+    """The likeliest noise law, and whether it leaves white noise.
+
+    Likelihood nearly always favours uneven light, so that must earn its place by whitening.
+    """
+    chain = switching_start(settings.classes, 2 if settings.classes < 5 else 1, 0.99, 0.6)
+    patches = patchwork(scene)
+
+    def attempt(noise: str | None, lighting: bool, part: Work) -> tuple[Candidate, bool]:
+        asked = replace(settings, noise=noise, lighting=lighting)
+        found = choose_noise(scene, trial, chain, asked, part.part(0, 0.6))
+        found.estimate.run(min(20, settings.max_iterations), 1e-5, part.part(0.6, 0.8))
+        prepared = found.prepare_patches(patches, scene.valid.shape)
+        return found, leaves_white_noise(found.classifier(scene, 1), prepared, part.part(0.8, 1))
+
+    best, white = attempt(settings.noise, bool(settings.lighting), work.part(0, 0.5))
+    if white or settings.lighting is not None:
+        return best, white
+    lit, white = attempt(law_of(best), True, work.part(0.5, 1))
+    return lit if white else best, white
+
+
+def _with_regimes(best: Candidate, settings: Settings, work: Work) -> Candidate:
+    counts = [settings.regimes] if settings.regimes else [2, 3][: 1 + (settings.classes < 5)]
+    chains = [switching_start(settings.classes, count, 0.99, 0.6) for count in counts]
+    return race_chains(best, chains, settings, work)
+
+
+def _fit_with_context(
+    scene: Scene, sample: Sample, best: Candidate, white: bool, settings: Settings, work: Work
+) -> Fit:
+    best = _with_regimes(best, settings, work.part(0, 0.1))
+    best, record = finish(scene, sample, best, settings, work.part(0.1, 0.4))
+    chain = best.classifier(scene, settings.scans or _SCANS)
+    if not white:  # the context would learn to predict the noise
+        return Fit(chain, record)
+    prepared = best.prepare_patches(patchwork(scene, 171), scene.valid.shape)
+    return Fit(learn_context(chain, prepared, settings.seed, work.part(0.4, 1)), record)
+
+
+def _fit_chain_alone(scene: Scene, sample: Sample, settings: Settings, work: Work) -> Fit:
+    """A signal has no second dimension to learn from, so the BIC chooses everything."""
+    trial, chains = sample.thinned(TRIAL_PIXELS), shmc_starts(settings) + hemc_starts(settings)
+    best = choose_noise(scene, trial, chains[0], settings, work.part(0, 0.3))
+    found = [race_chains(best, chains, settings, work.part(0.3, 0.6))]
+    if settings.noise == "auto" and len(sample) >= _FEWEST_PIXELS:
+        found.append(
+            start_pairwise(found[0], trial, min(20, settings.max_iterations), work.part(0.6, 0.7))
+        )
+    best, record = finish(scene, sample, plainest_or_better(found), settings, work.part(0.7, 1))
+    return Fit(best.classifier(scene, settings.scans or _SCANS), record)

@@ -1,0 +1,144 @@
+"""Context learned on the image itself, on top of a chain under white noise.
+
+A scan sees two of a pixel's neighbours; two small networks learn what the others add.
+
+1. The *blind* stage corrects the chain's prior for a pixel from the evidence around it. It never
+   sees the pixel itself, so it can be fitted with no labels, by how well it predicts that pixel.
+2. The *rehearsed* stage corrects the result from the results around it. It is fitted where the
+   truth is known: on the first stage's labels, under fresh noise drawn from the fitted model.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Floats, Labels
+from ..chains.chain import sticky
+from ..chains.decoding import ChainClassifier, softmax2
+from ..chains.hmc import HiddenChain
+from ..classifier import Classifier, Posterior, most_probable
+from ..scene import Scene
+from ..tiles import Tile, crop, tiles
+from ..work import Work
+from .referee import Referee, train
+from .surroundings import NOISY_BANK, REACH, SMOOTH_BANK, Contests, describe, find_contests
+from .wrapping import ChainBacked
+
+# Leads, in bits, beyond which a pixel is not in doubt and each stage leaves it alone.
+_BLIND_DOUBT, _REHEARSED_DOUBT = 7.0, 5.0
+_TILE = 512
+_REHEARSALS = 2
+_CERTAIN = np.float32(30)
+
+
+class _Reading(NamedTuple):
+    """A piece of image as the chain and the noise see it. Scores are log2, (K, H, W)."""
+
+    scene: Scene
+    prior: Floats  # of each class, given the other pixels
+    evidence: Floats  # the likelihood of each class
+    auxiliary: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedContext(ChainBacked):
+    """The chain's decision, corrected where it is in doubt."""
+
+    blind: Referee
+    rehearsed: Referee
+
+    def decode(self, scene: Scene, work: Work) -> Posterior:
+        scene = self.chain.prepare(scene, work.part(0, 0.1))
+        probabilities = np.empty((len(self.chain.noise.means), *scene.valid.shape), np.float32)
+        auxiliary = np.empty(scene.valid.shape, np.uint8)
+
+        def fill(tile: Tile) -> None:
+            reading = _read(self.chain, crop(scene, tile.window), Work())
+            scores = _blind_scores(self.blind, reading)
+            contests, features = _rehearsed_features(reading, scores)
+            contests.widen(scores, self.rehearsed.corrections(features))
+            softmax2(scores)
+            probabilities[:, *tile.core] = scores[:, *tile.inner]
+            auxiliary[tile.core] = most_probable(reading.auxiliary[:, *tile.inner])
+
+        side = _TILE // max(1, len(probabilities) // 4)  # keeps the wait for a cancel short
+        work.part(0.1, 1).map(fill, tiles(scene.valid.shape, REACH, side, alike=True))
+        return Posterior(probabilities, auxiliary)
+
+    def describe(self) -> str:
+        return f"{self.chain.describe()}, context learned from the image"
+
+
+def learn_context(chain: ChainClassifier, prepared: Scene, seed: int, work: Work) -> Classifier:
+    """Fit both stages to `prepared`, a part of the scene on the chain's scale and evenly lit."""
+    rngs = [np.random.default_rng([seed, stream]) for stream in range(_REHEARSALS + 1)]
+    reading = _read(chain, prepared, work.part(0, 0.15))
+    contests, features = _blind_features(reading)
+    leads, evidence = contests.lead(reading.prior), contests.lead(reading.evidence)
+    blind = train(features, leads, evidence, rngs[-1])
+    scores = reading.prior + reading.evidence
+    contests.widen(scores, blind.corrections(features))
+    labels = most_probable(scores)
+    examples = work.part(0.4, 0.8).map(
+        lambda rng: _rehearse(chain, blind, prepared, labels, rng), rngs[:-1]
+    )
+    features, leads, evidence = (np.concatenate(each) for each in zip(*examples, strict=True))
+    return LearnedContext(chain, blind, train(features, leads, evidence, rngs[-1]))
+
+
+def _rehearse(
+    chain: ChainClassifier, blind: Referee, scene: Scene, truth: Labels, rng: np.random.Generator
+) -> tuple[Floats, Floats, Floats]:
+    """Examples for the second stage, from a noisy image whose `truth` is known."""
+    reading = _read(
+        chain, replace(scene, values=chain.noise.draw(truth, rng), scribbles=None), Work()
+    )
+    scores = _blind_scores(blind, reading)
+    contests, features = _rehearsed_features(reading, scores)
+    right = truth.ravel()[contests.pixels]
+    verdicts = _CERTAIN * (right == contests.leaders) - _CERTAIN * (right == contests.rivals)
+    return features, contests.lead(scores), verdicts
+
+
+def _read(chain: ChainClassifier, scene: Scene, work: Work) -> _Reading:
+    maps = chain.scan_maps(scene, work, blind=True, exact=False)
+    classes = len(maps.log_classes)
+    # A chain with no memory has the likelihood for its posterior.
+    forgetful = replace(chain, chain=HiddenChain(sticky(classes, 1 / classes)), scans=1)
+    evidence = forgetful.scan_maps(scene, Work(), exact=False).log_classes
+    return _Reading(scene, maps.log_classes, evidence, maps.auxiliary)
+
+
+def _blind_features(reading: _Reading) -> tuple[Contests, Floats]:
+    contests = find_contests(reading.prior, reading.scene.valid, _BLIND_DOUBT)
+    # Square roots of the likelihoods keep one wild neighbour from deciding an average.
+    shares = reading.evidence / 2
+    softmax2(shares)
+    features = describe(contests, shares, reading.scene.valid, NOISY_BANK, 3)
+    _add_own(features, contests, contests.lead(reading.prior))
+    return contests, features
+
+
+def _blind_scores(blind: Referee, reading: _Reading) -> Floats:
+    contests, features = _blind_features(reading)
+    scores = reading.prior + reading.evidence
+    contests.widen(scores, blind.corrections(features))
+    return scores
+
+
+def _rehearsed_features(reading: _Reading, scores: Floats) -> tuple[Contests, Floats]:
+    contests = find_contests(scores, reading.scene.valid, _REHEARSED_DOUBT)
+    shares = scores.copy()
+    softmax2(shares)
+    features = describe(contests, shares, reading.scene.valid, SMOOTH_BANK, 4)
+    features[:, -4] = contests.lead(reading.evidence).clip(-12, 12) / 4
+    _add_own(features, contests, contests.lead(scores))
+    return contests, features
+
+
+def _add_own(features: Floats, contests: Contests, leads: Array) -> None:
+    """The last three features: the lead so far, whether the leader is the brighter class, and 1."""
+    features[:, -3] = leads / 4
+    features[:, -2] = np.sign(contests.leaders - contests.rivals)
+    features[:, -1] = 1

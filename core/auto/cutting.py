@@ -1,0 +1,140 @@
+"""Cutting a denoised image into class levels, and judging the cut by the image's edges."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Bools, Doubles, Floats, Labels
+from ..chains.scale import PowerScale
+from ..clustering import best_centres, fenced, lloyd, nearest
+from ..kmeans import NearestMean
+from ..scene import Scene
+from ..settings import Settings
+from ..work import Work
+from .shading import Shading, fit_shading
+
+_PEDESTAL = 0.05
+_SHADOW_POWER = 0.1  # all but a logarithm, which turns a factor into a sum
+_TIGHT = 0.1  # two classes with less of the variance within them are flat enough as they are
+_STEP = 2  # pixels across which an edge is measured
+_CLEARLY_BETTER = 1.1
+_QUITE_OTHER = 0.15  # less than this share of the pixels is only a moved threshold
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """From denoised values to classes: even out the light, change scale, take the nearest level."""
+
+    light_scale: PowerScale | None
+    shading: Shading | None
+    scale: PowerScale | None
+    levels: NearestMean
+
+    def evened(self, planes: Floats, valid: Bools, work: Work) -> Floats:
+        """`planes` (C, H, W) on the scale of `levels`."""
+        if self.light_scale is not None:
+            planes = self.light_scale.apply(planes)
+        if self.shading is not None:
+            planes = self.shading.remove(planes, valid, work)
+        return planes if self.scale is None else self.scale.apply(planes)
+
+
+class Trial(NamedTuple):
+    """A cut, and what it makes of the sample that it was fitted to."""
+
+    cut: Cut
+    labels: Labels
+    levels: Doubles  # (K, C) of the labels, in the light's scale
+    boundary: int  # the number of unlike neighbours
+
+
+def plain_cut(denoised: Scene, settings: Settings) -> Trial:
+    """The cut under light that is weaker than the classes."""
+    return _try_cut(denoised, settings, None, strong=False)
+
+
+def cut_in_any_light(denoised: Scene, settings: Settings, plain: Trial) -> Cut:
+    """`plain`, unless strong light gives quite other classes that follow the edges clearly better.
+
+    On intensities, which cannot be negative, strong light is taken to multiply, as a shadow does.
+    """
+    if settings.lighting is False:
+        return plain.cut
+    points, light_scale = _some_points(denoised.values, denoised.valid), None
+    if (np.quantile(points, 0.001, axis=1) > denoised.zero - 1e-3).all():
+        light_scale = _scale(points, _SHADOW_POWER, denoised.zero)
+        denoised = replace(denoised, values=light_scale.apply(denoised.values))
+    lit = _try_cut(denoised, settings, light_scale, strong=True)
+    changed = np.mean((lit.labels != plain.labels)[denoised.valid])
+    better = _agreement(denoised, lit) > _CLEARLY_BETTER * _agreement(denoised, plain)
+    return lit.cut if better and changed > _QUITE_OTHER else plain.cut
+
+
+def _try_cut(
+    sample: Scene, settings: Settings, light_scale: PowerScale | None, strong: bool
+) -> Trial:
+    """Fit a cut to a `sample` that is already on `light_scale`."""
+    planes, valid = sample.values, sample.valid
+    cluster = partial(_cluster, settings=settings)
+    shading = scale = None
+    if settings.lighting is not False:
+        shading = fit_shading(planes, valid, strong, cluster)
+        planes = shading.remove(planes, valid, Work())
+    means = levels = cluster(planes, valid)
+    points = _some_points(planes, valid)
+    tight = _scatter(points, means) < _TIGHT * (2 / len(means)) ** 2 * points.var(axis=1).mean()
+    if not tight and light_scale is None:
+        scale = _scale(points, 0.5)  # bright things vary more than dark ones
+        planes, points = scale.apply(planes), scale.apply(points)
+        means = cluster(planes, valid)
+        levels = scale.invert(means)
+    order = np.argsort(levels @ sample.units.brightness)
+    labels = nearest(planes.reshape(len(planes), -1), means[order]).reshape(valid.shape)
+    cut = Cut(
+        light_scale, shading, scale, NearestMean(means[order], max(_scatter(points, means), 1e-4))
+    )
+    return Trial(cut, labels, levels[order], int(np.count_nonzero(_steps(labels[None], valid, 1))))
+
+
+def _cluster(planes: Floats, valid: Bools, settings: Settings) -> Doubles:
+    points = fenced(_some_points(planes, valid), 0.001)
+    centres = best_centres(points, settings.classes, np.random.default_rng(settings.seed))
+    return centres if len(points) == 1 else lloyd(points, centres, 3).centres
+
+
+def _some_points(planes: Floats, valid: Bools) -> Floats:
+    """(C, N) some thousands of the valid pixels, evenly spread."""
+    places = np.flatnonzero(valid)
+    # An odd stride does not follow the columns of the usual sizes.
+    return planes.reshape(len(planes), -1).take(places[:: 1 + 2 * (len(places) // 32_768)], axis=1)
+
+
+def _scale(points: Floats, power: float, zero: Doubles | None = None) -> PowerScale:
+    """Without a `zero`, the origin lies just under the darkest points, so no offset matters."""
+    low, high = np.quantile(points, [0.001, 0.999], axis=1).astype(np.float64)
+    span = np.maximum(high - low, 1e-3)
+    origin = (low if zero is None else zero) - _PEDESTAL * span
+    gain = span / ((low + span - origin) ** power - (low - origin) ** power)
+    return PowerScale(power, origin, low - origin, gain)
+
+
+def _scatter(points: Floats, means: Doubles) -> float:
+    return float(np.mean((points - means[nearest(points, means)].T) ** 2))
+
+
+def _steps(planes: Array, valid: Bools, step: int) -> Array:
+    """The changes over `step` pixels, down and then across; 0 where data is missing."""
+    down = (planes[:, step:] - planes[:, :-step]) * (valid[step:] & valid[:-step])
+    across = (planes[..., step:] - planes[..., :-step]) * (valid[:, step:] & valid[:, :-step])
+    return np.append(down, across)
+
+
+def _agreement(image: Scene, trial: Trial) -> float:
+    """The correlation between the steps of the image and those of the classes."""
+    seen = _steps(image.values, image.valid, _STEP)
+    drawn = _steps(trial.levels.T.astype(np.float32).take(trial.labels, axis=1), image.valid, _STEP)
+    pairs = (seen, drawn), (seen, seen), (drawn, drawn)
+    shared, *own = (float(np.einsum("n,n", *pair)) for pair in pairs)
+    return shared / max(float(np.sqrt(own[0] * own[1])), 1e-12)

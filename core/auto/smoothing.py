@@ -1,0 +1,124 @@
+"""Segmenting images whose classes are not flat: blurred edges, texture, grain.
+
+A likelihood misleads there, for a narrow class hugs the flat background and a wide one takes the
+rest. So this route asks little of the noise: smooth until boundaries stop vanishing, even out the
+light, and cut midway between the class levels.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Bools, Doubles, Floats
+from ..classifier import Classifier, Posterior
+from ..clustering import fenced
+from ..scene import Scene, spread_sample
+from ..settings import Settings
+from ..tiles import patchwork
+from ..work import Work
+from .cutting import Cut, cut_in_any_light, plain_cut
+from .denoising import Denoiser, enlarge, local_mean, shrink
+
+# Doubling the smoothing costs real outlines little of their length, and noise most of its own.
+_NOISE_KEEPS = 0.6
+_LARGEST_BLOCK = 16
+_SMALLEST_GRID = 48 * 48
+_BLUR = 0.8
+_WEIGHT = 0.5
+_ROUGH = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Smoothed(Classifier):
+    """The nearest class level, after denoising and evening out the light.
+
+    Attributes:
+        bounds: (2, C); stray values are pulled in to these.
+        block: The side of the squares that are averaged first.
+    """
+
+    bounds: Doubles
+    block: int
+    denoiser: Denoiser
+    cut: Cut
+
+    def decode(self, scene: Scene, work: Work) -> Posterior:
+        planes, valid = shrink(_bounded(scene.values, self.bounds), scene.valid, self.block)
+        planes = self.denoiser.apply(planes, valid, work.part(0, 0.6))
+        planes = self.cut.evened(planes, valid, work.part(0.6, 0.8))
+        if self.block > 1:
+            planes = _spread_over(planes, valid, self.block, scene.valid.shape)
+        return self.cut.levels.decode(replace(scene, values=planes), work.part(0.8, 1))
+
+    def describe(self) -> str:
+        blocks = f" over {self.block}×{self.block} blocks" if self.block > 1 else ""
+        light = ", lighting corrected" if self.cut.shading is not None else ""
+        return f"soft edges or textured classes, smoothed{blocks}{light}"
+
+
+def fit_smoothed(scene: Scene, settings: Settings, work: Work) -> Smoothed:
+    """Double the smoothing for as long as that removes most of the boundaries."""
+    points = fenced(scene.values[:, *spread_sample(scene.valid, 32_768)], 0.001)
+    bounds = np.array([points.min(axis=1), points.max(axis=1)], np.float64)
+    bounds += np.ptp(bounds, axis=0) * [[-0.25], [0.25]]
+    spreads = points.std(axis=1, dtype=np.float64)
+    scene = Scene(_bounded(scene.values, bounds), scene.valid, None, scene.units)
+    sample, block = _sample(scene), 1
+    denoiser = _first_denoiser(sample.values, sample.valid, spreads)
+    noisy = (denoiser.weights >= _WEIGHT * spreads).any()
+    while True:
+        part = work.part(1 - 1 / block, 1 - 0.5 / block)
+        denoised = _denoised(sample, denoiser, part.part(0, 0.5))
+        trial = plain_cut(denoised, settings)
+        if not noisy or block == _LARGEST_BLOCK or scene.valid.sum() < _SMALLEST_GRID:
+            break
+        doubled = _denoised(
+            sample, replace(denoiser, weights=2 * denoiser.weights), part.part(0.5, 1)
+        )
+        if not 0 < plain_cut(doubled, settings).boundary < _NOISE_KEEPS * trial.boundary:
+            break
+        # Twice the weight is the same weight on a grid twice as coarse.
+        scene = Scene(*shrink(scene.values, scene.valid, 2), None, scene.units)
+        sample, block, denoiser = _sample(scene), 2 * block, replace(denoiser, blur=0.0)
+    return Smoothed(bounds, block, denoiser, cut_in_any_light(denoised, settings, trial))
+
+
+def _sample(scene: Scene) -> Scene:
+    """Large patches, far enough apart that the light on one does not reach the next."""
+    return patchwork(scene, 256, 40).scene
+
+
+def _denoised(sample: Scene, denoiser: Denoiser, work: Work) -> Scene:
+    return replace(sample, values=denoiser.apply(sample.values, sample.valid, work))
+
+
+def _first_denoiser(planes: Floats, valid: Bools, spreads: Doubles) -> Denoiser:
+    """Blur by the white noise's share of the spread; weigh by the roughness, up to a limit."""
+    whites, roughs = [], []
+    for values, known in ((planes, valid), (planes.swapaxes(1, 2), valid.T)):
+        rows = slice(None, None, 1 + known.size // 32_768)
+        left, middle, right = (
+            values[:, rows, at : at + max(0, known.shape[1] - 2)] for at in range(3)
+        )
+        whole = known[rows, :-2] & known[rows, 1:-1] & known[rows, 2:]
+        whites.append(np.abs(left - 2 * middle + right)[:, whole] / np.sqrt(6))
+        roughs.append(np.abs(left - right)[:, whole] / np.sqrt(2))
+    if not np.hstack(whites).size:
+        return Denoiser(0.0, 0 * spreads)
+    # The lower third of the differences is free of edges; 0.43 is that quantile of a Gaussian's.
+    white, rough = (np.quantile(np.hstack(each), 1 / 3, axis=1) / 0.43 for each in (whites, roughs))
+    blur = _BLUR * float(np.mean(white / np.maximum(spreads, 1e-6)))
+    return Denoiser(min(blur, 1.0), np.minimum(_WEIGHT * spreads, _ROUGH * rough))
+
+
+def _bounded(values: Floats, bounds: Doubles) -> Floats:
+    low, high = bounds.astype(np.float32)[:, :, None, None]
+    return values.clip(low, high)
+
+
+def _spread_over(planes: Floats, valid: Bools, block: int, shape: tuple[int, ...]) -> Floats:
+    """Back to full size, without letting empty blocks darken their neighbours."""
+    if valid.all():
+        return enlarge(planes, block, shape)
+    weights = enlarge(valid[None].astype(np.float32), block, shape)
+    return local_mean(enlarge(planes * valid, block, shape), weights, 0)

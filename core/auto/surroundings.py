@@ -1,0 +1,161 @@
+"""Describing a pixel by its surroundings, as a contest between its two likeliest classes.
+
+Only those two are compared, so the cost and the number of weights do not grow with K.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Bools, Floats, Indices
+from ..jit import kernel
+from ..lanes import LANES, load, splat, store
+
+REACH = 10
+"""No filter looks farther than this many pixels."""
+
+Filter = dict[tuple[int, int], float]
+
+
+class Bank(NamedTuple):
+    """Sparse linear filters. Filter f has the taps from `starts[f]` to `starts[f + 1]`."""
+
+    starts: Indices
+    offsets: Indices  # (taps, 2): down and across
+    weights: Floats
+
+
+class Contests(NamedTuple):
+    """The pixels whose two likeliest classes are close."""
+
+    pixels: Indices  # (N,) flat and increasing
+    leaders: Indices  # (N,)
+    rivals: Indices  # (N,)
+
+    def lead(self, planes: Floats) -> Floats:
+        """The leader's value less the rival's, from `planes` (K, H, W)."""
+        flat = planes.reshape(len(planes), -1)
+        difference: Floats = flat[self.leaders, self.pixels] - flat[self.rivals, self.pixels]
+        return difference
+
+    def widen(self, scores: Floats, change: Floats) -> None:
+        """Add `change` to each leader's lead in `scores` (K, H, W)."""
+        flat = scores.reshape(len(scores), -1)
+        flat[self.leaders, self.pixels] += change / 2
+        flat[self.rivals, self.pixels] -= change / 2
+
+
+def find_contests(scores: Floats, valid: Bools, margin: float) -> Contests:
+    """The valid pixels at which the best of `scores` (K, H, W) leads by less than `margin`."""
+    found = np.empty((3, valid.size), np.int32)
+    count = _find_contests(scores.reshape(len(scores), -1), valid.ravel(), margin, found)
+    return Contests(*found[:, :count].copy())
+
+
+def describe(contests: Contests, shares: Floats, valid: Bools, bank: Bank, extra: int) -> Floats:
+    """(N, F + `extra`): each filter's response to the leader's share less the rival's.
+
+    `shares` is (K, H, W). Pixels without data count for neither. The extra columns are not filled.
+    """
+    classes, height, width = shares.shape
+    stride = width + REACH
+    # Class 0 is subtracted from all, which leaves differences as they are and one plane fewer.
+    padded = np.zeros((classes - 1, height + 2 * REACH + 2 + LANES // stride, stride), np.float32)
+    inside = padded[:, REACH + 1 : REACH + 1 + height, :width]
+    np.subtract(shares[1:], shares[0], out=inside)
+    inside *= valid
+    places = contests.pixels + contests.pixels // width * REACH + (REACH + 1) * stride
+    features = np.empty((len(places), len(bank.starts) - 1 + extra), np.float32)
+    flat_bank = bank._replace(offsets=bank.offsets @ np.array([stride, 1], np.int32))
+    _describe(
+        contests._replace(pixels=places), padded.reshape(classes - 1, -1), flat_bank, features
+    )
+    return features
+
+
+def _bank(filters: Iterable[Filter]) -> Bank:
+    taps = [
+        [(*place, weight / sum(each.values())) for place, weight in each.items()]
+        for each in filters
+    ]
+    table = np.concatenate(taps)
+    starts = np.cumsum([0, *map(len, taps)], dtype=np.int32)
+    return Bank(starts, table[:, :2].astype(np.int32), table[:, 2].astype(np.float32))
+
+
+def _square(radius: int) -> list[tuple[int, int]]:
+    steps = range(-radius, radius + 1)
+    return [(down, across) for down in steps for across in steps if down or across]
+
+
+def _compass(directions: int, distances: Iterable[int]) -> list[list[tuple[int, int]]]:
+    angles: Array = 2 * np.pi * np.arange(directions) / directions
+    return [[(round(r * np.sin(a)), round(r * np.cos(a))) for r in distances] for a in angles]
+
+
+_NEIGHBOURS = [{place: 1.0} for place in _square(2)]
+_RAYS = [dict.fromkeys(ray, 1.0) for ray in _compass(16, range(1, 7))]
+_ROUND = [
+    {(i, j): np.exp(-(i * i + j * j) / (2 * width**2)) for i, j in _square(2 * width)}
+    for width in (1, 2)
+]
+_FAR = [{place: 1.0} for ray in _compass(8, (3, 6, REACH)) for place in ray]
+
+NOISY_BANK = _bank(_NEIGHBOURS + _RAYS + _ROUND)
+"""For raw evidence, which needs averaging. No filter sees the pixel itself."""
+
+SMOOTH_BANK = _bank(_NEIGHBOURS + _FAR)
+"""For probabilities, which are smooth enough to be sampled."""
+
+
+@kernel
+def _find_contests(scores: Floats, valid: Bools, margin: float, found: Indices) -> int:
+    count = 0
+    for pixel in range(len(valid)):
+        leader = rival = 0
+        first, second = scores[0, pixel], np.float32(-np.inf)
+        for k in range(1, len(scores)):
+            score = scores[k, pixel]
+            if score > first:
+                leader, first, rival, second = k, score, leader, first
+            elif score > second:
+                rival, second = k, score
+        if first - second < margin and valid[pixel]:
+            found[0, count], found[1, count], found[2, count] = pixel, leader, rival
+            count += 1
+    return count
+
+
+@kernel
+def _describe(contests: Contests, planes: Floats, bank: Bank, features: Floats) -> None:
+    """Filter `LANES` pixels at once, from each contested one on, for the classes that are asked."""
+    places, leaders, rivals = contests
+    filters = len(bank.starts) - 1
+    responses = np.empty((len(planes) + 1, filters, LANES), np.float32)
+    filtered_at = np.empty(len(planes) + 1, np.int64)
+    for k in range(len(filtered_at)):
+        filtered_at[k] = -1
+    for f in range(filters):
+        store(responses, (0, f), splat(0))
+    start = -LANES
+    for n in range(len(places)):
+        if places[n] >= start + LANES:
+            start = places[n]
+        for k in (leaders[n], rivals[n]):
+            if k > 0 and filtered_at[k] != start:
+                filtered_at[k] = start
+                for f in range(filters):
+                    response = splat(0)
+                    for tap in range(np.uint32(bank.starts[f]), np.uint32(bank.starts[f + 1])):
+                        response += bank.weights[tap] * load(
+                            planes, (k - 1, start + bank.offsets[tap])
+                        )
+                    store(responses, (k, f), response)
+        lane, leader, rival = (
+            np.uint32(places[n] - start),
+            np.uint32(leaders[n]),
+            np.uint32(rivals[n]),
+        )
+        for f in range(filters):
+            features[n, f] = responses[leader, f, lane] - responses[rival, f, lane]

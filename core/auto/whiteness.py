@@ -1,0 +1,55 @@
+"""Whether a chain's account of an image can be trusted: is what it leaves over white noise?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..chains.decoding import ChainClassifier, softmax2
+from ..scene import Scene
+from ..work import Work
+
+_MOST_CORRELATION = 0.03
+_STANDARD_ERRORS = 3.0
+_SCANS = 3
+
+
+def leaves_white_noise(chain: ChainClassifier, prepared: Scene, work: Work) -> bool:
+    """Whether, in every class, neighbours' residuals are all but uncorrelated.
+
+    Classes are judged apart, for texture in a small one hardly shows in the whole image.
+    """
+    posterior = replace(chain, scans=_SCANS).scan_maps(prepared, work, exact=False).log_classes
+    softmax2(posterior)
+    posterior *= prepared.valid
+    noise = chain.noise
+    # The direction in which the classes differ most is the one that decides the labels.
+    spans = np.linalg.solve(
+        noise.class_covariances().mean(axis=0), noise.means[-1] - noise.means[0]
+    )
+    direction = spans if spans.any() else np.ones_like(spans)
+    values = np.einsum("c,chw->hw", direction.astype(np.float32), prepared.values)
+    for weights, mean, covariance in zip(
+        posterior, noise.means @ direction, noise.class_covariances(), strict=True
+    ):
+        pairs = _neighbour_products(weights)
+        if pairs < 1:
+            continue
+        residuals = (values - float(mean)) / float(np.sqrt(direction @ covariance @ direction))
+        residuals = residuals.clip(-3, 3) * weights
+        residuals -= weights * (residuals.sum() / weights.sum())
+        limit = _MOST_CORRELATION + _STANDARD_ERRORS / np.sqrt(pairs)
+        if _neighbour_products(residuals) / pairs > limit:
+            return False
+    return True
+
+
+def _neighbour_products(plane: Floats) -> float:
+    """The sum of products over all pairs of 8-neighbours."""
+    pairs = (
+        (plane[:, 1:], plane[:, :-1]),
+        (plane[1:], plane[:-1]),
+        (plane[1:, 1:], plane[:-1, :-1]),
+        (plane[1:, :-1], plane[:-1, 1:]),
+    )
+    return sum(float(np.einsum("hw,hw", *pair)) for pair in pairs)

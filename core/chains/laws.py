@@ -1,0 +1,88 @@
+"""Choosing and starting a noise law, on a few pixels."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..scene import Scene
+from ..settings import Settings
+from ..work import Work
+from .candidate import Candidate, plainest_or_better
+from .chain import Chain
+from .em import Estimate, best_of, limits_of
+from .lighting import evened, refine_lighting, rough_lighting
+from .noise import Spread, WhiteNoise
+from .sample import Sample
+from .scale import SPECKLE_POWER, power_scale
+from .starts import noise_starts
+
+_SPREADS: dict[str, Spread] = {
+    "shared": "shared",
+    "per-class": "per-class",
+    "speckle": "proportional",
+}
+
+
+def choose_noise(
+    scene: Scene, trial: Sample, chain: Chain, settings: Settings, work: Work
+) -> Candidate:
+    """The law that the settings name; for "auto", the likeliest, in even or uneven light."""
+    if settings.noise != "auto":
+        return start_noise(scene, trial, chain, settings.noise or "shared", settings, work)
+    laws = [law for law in _SPREADS if law != "speckle" or _could_be_speckle(scene, trial)]
+    found = [
+        start_noise(scene, trial, chain, law, settings, work.share(index, len(laws) + 1))
+        for index, law in enumerate(laws)
+    ]
+    best = plainest_or_better(found)
+    if settings.lighting is not None:
+        return best
+    lit, last = replace(settings, lighting=True), work.share(len(laws), len(laws) + 1)
+    return plainest_or_better([best, start_noise(scene, trial, chain, law_of(best), lit, last)])
+
+
+def law_of(candidate: Candidate) -> str:
+    """The name of the white noise law that `candidate` has."""
+    noise = candidate.estimate.noise
+    spread = noise.spread if isinstance(noise, WhiteNoise) else "shared"
+    return next(law for law, each in _SPREADS.items() if each == spread)
+
+
+def start_noise(
+    scene: Scene, trial: Sample, chain: Chain, law: str, settings: Settings, work: Work
+) -> Candidate:
+    """The best of a few starts of one noise law, under uneven light if the settings say so."""
+    scale, log_slope = None, 0.0
+    if law == "speckle":
+        if not _could_be_speckle(scene, trial):
+            raise InputError(
+                'noise "speckle" needs intensities of 0 or more, got negative ones; '
+                'for data in decibels use "shared"'
+            )
+        scale = power_scale(trial.values, scene.zero, SPECKLE_POWER)
+        log_slope = float(scale.log_slopes(trial.values).mean())
+        trial = trial.with_values(scale.apply(trial.values))
+
+    def race(sample: Sample, part: Work) -> Estimate:
+        limits, sites = limits_of(sample, settings.classes), sample.sites()
+        starts = noise_starts(
+            sample.values, _SPREADS[law], settings.outliers, limits, settings.seed
+        )
+        estimates = [Estimate(chain, noise, sites, limits) for noise in starts]
+        return best_of(estimates, min(8, settings.max_iterations), part)
+
+    if not settings.lighting:
+        return Candidate(race(trial, work), scale, None, log_slope)
+    found = []
+    for index, degree in enumerate((0, 2)):
+        part, rough = work.share(index, 2), rough_lighting(trial, degree)
+        estimate = race(evened(trial, rough), part.part(0, 0.4))
+        found.append(refine_lighting(trial, rough, estimate, part.part(0.4, 1)))
+    lighting, estimate = max(found, key=lambda each: each[1].history[-1])
+    return Candidate(estimate, scale, lighting, log_slope)
+
+
+def _could_be_speckle(scene: Scene, sample: Sample) -> bool:
+    """Multiplicative noise leaves no pixel below zero; allow for a few that resampling did."""
+    return bool(np.mean(sample.values < scene.zero[:, None] - 1e-5) < 0.01)
