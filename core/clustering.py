@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, Doubles
+from .arrays import Array, Doubles, Labels
 
 _BINS = 192
 
@@ -27,14 +27,17 @@ def fenced(points: Array, share: float) -> Array:
     return np.clip(points, low - reach, high + reach)
 
 
-def nearest(points: Array, centres: Doubles) -> Array:
+def nearest(points: Array, centres: Doubles) -> Labels:
     """The index of the nearest of `centres` (K, C) to each of `points` (C, N)."""
     if len(points) == 1:
         order = np.argsort(centres[:, 0])
         ranked = centres[order, 0]
-        return order[np.searchsorted((ranked[1:] + ranked[:-1]) / 2, points[0])]
+        rank = np.zeros(points.shape[1], np.uint8)
+        for cut in ((ranked[1:] + ranked[:-1]) / 2).astype(points.dtype):
+            rank += points[0] > cut
+        return order.astype(np.uint8).take(rank)
     scores: Doubles = points.T @ centres.T - (centres**2).sum(axis=1) / 2
-    return scores.argmax(axis=1)
+    return np.asarray(scores.argmax(axis=1), np.uint8)
 
 
 def lloyd(points: Array, centres: Doubles, max_iterations: int) -> Clusters:

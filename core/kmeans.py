@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Doubles
-from .classifier import Classifier, Fit, FitRecord, Posterior, row_bands
+from .classifier import Classifier, Fit, FitRecord, Posterior, StopReason, row_bands
 from .clustering import best_centres, fenced, lloyd, spread_seeds
 from .scene import Scene, spread_sample
 from .settings import Settings
@@ -54,5 +54,5 @@ def fit_kmeans(scene: Scene, settings: Settings, work: Work) -> Fit:
     means = anchors.hold(clusters.centres)
     order = anchors.class_order(means @ scene.units.brightness)
     classifier = NearestMean(means[order], max(clusters.scatter / len(points), 1e-4))
-    reason = "converged" if clusters.converged else "iteration limit"
+    reason: StopReason = "converged" if clusters.converged else "iteration limit"
     return Fit(classifier, FitRecord(clusters.iterations, reason))

@@ -130,15 +130,13 @@ class Scene:
         return -self.units.centre / self.units.spread
 
 
-def measure_units(source: Source) -> Units:
+def measure_units(source: Source, classes: int = 2) -> Units:
     """Choose units from a sample of the pixels, so that scale, offset and type do not matter."""
     if not source.valid.any():
         raise InputError("the image has no pixel to segment: all are masked out or hold no data")
-    sample = _varied_sample(source)
+    sample = _varied_sample(source, classes)
     centre = np.quantile(sample, 0.5, axis=0, method="lower")
     distance = np.abs(sample - centre)
-    if not distance.any():
-        raise InputError("the image is constant: every pixel has the same value")
     spread = np.array([_typical(column) for column in distance.T])
     standard = np.clip((sample - centre) / spread, -_EXTREME, _EXTREME)
     kept = _independent(standard.clip(-100, 100))
@@ -173,7 +171,7 @@ def standardise(source: Source, units: Units) -> Scene:
 
 def spread_sample(valid: Bools, size: int) -> tuple[Array, Array]:
     """Rows and columns of about `size` valid pixels, drawn evenly and always alike."""
-    count = np.count_nonzero(valid)
+    count = int(np.count_nonzero(valid))
     if count <= size:
         chosen = np.flatnonzero(valid)
     else:
@@ -185,12 +183,25 @@ def spread_sample(valid: Bools, size: int) -> tuple[Array, Array]:
     return np.divmod(chosen, valid.shape[1])
 
 
-def _varied_sample(source: Source) -> Doubles:
-    """(N, C) pixels that show some variation if the image has any."""
+def _varied_sample(source: Source, classes: int) -> Doubles:
+    """(N, C) pixels with at least as many distinct values as classes, however rare they are."""
     sample = source.pixels[spread_sample(source.valid, _SAMPLE_SIZE)]
-    if (sample == sample[0]).all():
-        different = source.valid & (source.pixels != sample[0]).any(axis=2)
-        sample = np.vstack([sample, source.pixels[spread_sample(different, 64)]])
+    unseen, seen = sample, []
+    for distinct in range(1, classes):
+        seen.append(unseen[0])
+        unseen = unseen[(unseen != seen[-1]).any(axis=1)]
+        if not len(unseen):
+            others = source.valid.copy()
+            for each in seen:
+                others &= (source.pixels != each).any(axis=2)
+            unseen = source.pixels[spread_sample(others, 64)]
+            sample = np.vstack([sample, unseen])
+        if not len(unseen):
+            raise InputError(
+                "the image is constant: every pixel has the same value"
+                if distinct == 1
+                else f"the image has only {distinct} distinct values, too few for {classes} classes"
+            )
     return np.asarray(sample, np.float64)
 
 

@@ -59,7 +59,7 @@ def segment(
     settings = _check_settings(classes, options)
     source = check_source(image, settings.classes, mask, scribbles)
     with working(progress, threads) as work:
-        scene = standardise(source, measure_units(source))
+        scene = standardise(source, measure_units(source, settings.classes))
         model = _fit(scene, settings, work.part(0, 0.6))
         return decode(model, scene, source.shape, work.part(0.6, 1))
 
@@ -86,7 +86,7 @@ def fit(
     ]
     with working(progress, threads) as work:
         source = _stacked(sources)
-        return _fit(standardise(source, measure_units(source)), settings, work)
+        return _fit(standardise(source, measure_units(source, settings.classes)), settings, work)
 
 
 def warm_up() -> None:

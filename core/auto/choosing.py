@@ -11,7 +11,7 @@ from ..chains.candidate import Candidate, plainest_or_better
 from ..chains.decoding import TRIAL_PIXELS
 from ..chains.fitting import finish, race_chains
 from ..chains.hemc import hemc_starts
-from ..chains.laws import choose_noise, law_of
+from ..chains.laws import FEWEST_PIXELS, choose_noise, law_of
 from ..chains.pmc import start_pairwise
 from ..chains.sample import Sample, draw_sample
 from ..chains.shmc import shmc_starts, switching_start
@@ -29,14 +29,13 @@ from .wrapping import WithRegimes
 
 _SCANS = 8
 _REGIME_SCANS = 2  # enough where the chain gives only the U map
-_FEWEST_PIXELS = 1024  # with fewer, neither texture nor context can be told from chance
 
 
 def fit_auto(scene: Scene, settings: Settings, work: Work) -> Fit:
     """Choose and fit whatever suits the scene."""
     settings = replace(settings, noise=settings.noise or "auto")
     sample = draw_sample(scene, settings.fit_pixels)
-    if min(scene.valid.shape) == 1 or len(sample) < _FEWEST_PIXELS:
+    if min(scene.valid.shape) == 1 or len(sample) < FEWEST_PIXELS:
         return _fit_chain_alone(scene, sample, settings, work)
     trial = sample.thinned(TRIAL_PIXELS)
     best, white = _explain(scene, trial, settings, work.part(0, 0.35))
@@ -102,7 +101,7 @@ def _fit_chain_alone(scene: Scene, sample: Sample, settings: Settings, work: Wor
     trial, chains = sample.thinned(TRIAL_PIXELS), shmc_starts(settings) + hemc_starts(settings)
     best = choose_noise(scene, trial, chains[0], settings, work.part(0, 0.3))
     found = [race_chains(best, chains, settings, work.part(0.3, 0.6))]
-    if settings.noise == "auto" and len(sample) >= _FEWEST_PIXELS:
+    if settings.noise == "auto" and len(sample) >= FEWEST_PIXELS:
         found.append(
             start_pairwise(found[0], trial, min(20, settings.max_iterations), work.part(0.6, 0.7))
         )

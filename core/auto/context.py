@@ -113,7 +113,7 @@ def _read(chain: ChainClassifier, scene: Scene, work: Work) -> _Reading:
 def _blind_features(reading: _Reading) -> tuple[Contests, Floats]:
     contests = find_contests(reading.prior, reading.scene.valid, _BLIND_DOUBT)
     # Square roots of the likelihoods keep one wild neighbour from deciding an average.
-    shares = reading.evidence / 2
+    shares = reading.evidence * np.float32(0.5)
     softmax2(shares)
     features = describe(contests, shares, reading.scene.valid, NOISY_BANK, 3)
     _add_own(features, contests, contests.lead(reading.prior))

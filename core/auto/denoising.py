@@ -47,7 +47,7 @@ def local_mean(sums: Floats, counts: Array, width: float) -> Floats:
         from scipy.ndimage import gaussian_filter
 
         even = counts.min() == counts.max()
-        sums = gaussian_filter(sums, width, truncate=3, axes=(-2, -1))
+        sums = gaussian_filter(sums, width, output=np.float32, truncate=3, axes=(-2, -1))
         counts = counts if even else gaussian_filter(counts.astype(np.float32), width, truncate=3)
     means: Floats = sums / np.maximum(counts, 1e-6, dtype=np.float32)
     return means
@@ -89,7 +89,8 @@ def _interpolate(planes: Floats, axis: int, places: Array, block: int) -> Floats
     low, high = (planes.take(np.minimum(before.astype(int) + step, last), axis) for step in (0, 1))
     high -= low
     high *= share.astype(np.float32).reshape(-1, *[1] * (2 - axis))
-    return np.add(low, high, out=low)
+    low += high
+    return low
 
 
 def _total_variation(plane: Floats, valid: Bools, weight: float) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Doubles, Floats
+from ..arrays import Array, Doubles, Floats
 from ..classifier import Classifier, Posterior, most_probable, row_bands
 from ..scene import Scene, Units
 from ..strokes import find_anchors
@@ -69,7 +69,7 @@ class ChainClassifier(Classifier):
         """
         densities, states, shape = self.noise.densities(), self.chain.states(), scene.valid.shape
         rows = len(self.noise.means), len(self.auxiliary_names())
-        planes = [np.zeros((count, scene.valid.size), np.float32) for count in rows]
+        classes, auxiliary = (np.zeros((count, scene.valid.size), np.float32) for count in rows)
         scans = (self.scans if min(shape) > 1 else 1) if scene.valid.any() else 0
         for scan in range(scans):
             part = work.share(scan, scans)
@@ -80,10 +80,11 @@ class ChainClassifier(Classifier):
             smoother = Smoother(sites, len(states.transitions))
             if exact:
                 smoother.settle(densities, states, part.part(0, 0.6))
-            smoother.add_maps(densities, states, Maps(*planes, blind), part.part(0.6, 1))
-        for plane in planes if scans > 1 else ():
-            plane /= scans
-        return Maps(*(plane.reshape(-1, *shape) for plane in planes), blind)
+            smoother.add_maps(densities, states, Maps(classes, auxiliary, blind), part.part(0.6, 1))
+        if scans > 1:
+            classes /= scans
+            auxiliary /= scans
+        return Maps(classes.reshape(-1, *shape), auxiliary.reshape(-1, *shape), blind)
 
     def _find_lighting(self, scene: Scene, fitted: Doubles, work: Work) -> Doubles:
         sample = draw_sample(scene, TRIAL_PIXELS)
@@ -115,7 +116,8 @@ class ChainClassifier(Classifier):
     def class_densities(self, brightness: Doubles, units: Units) -> Doubles | None:
         if len(units.kept) > 1 or self.lighting is not None:
             return None
-        values, slopes = (brightness[None] - units.centre) / units.spread, 1 / units.spread
+        values: Array = (brightness[None] - units.centre) / units.spread
+        slopes = 1 / units.spread
         if self.scale is not None:
             values, slopes = (
                 self.scale.apply(values),

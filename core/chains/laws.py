@@ -17,6 +17,12 @@ from .sample import Sample
 from .scale import SPECKLE_POWER, power_scale
 from .starts import noise_starts
 
+FEWEST_PIXELS = 1024
+"""With fewer, neither light nor texture nor context can be told from chance."""
+
+# So many spreads above zero, speckle is the same in every class, and its root would lose precision.
+_FARTHEST_ZERO = 200
+
 _SPREADS: dict[str, Spread] = {
     "shared": "shared",
     "per-class": "per-class",
@@ -36,7 +42,7 @@ def choose_noise(
         for index, law in enumerate(laws)
     ]
     best = plainest_or_better(found)
-    if settings.lighting is not None:
+    if settings.lighting is not None or len(trial) < FEWEST_PIXELS:
         return best
     lit, last = replace(settings, lighting=True), work.share(len(laws), len(laws) + 1)
     return plainest_or_better([best, start_noise(scene, trial, chain, law_of(best), lit, last)])
@@ -54,6 +60,8 @@ def start_noise(
 ) -> Candidate:
     """The best of a few starts of one noise law, under uneven light if the settings say so."""
     scale, log_slope = None, 0.0
+    if law == "speckle" and (-scene.zero > _FARTHEST_ZERO).any():
+        law = "shared"
     if law == "speckle":
         if not _could_be_speckle(scene, trial):
             raise InputError(

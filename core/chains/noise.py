@@ -15,6 +15,7 @@ Spread = Literal["shared", "per-class", "proportional"]
 # Values have about unit spread, and outliers are taken to fall evenly over twenty of those.
 _OUTLIER_SPAN = 20.0
 _OUTLIER_SHARES = (1e-7, 0.03)
+_CLIPPED_SHARE = 0.05
 _LOG2_E = 1 / np.log(2)
 
 
@@ -152,7 +153,7 @@ class WhiteNoise(Noise):
 
     @property
     def parameter_count(self) -> int:
-        classes, channels = self.means.shape
+        classes, channels = len(self.means), len(self.means.T)
         matrices = classes if self.spread == "per-class" else 1
         return self.means.size + matrices * channels * (channels + 1) // 2 + bool(self.outliers)
 
@@ -169,14 +170,22 @@ def floored(covariances: Doubles, least_variance: Doubles) -> Doubles:
 
 
 def least_variance(values: Floats, classes: int) -> Doubles:
-    """(C,) the variance of rounding, below which a class would collapse onto one grey level.
+    """(C,) a floor that keeps a class from collapsing onto one grey level of `values` (C, N).
 
-    A channel with no more levels than classes is not rounded but noise-free.
+    It is the variance of rounding, or a part of the noise's where many pixels are clipped. A
+    channel with hardly more levels than classes is neither rounded nor clipped, but noise-free.
     """
-    floors = []
-    for channel in values[:, :: max(1, values.shape[1] // 8192)]:
-        levels, counts = np.unique(channel, return_counts=True)
+    floors = np.full(len(values), 1e-6)
+    every = max(1, values.shape[1] // 8192)
+    for index, channel in enumerate(values):
+        levels, counts = np.unique(channel[::every], return_counts=True)
+        if len(levels) <= 2 * classes:
+            continue
         gaps = np.diff(levels, prepend=-np.inf, append=np.inf)
-        steps = np.repeat(np.minimum(gaps[:-1], gaps[1:]), counts)
-        floors.append(np.median(steps) ** 2 / 12 if len(levels) > 2 * classes else 0)
-    return np.clip(floors, 1e-6, 0.25)
+        floor = np.median(np.repeat(np.minimum(gaps[:-1], gaps[1:]), counts)) ** 2 / 12
+        here, ahead = channel[:-1:every], channel[1::every]
+        inside = (np.minimum(here, ahead) > levels[0]) & (np.maximum(here, ahead) < levels[-1])
+        if max(counts[0], counts[-1]) > _CLIPPED_SHARE * counts.sum() and inside.any():
+            floor = max(floor, np.median(np.abs(ahead - here)[inside]) ** 2 / 4)
+        floors[index] = np.clip(floor, 1e-6, 0.25)
+    return floors

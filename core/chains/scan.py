@@ -31,7 +31,8 @@ def scan_valid(valid: Bools, variant: int = 0) -> Indices:
     The result may be shared with other callers: do not write to it.
     """
     small = valid.size <= _CACHED_PIXELS
-    order = (_cached_variant if small else _variant)(*valid.shape, variant)
+    height, width = valid.shape
+    order = (_cached_variant if small else _variant)(height, width, variant)
     return order if valid.all() else order[valid.ravel()[order]]
 
 

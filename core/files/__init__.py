@@ -1,15 +1,5 @@
 """Read images, truths, masks and strokes; write results and fitted models."""
 
-from ..image import PixelSize
-from ..measures import (
-    Agreement,
-    class_areas,
-    class_counts,
-    class_means,
-    compare,
-    error_rate,
-    uncertainty,
-)
 from .class_maps import read_mask, read_truth, read_truths
 from .display import (
     AUXILIARY_COLOURS,
@@ -40,25 +30,18 @@ __all__ = [
     "IMAGE_SUFFIXES",
     "MAX_PIXELS",
     "OUTPUTS",
-    "Agreement",
     "AlreadyExistsError",
     "Exported",
     "Legend",
     "Output",
-    "PixelSize",
     "Strokes",
     "atomic_write",
     "check_targets",
-    "class_areas",
-    "class_counts",
-    "class_means",
     "colour_labels",
     "colour_table",
-    "compare",
     "count_planes",
     "display_levels",
     "display_pixels",
-    "error_rate",
     "export",
     "export_stack",
     "fingerprint",
@@ -75,7 +58,6 @@ __all__ = [
     "read_truth",
     "read_truths",
     "save_model",
-    "uncertainty",
     "was_made_by",
     "write_scribbles",
 ]
