@@ -16,11 +16,11 @@ import numpy as np
 from ..arrays import NO_LABEL, Bools, Floats, Labels
 from ..classifier import Classifier, Posterior
 from ..scene import Scene
+from ..tiles import Tile, Window, decode_tiles, softmax
 from ..work import Work
 from .levels import Levels, mix
 from .potts import NEIGHBOURS, class_scores
 from .rule import SpatialRule
-from .tiles import Tile, Window, decode_tiles, softmax
 
 _MARGIN = 32
 # At the full reach, the sparse precision takes too many large steps of noise for edges.
@@ -50,9 +50,9 @@ class Precision(NamedTuple):
 
     def times(self, planes: Floats, valid: Bools) -> Floats:
         """This matrix times each of `planes` (N, H, W)."""
-        product = planes * (valid * np.float32(self.level))
+        product = planes * valid * self.level
         for offset, weight in zip(NEIGHBOURS, (self.axial, self.diagonal) * 2, strict=True):
-            first, second = pairs(offset, valid.shape)
+            first, second = _pairs(offset, valid.shape)
             pull = planes[:, *first] - planes[:, *second]
             pull *= (valid[first] & valid[second]) * np.float32(weight)
             product[:, *first] += pull
@@ -60,7 +60,7 @@ class Precision(NamedTuple):
         return product
 
 
-def pairs(offset: tuple[int, int], shape: tuple[int, ...]) -> tuple[Window, Window]:
+def _pairs(offset: tuple[int, int], shape: tuple[int, ...]) -> tuple[Window, Window]:
     """The pixels that have a neighbour at `offset`, and those neighbours."""
     first, second = (
         [
@@ -81,22 +81,30 @@ class JointField(Classifier):
     def decode(self, scene: Scene, work: Work) -> Posterior:
         def probabilities(tile: Tile) -> Floats:
             window = tile.window
-            white = self.levels.whiten(
-                scene.values[:, *window], *np.ogrid[window], scene.valid.shape
-            )
+            rows, columns = np.ogrid[window]
+            white = self.levels.whiten(scene.values[:, *window], rows, columns, scene.valid.shape)
             scribbles = None if scene.scribbles is None else scene.scribbles[window]
-            scores = field_scores(self.levels, white, scene.valid[window], scribbles)
-            return softmax(scores[:, *tile.inner])
+            return softmax(self.scores(white, scene.valid[window], scribbles)[:, *tile.inner])
 
         return decode_tiles(scene, len(self.levels.means), _MARGIN, probabilities, work)
+
+    def scores(self, white: Floats, valid: Bools, scribbles: Labels | None = None) -> Floats:
+        """(K, H, W) log-odds of the classes of whitened values (C, H, W)."""
+        precision = Precision.of(_SHORTENING * self.levels.reach, valid.shape)
+        return field_scores(white, self.levels.white_means, precision, valid, scribbles)
 
     def describe(self) -> str:
         return f"sharp edges under {self.levels.describe()}"
 
 
-def field_scores(levels: Levels, white: Floats, valid: Bools, scribbles: Labels | None) -> Floats:
-    """(K, H, W) log-odds of the classes of whitened values (C, H, W), with strokes held fixed."""
-    precision, means = Precision.of(_SHORTENING * levels.reach, valid.shape), levels.white_means
+def field_scores(
+    white: Floats,
+    means: Floats,
+    precision: Precision,
+    valid: Bools,
+    scribbles: Labels | None = None,
+) -> Floats:
+    """(K, H, W) log-odds of classes with `means` (K, C) for `white` (C, H, W), strokes fixed."""
     # Expanding the squares leaves terms in one class at a time, and costs of pairs of classes.
     pulls, weights = mix(means, white), np.array([precision.axial, precision.diagonal])
     costs = precision.level * ((means**2).sum(axis=1)[:, None, None] / 2 - pulls)

@@ -10,6 +10,7 @@ from ..classifier import Classifier, Fit, FitRecord, Posterior
 from ..clustering import fenced, nearest
 from ..scene import Scene, spread_sample
 from ..settings import Settings
+from ..tiles import Tile, decode_tiles, softmax
 from ..work import Work
 from .estimators import NormalInverseGamma, distances, estimate, exponential_correlation
 from .levels import (
@@ -22,13 +23,13 @@ from .levels import (
     starting_means,
     whitening_of,
 )
-from .tiles import Tile, decode_tiles, softmax
 
 _NEIGHBOURS = 8
 _TRAINING_PIXELS = 512
 _REACHES = (0.0, *(0.5 * 2 ** (step / 2) for step in range(15)))
 # Beyond this many reaches a painted pixel says nothing: its correlation is under 1%.
 _HORIZON = 5
+_SLIP = 5  # median distances from a class mean; 3.4 deviations
 _CHUNK = 4096
 
 
@@ -98,8 +99,9 @@ class _Kriging:
 def fit_plugin(scene: Scene, settings: Settings, work: Work) -> Fit:
     """Estimate from the strokes alone; an unpainted class gets a cluster that no stroke claims."""
     assert scene.scribbles is not None
-    rows, columns = painted_sample(scene, _TRAINING_PIXELS // settings.classes)
-    means, marks = starting_means(scene, settings), scene.scribbles[rows, columns]
+    means = starting_means(scene, settings)
+    rows, columns = _training_pixels(scene, means)
+    marks = scene.scribbles[rows, columns]
     painted, drift = np.unique(marks), np.zeros((DRIFT_TERMS, len(scene.values)))
     residuals = fenced(scene.values[:, rows, columns] - means[marks].T, STRAY_SHARE)
     if len(marks) < len(painted) + 4 * len(residuals):  # too few to say anything of the noise
@@ -131,6 +133,23 @@ def fit_plugin(scene: Scene, settings: Settings, work: Work) -> Fit:
     return Fit(PluginRule(levels), FitRecord())
 
 
+def _training_pixels(scene: Scene, means: Doubles) -> tuple[Array, Array]:
+    """Rows and columns of a sample of the strokes, without likely slips of the brush.
+
+    These are pixels far from their class and near another, and those where two classes touch:
+    under correlated noise, one such pair would all but fix the gap between the means.
+    """
+    assert scene.scribbles is not None
+    rows, columns = painted_sample(scene, _TRAINING_PIXELS // len(means))
+    marks, sites = scene.scribbles[rows, columns], np.column_stack([rows, columns])
+    clear = ~((distances(sites, sites) < 2) & (marks[:, None] != marks)).any(axis=1)
+    values = scene.values[:, rows, columns]
+    offsets = np.linalg.norm(values - means[marks].T, axis=0)
+    clear &= (offsets <= _SLIP * np.median(offsets)) | (nearest(values, means) == marks)
+    kept = clear | ~np.isin(marks, marks[clear])
+    return rows[kept], columns[kept]
+
+
 def _whitening(residuals: Array) -> Doubles:
     return whitening_of(residuals @ residuals.T / residuals.shape[1])
 
@@ -139,7 +158,8 @@ def _drift_choices(
     members: Array, terms: Doubles, shape: tuple[int, ...], lighting: bool | None
 ) -> list[Array]:
     """The terms of no drift, a slope and a bowl, as far as the strokes pin them to the corners."""
-    corners = drift_terms(*np.ix_((0, shape[0] - 1), (0, shape[1] - 1)), shape).reshape(-1, 4)
+    rows, columns = np.ix_((0, shape[0] - 1), (0, shape[1] - 1))
+    corners = drift_terms(rows, columns, shape).reshape(-1, 4)
     within = terms - members @ (members.T @ terms / members.sum(axis=0)[:, None])
     choices = [np.arange(0)]
     for count in () if lighting is False else (2, DRIFT_TERMS):

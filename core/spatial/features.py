@@ -1,0 +1,133 @@
+"""How the surroundings of each pixel look at five scales, from about 1 to 18 pixels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Bools, Doubles, Floats
+from ..jit import kernel
+from ..lanes import LANES, load, store
+from ..scene import Scene
+from ..tiles import Tile
+from .levels import mix
+
+SCALES = 5
+MARGIN = 48
+
+# The first component's features, in order. Each further component adds its levels alone.
+LEVELS = slice(0, SCALES + 1)
+SLOPES = slice(LEVELS.stop, LEVELS.stop + 2 * SCALES)
+ENERGIES = slice(SLOPES.stop, SLOPES.stop + SCALES + 2 * 3)
+
+_MOST_COMPONENTS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """The blends of channels that features are taken from: asinh(weights @ values - offsets).
+
+    Attributes:
+        weights: (P, C), the painted pixels' principal directions, strongest first.
+        offsets: (P,).
+    """
+
+    weights: Doubles
+    offsets: Doubles
+
+    @classmethod
+    def of(cls, painted: Array) -> "Components":
+        """Scaled to be linear over the painted values (C, N), and to tame those far outside."""
+        centred = painted - np.median(painted, axis=1)[:, None]
+        limit = np.quantile(np.abs(centred), 0.95, axis=1)[:, None]
+        directions = np.linalg.eigh(np.atleast_2d(np.cov(centred.clip(-limit, limit), bias=True)))[
+            1
+        ]
+        directions = directions.T[::-1][:_MOST_COMPONENTS]
+        low, high = np.quantile(directions @ painted, [0.1, 0.9], axis=1)
+        span = np.maximum(high - low, 0.1)
+        return cls(directions / span[:, None], (low + high) / 2 / span)
+
+    def features(self, scene: Scene, tile: Tile) -> Floats:
+        """(F, h, w) the features of the tile's core."""
+        planes = mix(self.weights, scene.values[:, *tile.window])
+        planes = np.arcsinh(planes - self.offsets.astype(np.float32)[:, None, None])
+        return features(_filled(planes, scene.valid[tile.window]), tile)
+
+
+def features(planes: Floats, tile: Tile) -> Floats:
+    """(F, h, w) the features of the core, from components (P, H, W) over the tile's window."""
+    padding, core = [(0, 0)], []
+    for inner, size in zip(tile.inner, planes.shape[1:], strict=True):
+        margin = MARGIN if size > 1 else 0
+        padding.append((margin - inner.start, margin - (size - inner.stop)))
+        core.append(slice(margin, margin + inner.stop - inner.start))
+    padded = np.pad(planes, padding, "symmetric")
+    grid = _Grid(padded.shape[1:], (core[0], core[1]))
+    count = ENERGIES.stop + (len(planes) - 1) * LEVELS.stop
+    found = np.empty((count, *grid.core(padded[0]).shape), np.float32)
+    slopes, energies = iter(found[SLOPES]), iter(found[ENERGIES])
+    finer = padded[0]
+    found[0] = grid.core(finer)
+    for scale, level in enumerate(grid.blurs(finer, range(SCALES))):
+        found[scale + 1], step = grid.core(level), 1 << scale
+        down = np.subtract(grid.core(level, step, 0), grid.core(level, -step, 0), out=next(slopes))
+        across = np.subtract(
+            grid.core(level, 0, step), grid.core(level, 0, -step), out=next(slopes)
+        )
+        np.sqrt(down * down + across * across, out=next(energies))
+        if scale < 3:  # how rough the detail of this scale is, nearby and farther out
+            for roughness in list(grid.blurs(np.abs(finer - level), range(scale, scale + 3)))[1:]:
+                next(energies)[:] = grid.core(roughness)
+        finer = level
+    others = (level for plane in padded[1:] for level in (plane, *grid.blurs(plane, range(SCALES))))
+    for target, level in zip(found[ENERGIES.stop :], others, strict=True):
+        target[:] = grid.core(level)
+    return found
+
+
+def _filled(planes: Floats, valid: Bools) -> Floats:
+    """Pixels without data take the nearest valid value, so that they make no false edge."""
+    if valid.all():
+        return planes
+    from scipy.ndimage import distance_transform_edt
+
+    rows, columns = distance_transform_edt(~valid, return_distances=False, return_indices=True)
+    return planes[:, rows, columns]
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """Filters on padded planes. What wraps around from row to row stays in the margin."""
+
+    shape: tuple[int, ...]
+    inner: tuple[slice, slice]
+
+    def core(self, plane: Floats, down: int = 0, across: int = 0) -> Floats:
+        """The core's pixels, moved along the axes that the image has."""
+        moved = [
+            slice(inner.start + step, inner.stop + step) if size > 1 else inner
+            for inner, step, size in zip(self.inner, (down, across), self.shape, strict=True)
+        ]
+        return plane[*moved]
+
+    def blurs(self, plane: Floats, scales: range) -> Iterator[Floats]:
+        """One blur after another, each twice as wide as the last."""
+        for scale in scales:
+            for stride, size in zip((self.shape[1], 1), self.shape, strict=True):
+                if size > 1:
+                    source, plane = plane.ravel(), np.empty_like(plane)
+                    _blur(source, stride << scale, plane.ravel())
+            yield plane
+
+
+@kernel
+def _blur(source: Floats, stride: int, target: Floats) -> None:
+    """The binomial filter 1 4 6 4 1, its taps `stride` apart. The two ends are left unfiltered."""
+    stop = len(source) - 2 * stride - LANES
+    for at in range(min(2 * stride + LANES, len(source))):
+        target[at], target[-1 - at] = source[at], source[-1 - at]
+    for at in range(2 * stride, stop + 1, LANES):
+        near = load(source, (at - stride,)) + load(source, (at + stride,))
+        far = load(source, (at - 2 * stride,)) + load(source, (at + 2 * stride,))
+        store(target, (at,), load(source, (at,)) * 0.375 + near * 0.25 + far * 0.0625)

@@ -1,0 +1,86 @@
+"""Auto with strokes: what it learns, and what it chooses."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from peanoseg.core import add_noise, segment
+from peanoseg.core.spatial.features import LEVELS, MARGIN, features
+from peanoseg.core.spatial.network import Perceptron
+from peanoseg.core.tiles import tiles
+
+LOOKS = "learned from the strokes"
+
+
+def noise(shape, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape)
+
+
+def test_levels_are_repeated_binomial_blurs_in_every_tile():
+    plane = noise((150, 200)).astype(np.float32)
+    expected = [plane]
+    for scale in range(4):
+        taps = np.kron([1, 4, 6, 4, 1], np.eye(1 << scale)[0])[: (4 << scale) + 1] / 16
+        expected.append(ndimage.convolve1d(ndimage.convolve1d(expected[-1], taps, 0), taps, 1))
+    for tile in tiles(plane.shape, MARGIN, 70):
+        found = features(plane[None, *tile.window], tile)[LEVELS][:5]
+        assert np.allclose(found, np.array(expected)[:, *tile.core], atol=1e-5)
+
+
+@pytest.mark.parametrize("count", [1, 64, 201])
+def test_perceptron_scores(count):
+    hidden, output, inputs = (noise(shape).astype("f4") for shape in ((7, 6), (3, 8), (5, count)))
+    active = np.maximum(hidden[:, :-1] @ inputs + hidden[:, -1:], 0)
+    expected = output[:, :-1] @ active + output[:, -1:]
+    assert np.allclose(Perceptron(hidden, output).scores(inputs), expected, atol=1e-4)
+
+
+def test_clouds_go_to_the_field_even_from_one_stroke_each(blobs, paint):
+    truth = blobs()
+    image = add_noise(truth, "correlated", 0.5, reach=15)
+    for seed in range(4):
+        result = segment(image, scribbles=paint(truth, 1, seed))
+        assert "sharp edges" in result.model.description
+        assert np.mean(result.labels != truth) < 0.002
+
+
+def test_classes_that_differ_only_in_texture(blobs, paint):
+    truth = blobs((100, 100)).repeat(2, axis=0).repeat(2, axis=1)
+    coarse = ndimage.gaussian_filter(noise(truth.shape, 1), 1.5)
+    image = np.where(truth, noise(truth.shape), coarse / coarse.std())
+    result = segment(image, scribbles=paint(truth, depth=3))
+    assert LOOKS in result.model.description
+    assert np.mean(result.labels != truth) < 0.06
+
+
+@pytest.mark.parametrize("kind", ["white", "correlated"])
+def test_strokes_overrule_the_classes_of_a_model(blobs, paint, kind):
+    levels = blobs((200, 200), 3)
+    truth = (levels == 1).astype(np.uint8)  # dark and bright make one class
+    result = segment(add_noise(levels, kind, 0.15), scribbles=paint(truth, 12))
+    assert np.mean(result.labels != truth) < 0.06
+
+
+def test_classes_that_differ_only_in_hue(blobs, paint):
+    truth = ndimage.gaussian_filter(blobs() * 1.0, 1)
+    light = 20 * ndimage.gaussian_filter(noise(truth.shape), 3)
+    image = np.dstack([light + truth, light - truth, light]) + 0.3 * noise((*truth.shape, 3))
+    labels = segment(image, scribbles=paint(blobs())).labels
+    assert np.mean(labels != blobs()) < 0.03
+
+
+def test_blurred_edges_fall_midway_though_no_stroke_is_near_them(blobs, paint):
+    levels = blobs((200, 200), 2)
+    levels[:, 170:] = 2  # so that class 1 has the brightness of an edge between 0 and 2
+    levels[:, :100] *= 2
+    image = ndimage.gaussian_filter(levels * 1.0, 1.5) + 0.1 * noise(levels.shape)
+    result = segment(image, 3, scribbles=paint(levels, depth=5))
+    assert LOOKS in result.model.description
+    assert np.mean(result.labels != levels) < 0.04
+
+
+def test_correct_strokes_do_no_harm_under_white_noise(blobs, paint):
+    truth = blobs()
+    image = add_noise(truth, "white", 0.5)
+    errors = [np.mean(segment(image, scribbles=s).labels != truth) for s in (None, paint(truth))]
+    assert errors[1] < 1.2 * errors[0]
