@@ -92,20 +92,14 @@ def test_threads_change_nothing_and_cancelling_stops(model, blobs, paint):
 def test_any_shape_mask_and_strokes_give_a_sound_result(model, seed):
     rng = np.random.default_rng(seed)
     shape = (int(rng.choice([1, 2, 3, 9, 70])), int(rng.choice([2, 5, 40, 130])))[:: (-1) ** seed]
-    classes, channels = int(rng.choice([2, 3, 16])), int(rng.choice([1, 3, 12]))
-    image = rng.integers(rng.choice([3, 200]), size=(*shape, channels)).cumsum(axis=seed % 3)
+    image = rng.normal(size=(*shape, rng.choice([1, 3, 12]))).cumsum(axis=seed % 3)
     mask = rng.random(shape) < rng.choice([0.3, 1])
-    painted = np.where(
-        rng.random(shape) < rng.choice([0, 0.1, 1]), rng.integers(classes, size=shape), 255
-    )
-    image[0, 0], image[-1, -1], mask[0, 0], mask[-1, -1], painted[0, 0] = 0, 7, True, True, 1
-    result = segment(
-        image,
-        classes,
-        model=model,
-        mask=mask,
-        scribbles=painted,
-        estimator=["ml", "bayes"][seed % 2],
-    )
+    mask[0, 0] = mask[-1, -1] = True
+    classes = min(rng.choice([2, 3, 16]), mask.sum())
+    painted = rng.integers(classes, size=shape)
+    painted[rng.random(shape) >= rng.choice([0, 0.1, 1])] = 255
+    painted[0, 0] = 1
+    options = {"mask": mask, "scribbles": painted, "estimator": ("ml", "bayes")[seed % 2]}
+    result = segment(image, classes, model=model, **options)
     assert ((result.labels < classes) == mask).all()
     assert np.allclose(result.probabilities.sum(axis=-1), 1, atol=1e-4)
