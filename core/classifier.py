@@ -96,3 +96,12 @@ def row_bands(shape: tuple[int, ...]) -> list[slice]:
     """Bands of an (H, W) image's rows, each small enough to stay in the cache."""
     step = max(1, (1 << 17) // shape[1])
     return [slice(top, top + step) for top in range(0, shape[0], step)]
+
+
+def softmax2(scores: Floats) -> None:
+    """Turn log2-weights (K, ...) into probabilities, in place."""
+    scores -= scores.max(axis=0)
+    np.maximum(scores, -100, out=scores)
+    scores *= np.float32(np.log(2))
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=0)

@@ -17,6 +17,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 LANES = 64
 
+FOLDED = 16
+"""The width of the running sums that `add_products` keeps in memory."""
+
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 # numba gives an instruction without flags all of fast-math, whose reordering would undo `exp2`.
@@ -177,7 +180,7 @@ def log2(builder: Any, value: Any) -> Any:
     return builder.fadd(series, exponent(builder, centred), flags=_FUSED)
 
 
-def _address(context: Any, builder: Any, call: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, call: Any, values: Any, width: int = LANES) -> Any:
     """Where `array[index]` starts; an index one short of the array's axes means column 0."""
     kind, index_kind = call.args[:2]
     pairs = zip(cgutils.unpack_tuple(builder, values[1]), index_kind, strict=True)
@@ -186,10 +189,10 @@ def _address(context: Any, builder: Any, call: Any, values: Any) -> Any:
     shape = cgutils.unpack_tuple(builder, array.shape)
     if len(index) < kind.ndim:
         index.append(context.get_constant(types.intp, 0))
-        shape[-1] = context.get_constant(types.intp, LANES)
+        shape[-1] = context.get_constant(types.intp, width)
     pointer = cgutils.get_item_pointer2(context, builder, array.data, shape, None, "C", index)
     element = context.get_data_type(kind.dtype)
-    return builder.bitcast(pointer, ir.VectorType(element, LANES).as_pointer())
+    return builder.bitcast(pointer, ir.VectorType(element, width).as_pointer())
 
 
 def _load(_: Any, array: Any, index: Any) -> Any:
@@ -219,17 +222,35 @@ def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
     return None
 
 
+def _slice(builder: Any, vector: Any, first: int, width: int) -> Any:
+    lanes = ir.VectorType(ir.IntType(32), width)(list(range(first, first + width)))
+    return builder.shuffle_vector(vector, vector, lanes)
+
+
+def _add_products(_: Any, array: Any, index: Any, left: Any, right: Any) -> Any:
+    """`add_products(sums, (i,), a, b)`: add a × b, folded, to a last axis of length `FOLDED`."""
+
+    def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        address = _address(context, builder, call, values, FOLDED)
+        added = builder.load(address, align=4)
+        factors = [_widened(context, builder, call.args[at], values[at]) for at in (2, 3)]
+        for first in range(0, LANES, FOLDED):
+            parts = (_slice(builder, factor, first, FOLDED) for factor in factors)
+            added = builder.fadd(added, builder.fmul(*parts, flags=_FUSED), flags=_FUSED)
+        builder.store(added, address, align=4)
+
+    if array.layout == "C" and array.dtype == types.float32:
+        return types.none(array, index, left, right), lower
+    return None
+
+
 def _total(_: Any, value: Any) -> Any:
     """`total(vector)`: the sum of the lanes, in the same order on every processor."""
 
     def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
         vector, width = values[0], LANES
         while width := width // 2:
-            mask = ir.VectorType(ir.IntType(32), width)
-            low, high = (
-                builder.shuffle_vector(vector, vector, mask(list(range(first, first + width))))
-                for first in (0, width)
-            )
+            low, high = (_slice(builder, vector, first, width) for first in (0, width))
             vector = builder.fadd(low, high, flags=_FUSED)
         return builder.extract_element(vector, ir.IntType(32)(0))
 
@@ -238,4 +259,5 @@ def _total(_: Any, value: Any) -> Any:
 
 load: Callable[..., Any] = intrinsic(_load)
 store: Callable[..., None] = intrinsic(_store)
+add_products: Callable[..., None] = intrinsic(_add_products)
 total: Callable[..., float] = intrinsic(_total)

@@ -48,8 +48,8 @@ class Settings:
     scans: int | None = None
     estimator: str = "ml"
     max_iterations: int = 100
-    tolerance: float = 1e-6
-    fit_pixels: int | None = 262_144
+    tolerance: float = 1e-5
+    fit_pixels: int | None = 131_072
     seed: int = 0
 
     def __post_init__(self) -> None:

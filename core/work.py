@@ -3,9 +3,9 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from .settings import require_whole
@@ -38,7 +38,8 @@ class Work:
 
     def part(self, start: float, stop: float, stage: str | None = None) -> "Work":
         """The stretch from `start` to `stop`, as fractions of this work."""
-        return replace(self, start=self._at(start), stop=self._at(stop), stage=stage or self.stage)
+        ends = self._at(start), self._at(stop)
+        return Work(self.callback, self.pool, self.threads, stage or self.stage, *ends)
 
     def share(self, index: int, count: int) -> "Work":
         """One of `count` equal stretches."""
@@ -50,25 +51,34 @@ class Work:
             self.callback(Progress(self._at(fraction), self.stage, log_likelihood))
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-        """Run `task` on each item across the threads, in order, reporting after each one.
+        """Run `task` on each item across the threads, this one included, reporting as it goes.
 
         A task must not use this `Work` itself: it would wait for the threads that it occupies.
         """
-        outcomes = []
-        for outcome in self._outcomes(task, items):
-            outcomes.append(outcome)
-            self.report(len(outcomes) / len(items))
-        return outcomes
+        outcomes: dict[int, Outcome] = {}
+        waiting = deque(enumerate(items))
 
-    def _outcomes(
-        self, task: Callable[[Item], Outcome], items: Sequence[Item]
-    ) -> Iterator[Outcome]:
-        if self.pool is None or len(items) == 1:
-            yield from map(task, items)
-            return
-        pending: deque[Future[Outcome]] = deque(self.pool.submit(task, item) for item in items)
-        while pending:
-            yield pending.popleft().result()
+        def serve(reporting: bool) -> None:
+            while True:
+                try:
+                    index, item = waiting.popleft()
+                except IndexError:
+                    return
+                outcomes[index] = task(item)
+                if reporting:
+                    self.report(len(outcomes) / len(items))
+
+        helpers = range(min(self.threads, len(items)) - 1)
+        futures = [self.pool.submit(serve, False) for _ in helpers] if self.pool else []
+        try:
+            serve(True)
+        finally:
+            waiting.clear()
+            for future in futures:
+                future.result()
+        if futures:
+            self.report(1)
+        return [outcomes[index] for index in range(len(items))]
 
     def _at(self, fraction: float) -> float:
         return self.start + fraction * (self.stop - self.start)
@@ -78,7 +88,7 @@ class Work:
 def working(progress: ProgressCallback | None, threads: int | None) -> Iterator[Work]:
     """Lend a `Work` whose threads end with the block."""
     count = _cores() if threads is None else require_whole("threads", threads, 1, 1024)
-    pool = ThreadPoolExecutor(count, "peanoseg") if count > 1 else None
+    pool = ThreadPoolExecutor(count - 1, "peanoseg") if count > 1 else None
     try:
         yield Work(progress, pool, count)
     finally:

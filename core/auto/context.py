@@ -15,9 +15,9 @@ import numpy as np
 
 from ..arrays import Array, Floats, Labels
 from ..chains.chain import sticky
-from ..chains.decoding import ChainClassifier, softmax2
+from ..chains.decoding import ChainClassifier
 from ..chains.hmc import HiddenChain
-from ..classifier import Classifier, Posterior, most_probable
+from ..classifier import Classifier, Posterior, most_probable, softmax2
 from ..scene import Scene
 from ..tiles import Tile, crop, tiles
 from ..work import Work
@@ -103,11 +103,11 @@ def _rehearse(
 
 def _read(chain: ChainClassifier, scene: Scene, work: Work) -> _Reading:
     maps = chain.scan_maps(scene, work, blind=True, exact=False)
-    classes = len(maps.log_classes)
+    classes = len(maps.log_odds)
     # A chain with no memory has the likelihood for its posterior.
     forgetful = replace(chain, chain=HiddenChain(sticky(classes, 1 / classes)), scans=1)
-    evidence = forgetful.scan_maps(scene, Work(), exact=False).log_classes
-    return _Reading(scene, maps.log_classes, evidence, maps.auxiliary)
+    evidence = forgetful.scan_maps(scene, Work(), exact=False).log_odds
+    return _Reading(scene, maps.log_odds, evidence, maps.auxiliary)
 
 
 def _blind_features(reading: _Reading) -> tuple[Contests, Floats]:

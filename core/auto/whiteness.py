@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats
-from ..chains.decoding import ChainClassifier, softmax2
+from ..chains.decoding import ChainClassifier
+from ..classifier import softmax2
 from ..scene import Scene
 from ..work import Work
 
@@ -19,7 +20,7 @@ def leaves_white_noise(chain: ChainClassifier, prepared: Scene, work: Work) -> b
 
     Classes are judged apart, for texture in a small one hardly shows in the whole image.
     """
-    posterior = replace(chain, scans=_SCANS).scan_maps(prepared, work, exact=False).log_classes
+    posterior = replace(chain, scans=_SCANS).scan_maps(prepared, work, exact=False).log_odds
     softmax2(posterior)
     posterior *= prepared.valid
     noise = chain.noise

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, Doubles, Floats
-from ..classifier import Classifier, Posterior, most_probable, row_bands
+from ..arrays import Array, Doubles
+from ..classifier import Classifier, Posterior, most_probable, row_bands, softmax2
 from ..scene import Scene, Units
 from ..strokes import find_anchors
 from ..work import Work
@@ -41,7 +41,7 @@ class ChainClassifier(Classifier):
 
     def decode(self, scene: Scene, work: Work) -> Posterior:
         maps = self.scan_maps(self.prepare(scene, work.part(0, 0.1)), work.part(0.1, 0.95))
-        probabilities, auxiliary = maps.log_classes, maps.auxiliary
+        probabilities, auxiliary = maps.log_odds, maps.auxiliary
         work.part(0.95, 1).map(
             lambda rows: softmax2(probabilities[:, rows]), row_bands(scene.valid.shape)
         )
@@ -62,7 +62,7 @@ class ChainClassifier(Classifier):
         return scene
 
     def scan_maps(self, scene: Scene, work: Work, blind: bool = False, exact: bool = True) -> Maps:
-        """The mean over the scans of log2 P(class), (K, H, W), and of P(u), for a prepared scene.
+        """The mean over the scans of the log2-odds, (K, H, W), and of P(u), for a prepared scene.
 
         With `blind`, each pixel's class probabilities are given all the other pixels. Without
         `exact`, the pieces of a scan do not hear from each other, which saves most of the time.
@@ -84,6 +84,7 @@ class ChainClassifier(Classifier):
         if scans > 1:
             classes /= scans
             auxiliary /= scans
+        auxiliary[:1] = 1 - auxiliary[1:].sum(axis=0)
         return Maps(classes.reshape(-1, *shape), auxiliary.reshape(-1, *shape), blind)
 
     def _find_lighting(self, scene: Scene, fitted: Doubles, work: Work) -> Doubles:
@@ -126,12 +127,3 @@ class ChainClassifier(Classifier):
         variances = self.noise.class_covariances()[:, 0]
         exponents = np.minimum((values - self.noise.means) ** 2 / (2 * variances), 500)
         return np.asarray(slopes * np.exp(-exponents) / np.sqrt(2 * np.pi * variances))
-
-
-def softmax2(scores: Floats) -> None:
-    """Turn log2-weights (K, ...) into probabilities, in place."""
-    scores -= scores.max(axis=0)
-    np.maximum(scores, -100, out=scores)
-    scores *= np.float32(np.log(2))
-    np.exp(scores, out=scores)
-    scores /= scores.sum(axis=0)

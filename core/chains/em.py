@@ -1,6 +1,7 @@
 """Expectation-maximisation, for any chain with any noise."""
 
 from collections.abc import Sequence
+from operator import methodcaller
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from .engine import Sites
 from .inference import Smoother
 from .noise import Limits, Noise, least_variance
 from .sample import Sample
+
+_ROUND = 8
+_RACE_TOLERANCE = 3e-5
 
 
 class Estimate:
@@ -54,10 +58,18 @@ def limits_of(sample: Sample, classes: int) -> Limits:
 
 
 def best_of(estimates: Sequence[Estimate], iterations: int, work: Work) -> Estimate:
-    """Run each on the same pixels for a few `iterations`, and keep the best by BIC."""
-    for index, estimate in enumerate(estimates):
-        estimate.run(iterations, 1e-5, work.share(index, len(estimates)))
-    return max(estimates, key=_merit)
+    """Run them all on the same pixels for up to `iterations`, and keep the best by BIC.
+
+    They run a few iterations at a time, and after each round only the better half goes on.
+    """
+    field = list(estimates)
+    for done in range(0, iterations, _ROUND):
+        count = min(_ROUND, iterations - done)
+        running = [estimate for estimate in field if not estimate.converged]
+        part = work.part(done / iterations, (done + count) / iterations)
+        part.map(methodcaller("run", count, _RACE_TOLERANCE, Work()), running)
+        field = sorted(field, key=_merit, reverse=True)[: max(2, len(field) // 2)]
+    return field[0]
 
 
 def _merit(estimate: Estimate) -> float:

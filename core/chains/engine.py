@@ -14,7 +14,9 @@ import numpy as np
 from ..arrays import NO_LABEL, Bools, Doubles, Floats, Indices, Labels
 from ..jit import inlined, kernel
 from ..lanes import (
+    FOLDED,
     LANES,
+    add_products,
     exp2,
     exponent,
     if_equal,
@@ -22,9 +24,9 @@ from ..lanes import (
     load,
     log2,
     maximum,
+    minimum,
     splat,
     store,
-    total,
     unscale,
 )
 
@@ -40,6 +42,7 @@ still joins that class.
 
 # One pixel's evidence is capped at 2^44 to 1, which keeps every product inside float32.
 _LEAST_LOG_DENSITY = -44.0
+_LEAST_LOG_GAUSSIAN = -76.0  # so far under that, that a stray pixel cannot pull a class
 _NEVER = -1e30
 
 
@@ -82,13 +85,16 @@ class Tally(NamedTuple):
 
     log_likelihoods: Floats  # (B, L): log2, of each piece given its forward message
     counts: Doubles  # (G, S, S): expected transitions
-    moments: Doubles  # (G, J, D + 1, D + 1): lower triangle of Σ weight v v', v = (1, y - centre)
+    moments: Doubles  # (G, J, D + 1, D + 1): Σ weight v v', v = (1, y - centre)
 
 
 class Maps(NamedTuple):
-    """Per-pixel outputs, which a sweep adds to. With K = 0 none are made."""
+    """Per-pixel outputs, which a sweep adds to. With K = 0 none are made.
 
-    log_classes: Floats  # (K, pixels): log2 P(class)
+    Row 0 of each follows from the others, so it is not written.
+    """
+
+    log_odds: Floats  # (K, pixels): log2 of the odds of each class against class 0
     auxiliary: Floats  # (U, pixels): P(u)
     blind: bool  # whether to leave each pixel's own value out of its probabilities
 
@@ -99,14 +105,26 @@ class _Sparse(NamedTuple):
     values: Floats
 
 
+class _Links(NamedTuple):
+    leaving: _Sparse  # the transitions from each state
+    arriving: _Sparse  # and into each
+    emitting: _Sparse  # the densities of each state
+    blaming: _Sparse  # the states of each density
+    auxiliary: Indices
+
+
 class _Trellis(NamedTuple):
+    """One block's working arrays. Little is kept for every step, as the cache sets the pace."""
+
     gaussian: Floats  # (T, J, L): each density without its outlier part
     density: Floats  # (T, J, L)
-    emission: Floats  # (T, S, L)
-    predicted: Floats  # (T + 1, S, L): given all before; after the backward pass, all others
-    filtered: Floats  # (T, S, L): given all up to here
-    future: Floats  # (T + 1, S, L): likelihood of this site and all after
+    tops: Floats  # (T, 1, L): log2 of what the densities were divided by
+    predicted: Floats  # (T + 1, S, L): P(state | all before)
     scales: Floats  # (T + 1, 1, L)
+    blind: Floats  # (T, J, L): the weight of each density, given all the other sites
+    auxiliary: Floats  # (T, U, L)
+    future: Floats  # (2, S, L): the likelihood of a site and all after it, by the step's parity
+    current: Floats  # (1, S, L)
 
 
 @kernel
@@ -123,38 +141,54 @@ def sweep(
     """Run forward-backward on `blocks`, filling their part of `outgoing`, `tally` and `maps`."""
     block_count, steps = sites.observations.shape[:2]
     state_count, density_count = states.weights.shape
+    links = _Links(
+        _sparse(states.transitions, False),
+        _sparse(states.transitions, True),
+        _sparse(states.weights, False),
+        _sparse(states.weights, True),
+        states.auxiliary,
+    )
     trellis = _Trellis(
         _scratch(steps, density_count),
         _scratch(steps, density_count),
-        _scratch(steps, state_count),
-        _scratch(steps + 1, state_count),
-        _scratch(steps, state_count),
+        _scratch(steps, 1),
         _scratch(steps + 1, state_count),
         _scratch(steps + 1, 1),
+        _scratch(steps, density_count),
+        _scratch(steps, len(maps.auxiliary)),
+        _scratch(2, state_count),
+        _scratch(1, state_count),
     )
-    leaving, arriving = _sparse(states.transitions, False), _sparse(states.transitions, True)
-    emitting, blaming = _sparse(states.weights, False), _sparse(states.weights, True)
     for b in blocks:
         for s in range(state_count):
             store(trellis.predicted, (0, s), load(incoming.forward, (b, s)))
-            store(trellis.future, (steps, s), load(incoming.backward, (b, s)))
-        log_likelihood = _weigh(sites, b, densities, trellis)
-        log_likelihood += _forward(arriving, emitting, trellis)
-        _backward(leaving, trellis)
-        store(tally.log_likelihoods, (b,), log_likelihood)
+            store(trellis.future, (steps % 2, s), load(incoming.backward, (b, s)))
+        _observe(sites, b, densities, trellis)
+        store(tally.log_likelihoods, (b,), _forward(links, trellis))
+        pairs = _sums(links.leaving.starts[state_count] if len(tally.counts) else 0)
+        _backward(links, trellis, pairs)
         for s in range(state_count):
             store(outgoing.forward, (b, s), load(trellis.predicted, (steps, s)))
             store(outgoing.backward, (b, s), load(trellis.future, (0, s)))
         if len(tally.counts):
             group = b * len(tally.counts) // block_count
-            _count(leaving, trellis, tally.counts[group])
-            _gather_moments(
-                sites.observations[b], densities, blaming, trellis, tally.moments[group]
-            )
-        if len(maps.log_classes):
-            pixels = sites.pixels[b * steps * LANES :]
-            _map_classes(pixels, densities.owners, blaming, trellis, maps)
-            _map_auxiliary(pixels, states.auxiliary, trellis, maps)
+            _add_counts(links.leaving, pairs, tally.counts[group])
+            _add_moments(sites.observations[b], densities.centres, trellis, tally.moments[group])
+        if len(maps.log_odds):
+            _add_maps(sites.pixels[b * steps * LANES :], densities.owners, trellis, maps)
+
+
+@kernel
+def _sums(count: int) -> Floats:
+    return np.zeros((count, FOLDED), np.float32)
+
+
+@kernel
+def _summed(sums: Floats, row: int) -> float:
+    added = 0.0
+    for lane in range(FOLDED):
+        added += sums[row, lane]
+    return added
 
 
 @kernel
@@ -191,15 +225,18 @@ def _mix(matrix: _Sparse, row: int, vectors: Floats, t: int) -> Any:
 
 
 @kernel
-def _weigh(sites: Sites, b: int, densities: Densities, trellis: _Trellis) -> Any:
-    """Fill in the densities, each site's divided by its largest; return log2 of the divisors."""
-    centres, whitening, log_peaks, owners, log_outlier = densities
-    observations, marks, marked = sites.observations[b], sites.marks[b], sites.marked[b]
-    gaussian, density = trellis.gaussian, trellis.density
-    log_scale = splat(0)
-    for t in range(len(observations)):
-        best = splat(_NEVER)
-        for j in range(len(centres)):
+def _score(observations: Floats, densities: Densities, scores: Floats) -> None:
+    """The log2 of each Gaussian at each site."""
+    centres, whitening, log_peaks, _, _ = densities
+    for j in range(len(centres)):
+        if (
+            centres.shape[1] == 1
+        ):  # grey images, for which the loops below would be most of the work
+            for t in range(len(observations)):
+                white = whitening[j, 0, 0] * (load(observations, (t, 0)) - centres[j, 0])
+                store(scores, (t, j), log_peaks[j] - white * white)
+            continue
+        for t in range(len(observations)):
             score = splat(log_peaks[j])
             for r in range(whitening.shape[1]):
                 white = splat(0)
@@ -207,157 +244,186 @@ def _weigh(sites: Sites, b: int, densities: Densities, trellis: _Trellis) -> Any
                     if whitening[j, r, d] != 0:
                         white += whitening[j, r, d] * (load(observations, (t, d)) - centres[j, d])
                 score -= white * white
-            if marked:
-                mark = load(marks, (t,))
-                score = if_less(mark, PADDING, if_equal(mark, owners[j], score, _NEVER), score)
-            store(gaussian, (t, j), score)
-            best = maximum(best, score)
-        top = maximum(best, log_outlier)
-        outlier = exp2(maximum(log_outlier - top, _LEAST_LOG_DENSITY))
-        for j in range(len(centres)):
-            score = load(gaussian, (t, j))
-            share = if_less(score, best, FARTHER_OUTLIER, 1)
-            inlier = exp2(maximum(score - top, _LEAST_LOG_DENSITY))
-            mixed = inlier + share * outlier
-            # A capped density must not pull its class towards a far pixel.
-            inlier = if_less(score - top, _LEAST_LOG_DENSITY, 0, inlier)
-            if marked:
-                mark = load(marks, (t,))
-                mixed = if_equal(score, _NEVER, 2**_LEAST_LOG_DENSITY, mixed)
-                mixed = if_equal(mark, PADDING, 1, mixed)
-                inlier = if_equal(mark, PADDING, 0, inlier)
-            store(gaussian, (t, j), inlier)
-            store(density, (t, j), mixed)
-        log_scale += if_equal(load(marks, (t,)), PADDING, 0, top) if marked else top
-    return log_scale
+            store(scores, (t, j), score)
 
 
 @kernel
-def _forward(arriving: _Sparse, emitting: _Sparse, trellis: _Trellis) -> Any:
+def _weigh(densities: Densities, trellis: _Trellis) -> None:
+    """Turn the scores into densities, each site's divided by 2^`tops`."""
+    gaussian, density, tops = trellis.gaussian, trellis.density, trellis.tops
+    highest = densities.log_outlier
+    for peak in densities.log_peaks:
+        highest = max(highest, peak)
+    # Where the outlier law keeps every density in range, one divisor serves all the sites.
+    bounded = densities.log_outlier - highest > _LEAST_LOG_DENSITY + 8
+    level = np.exp2(densities.log_outlier - highest)
+    for t in range(len(gaussian)):
+        best = load(gaussian, (t, 0))
+        for j in range(1, gaussian.shape[1]):
+            best = maximum(best, load(gaussian, (t, j)))
+        top, outlier = splat(highest), splat(level)
+        if not bounded:
+            top = maximum(best, densities.log_outlier)
+            outlier = exp2(maximum(densities.log_outlier - top, _LEAST_LOG_DENSITY))
+        store(tops, (t, 0), top)
+        for j in range(gaussian.shape[1]):
+            score = load(gaussian, (t, j))
+            store(density, (t, j), outlier * if_less(score, best, FARTHER_OUTLIER, 1))
+            store(gaussian, (t, j), maximum(score - top, _LEAST_LOG_GAUSSIAN))
+    for t in range(len(gaussian)):
+        for j in range(gaussian.shape[1]):
+            inlier = exp2(load(gaussian, (t, j)))
+            store(gaussian, (t, j), inlier)
+            store(density, (t, j), inlier + load(density, (t, j)))
+
+
+@kernel
+def _rule_out(marks: Labels, owners: Indices, planes: Floats, value: float) -> None:
+    """At painted sites, put `value` in the place of the other classes."""
+    for t in range(len(marks)):
+        mark = load(marks, (t,))
+        for j in range(len(owners)):
+            kept = load(planes, (t, j))
+            store(
+                planes, (t, j), if_less(mark, PADDING, if_equal(mark, owners[j], kept, value), kept)
+            )
+
+
+@kernel
+def _blank(marks: Labels, planes: Floats, value: float) -> None:
+    """Past the end of the chain, put `value` everywhere."""
+    for t in range(len(marks)):
+        for j in range(planes.shape[1]):
+            store(planes, (t, j), if_equal(load(marks, (t,)), PADDING, value, load(planes, (t, j))))
+
+
+@kernel
+def _observe(sites: Sites, b: int, densities: Densities, trellis: _Trellis) -> None:
+    marks, marked = sites.marks[b], sites.marked[b]
+    _score(sites.observations[b], densities, trellis.gaussian)
+    if marked:
+        _rule_out(marks, densities.owners, trellis.gaussian, _NEVER)
+    _weigh(densities, trellis)
+    if marked:
+        _rule_out(marks, densities.owners, trellis.density, 2**_LEAST_LOG_GAUSSIAN * 1024)
+        _blank(marks, trellis.density, 1.0)
+        _blank(marks, trellis.gaussian, 0.0)
+        _blank(marks, trellis.tops, 0.0)
+
+
+@kernel
+def _forward(links: _Links, trellis: _Trellis) -> Any:
     """Filter along the pieces, rescaling by powers of two; return the log2-likelihood."""
-    _, density, emission, predicted, filtered, _, scales = trellis
-    steps, state_count = filtered.shape[:2]
+    arriving, emitting = links.arriving, links.emitting
+    _, density, tops, predicted, scales, _, _, _, filtered = trellis
+    state_count = predicted.shape[1]
     exponents, mass = splat(0), splat(1)
     store(scales, (0, 0), mass)
-    for t in range(steps):
+    for t in range(len(density)):
         mass = splat(0)
         for s in range(state_count):
-            emitted = _mix(emitting, s, density, t)
-            store(emission, (t, s), emitted)
-            joint = emitted * load(predicted, (t, s))
-            store(filtered, (t, s), joint)
+            joint = _mix(emitting, s, density, t) * load(predicted, (t, s))
+            store(filtered, (0, s), joint)
             mass += joint
-        exponents += exponent(mass)
+        exponents += exponent(mass) + load(tops, (t, 0))
         store(scales, (t + 1, 0), unscale(mass))
         for s in range(state_count):
-            store(predicted, (t + 1, s), _mix(arriving, s, filtered, t) * load(scales, (t + 1, 0)))
-    return exponents + log2(mass * unscale(mass))
+            store(predicted, (t + 1, s), _mix(arriving, s, filtered, 0) * load(scales, (t + 1, 0)))
+    return exponents + log2(load(scales, (len(density), 0)) * mass)
 
 
 @kernel
-def _backward(leaving: _Sparse, trellis: _Trellis) -> None:
-    """Smooth with the forward pass's scales, so that every site's posterior sums to one."""
-    _, _, emission, predicted, filtered, future, scales = trellis
-    steps, state_count = filtered.shape[:2]
-    mass = splat(0)
+def _backward(links: _Links, trellis: _Trellis, pairs: Floats) -> None:
+    """Smooth with the forward pass's scales, so that every site's posterior sums to one.
+
+    Unless it is empty, `pairs` gets each transition's expected count, less its probability.
+    """
+    leaving, _, emitting, blaming, values = links
+    _, density, _, predicted, scales, blind, auxiliary, future, others = trellis
+    steps, state_count = len(density), predicted.shape[1]
+    mass, last = splat(0), steps % 2
     for s in range(state_count):
-        mass += load(predicted, (steps, s)) * load(future, (steps, s))
+        mass += load(predicted, (steps, s)) * load(future, (last, s))
     for s in range(state_count):
-        store(future, (steps, s), load(future, (steps, s)) * load(scales, (steps, 0)) / mass)
+        store(future, (last, s), load(future, (last, s)) * load(scales, (steps, 0)) / mass)
     for t in range(steps - 1, -1, -1):
+        here = t & 1
+        for u in range(auxiliary.shape[1]):
+            store(auxiliary, (t, u), splat(0))
         for s in range(state_count):
-            after = _mix(leaving, s, future, t + 1)
-            store(predicted, (t, s), load(predicted, (t, s)) * after)
-            store(future, (t, s), after * load(emission, (t, s)) * load(scales, (t, 0)))
+            emitted = _mix(emitting, s, density, t)
+            store(future, (here, s), emitted)
+            if len(pairs):
+                filtered = emitted * load(predicted, (t, s))
+                for entry in range(np.uint32(leaving.starts[s]), np.uint32(leaving.starts[s + 1])):
+                    ahead = load(future, (1 - here, leaving.columns[entry]))
+                    add_products(pairs, (entry,), filtered, ahead)
+            after = _mix(leaving, s, future, 1 - here)
+            store(others, (0, s), after * load(predicted, (t, s)))
+            after *= load(future, (here, s))
+            store(future, (here, s), after * load(scales, (t, 0)))
+            if auxiliary.shape[1]:
+                share = after * load(predicted, (t, s))
+                store(auxiliary, (t, values[s]), load(auxiliary, (t, values[s])) + share)
+        for j in range(blind.shape[1]):
+            store(blind, (t, j), _mix(blaming, j, others, 0))
 
 
 @kernel
-def _count(leaving: _Sparse, trellis: _Trellis, counts: Doubles) -> None:
-    filtered, future = trellis.filtered, trellis.future
+def _add_counts(leaving: _Sparse, pairs: Floats, counts: Doubles) -> None:
     for s in range(len(counts)):
         for entry in range(leaving.starts[s], leaving.starts[s + 1]):
-            target, pairs = leaving.columns[entry], splat(0)
-            for t in range(len(filtered)):
-                pairs += load(filtered, (t, s)) * load(future, (t + 1, target))
-            counts[s, target] += total(pairs * leaving.values[entry])
+            counts[s, leaving.columns[entry]] += leaving.values[entry] * _summed(pairs, entry)
 
 
 @kernel
-def _gather_moments(
-    observations: Floats,
-    densities: Densities,
-    blaming: _Sparse,
-    trellis: _Trellis,
-    moments: Doubles,
+def _add_moments(
+    observations: Floats, centres: Floats, trellis: _Trellis, moments: Doubles
 ) -> None:
     """Moments are taken about each density's centre, so a narrow class loses no precision."""
     steps, channels = observations.shape[:2]
-    centres, predicted, gaussian = densities.centres, trellis.predicted, trellis.gaussian
-    weights = _scratch(steps, 2)
+    blind, gaussian, size = trellis.blind, trellis.gaussian, channels + 1
     for j in range(len(centres)):
-        added = splat(0)
+        sums = _sums(size * size)
         for t in range(steps):
-            weight = _mix(blaming, j, predicted, t) * load(gaussian, (t, j))
-            store(weights, (t, 0), weight)
-            added += weight
-        moments[j, 0, 0] += total(added)
-        for d in range(channels):
-            added = splat(0)
-            for t in range(steps):
-                weight = load(weights, (t, 0)) * (load(observations, (t, d)) - centres[j, d])
-                store(weights, (t, 1), weight)
-                added += weight
-            moments[j, d + 1, 0] += total(added)
-            for e in range(d + 1):
-                added = splat(0)
-                for t in range(steps):
-                    added += load(weights, (t, 1)) * (load(observations, (t, e)) - centres[j, e])
-                moments[j, d + 1, e + 1] += total(added)
+            weight = load(blind, (t, j)) * load(gaussian, (t, j))
+            add_products(sums, (0,), weight, 1)
+            for d in range(channels):
+                weighted = weight * (load(observations, (t, d)) - centres[j, d])
+                add_products(sums, ((d + 1) * size,), weighted, 1)
+                for e in range(d + 1):
+                    deviation = load(observations, (t, e)) - centres[j, e]
+                    add_products(sums, ((d + 1) * size + e + 1,), weighted, deviation)
+        for row in range(size):
+            for column in range(row + 1):
+                moments[j, row, column] += _summed(sums, row * size + column)
+                moments[j, column, row] = moments[j, row, column]
 
 
 @kernel
-def _map_classes(
-    pixels: Indices, owners: Indices, blaming: _Sparse, trellis: _Trellis, maps: Maps
-) -> None:
-    steps, classes = len(trellis.filtered), len(maps.log_classes)
-    predicted, density = trellis.predicted, trellis.density
-    shares = _scratch(steps, classes)
-    for t in range(steps):
-        mass = splat(0)
+def _add_maps(pixels: Indices, owners: Indices, trellis: _Trellis, maps: Maps) -> None:
+    blind, density, classes = trellis.blind, trellis.density, len(maps.log_odds)
+    shares = _scratch(len(blind), classes)
+    for t in range(len(blind)):
         for k in range(classes):
-            store(shares, (t, k), mass)
+            store(shares, (t, k), splat(1e-30))
         for j in range(len(owners)):
-            share = _mix(blaming, j, predicted, t)
+            share = load(blind, (t, j))
             if not maps.blind:
                 share *= load(density, (t, j))
             store(shares, (t, owners[j]), load(shares, (t, owners[j])) + share)
-            mass += share
-        for k in range(classes):
-            store(shares, (t, k), log2(maximum(load(shares, (t, k)) / mass, 1e-30)))
-    _scatter(shares, pixels, maps.log_classes)
-
-
-@kernel
-def _map_auxiliary(pixels: Indices, auxiliary: Indices, trellis: _Trellis, maps: Maps) -> None:
-    steps, values = len(trellis.filtered), len(maps.auxiliary)
-    if values == 0:
-        return
-    predicted, emission = trellis.predicted, trellis.emission
-    shares = _scratch(steps, values)
-    for t in range(steps):
-        for u in range(values):
-            store(shares, (t, u), splat(0))
-        for s in range(len(auxiliary)):
-            share = load(predicted, (t, s)) * load(emission, (t, s))
-            store(shares, (t, auxiliary[s]), load(shares, (t, auxiliary[s])) + share)
-    _scatter(shares, pixels, maps.auxiliary)
+        for k in range(1, classes):
+            odds = minimum(maximum(load(shares, (t, k)) / load(shares, (t, 0)), 1e-36), 1e36)
+            store(shares, (t, k), log2(odds))
+    _scatter(shares, pixels, maps.log_odds)
+    _scatter(trellis.auxiliary, pixels, maps.auxiliary)
 
 
 @kernel
 def _scatter(shares: Floats, pixels: Indices, planes: Floats) -> None:
     """Add each site's values to its pixel, a few steps at a time to stay in the cache."""
     steps = len(shares)
-    for row in range(len(planes)):
+    for row in range(1, len(planes)):
         plane = planes[row]
         for first in range(0, steps, 64):
             for lane in range(LANES):

@@ -46,8 +46,7 @@ class Smoother:
         groups = min(_GROUPS, len(self._blocks))
         tally = self._sweep(densities, states, self._blocks, work, groups=groups)
         self._pass_on()
-        lower = tally.moments.sum(axis=0)
-        moments = np.where(np.tri(lower.shape[1], dtype=bool), lower, lower.transpose(0, 2, 1))
+        moments = tally.moments.sum(axis=0)
         return Expectations(self.log_likelihood, tally.counts.sum(axis=0), moments)
 
     @property

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from ..arrays import Array, Doubles, Floats
+from ..classifier import softmax2
 from ..work import Work
 from .em import Estimate
 from .engine import Maps
@@ -77,10 +78,11 @@ def refine_lighting(
 
 def _residuals(sample: Sample, estimate: Estimate) -> Floats:
     noise = estimate.noise
-    log_classes = np.zeros((len(noise.means), len(sample)), np.float32)
-    maps = Maps(log_classes, np.empty((0, 0), np.float32), False)
+    log_odds = np.zeros((len(noise.means), len(sample)), np.float32)
+    maps = Maps(log_odds, np.empty((0, 0), np.float32), False)
     estimate.smoother.add_maps(noise.densities(), estimate.chain.states(), maps, Work())
-    expected = _light(noise.means.T, np.exp2(log_classes))
+    softmax2(log_odds)
+    expected = _light(noise.means.T, log_odds)
     reach = 4 * np.sqrt(noise.class_covariances().diagonal(axis1=1, axis2=2).max(axis=0))[:, None]
     residuals: Floats = np.clip(sample.values - expected, -reach, reach).astype(np.float32)
     return residuals

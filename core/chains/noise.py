@@ -85,7 +85,10 @@ class Noise(ABC):
     ) -> Densities:
         """Densities under which `design @ (y - centre)` has `covariances`."""
         channels = covariances.shape[1]
-        whitening = np.linalg.inv(np.linalg.cholesky(covariances)) * np.tri(channels)
+        if channels == 1:
+            whitening = covariances**-0.5
+        else:
+            whitening = np.linalg.inv(np.linalg.cholesky(covariances)) * np.tri(channels)
         log_peaks = np.log(whitening.diagonal(axis1=1, axis2=2)).sum(axis=1)
         log_peaks += np.log1p(-self.outliers) - channels * np.log(2 * np.pi) / 2
         whitening = whitening if design is None else whitening @ design
