@@ -1,4 +1,4 @@
-"""How the window responds at its largest sizes. Run it as a script, on a quiet machine.
+"""How the window responds at its largest sizes.
 
 It uses the screen if there is one, and otherwise draws the same frames off screen.
 """
@@ -20,6 +20,8 @@ from PySide6.QtWidgets import QApplication
 from peanoseg.app.window.export_dialog import ExportDialog
 from peanoseg.app.window.launching import start_application
 from peanoseg.app.window.main_window import MainWindow
+from processes import in_new_process
+from timing import TARGET_HEADER, at_least, at_most, reported, side_of
 
 # The real command, but for a window that reports its first idle moment and closes.
 LAUNCH = """
@@ -99,23 +101,52 @@ def drag(window, steps):
     return [*times, frame(lambda: QTest.mouseRelease(viewport, LEFT, pos=spots[-1]))]
 
 
-def measure(window, folder):
-    """Yields each row of the table: what, the figure, and the target."""
+def responsiveness(options):
+    """The window"""
+    yield TARGET_HEADER
+    yield from in_new_process(work_window, options)
+
+
+def work_window(options):
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with TemporaryDirectory() as scratch:
+        os.environ["XDG_CONFIG_HOME"] = scratch
+        launch = statistics.median(launch_seconds() for _ in range(1 if options.quick else 3))
+        application = start_application()
+        application.setOrganizationName("peanoseg-benchmark")
+        window = MainWindow()
+        window.showNormal()
+        window.resize(1440, 900)
+        rows = list(measure(window, Path(scratch), options))
+        window.hub.shut_down(10)
+    return [at_most(1.5, "Launch to a usable window", launch, " s"), *rows]
+
+
+def stall(what, gaps):
+    return at_most(100, what, 1e3 * max(gaps), " ms")
+
+
+def rate(what, frames):
+    return at_least(30, what, 1 / statistics.mean(frames), " frames/s")
+
+
+def measure(window, folder, options):
     hub, session, commands = window.hub, window.hub.session, window.commands
 
     def finish():
         run_until(lambda: hub.tasks.idle)
         if window.notice.isVisible():
-            raise SystemExit(window.notice.message.text())
+            raise RuntimeError(window.notice.message.text())
 
     def open_image(side):
         session.paintings.clear()
-        window.opener.open_path(write_image(folder, side))
+        window.opener.open_path(write_image(folder, side_of(side, options)))
 
     with watching(gaps := []):
         hub.kernels.prepare()
         run_until(lambda: not hub.kernels.preparing)
-    yield "Longest stall while the kernels get ready", f"{max(gaps) * 1e3:.0f} ms", "100 ms"
+    yield stall("Longest stall while the kernels get ready", gaps)
 
     open_image(8000)
     session.models = {"auto", "hemc"}
@@ -124,63 +155,41 @@ def measure(window, folder):
         finish()
         commands["Segment"].trigger()
         finish()
-    yield "64 Mpixels: longest stall, opening and segmenting", f"{max(gaps) * 1e3:.0f} ms", "100 ms"
+    yield stall("64 Mpixels: longest stall, opening and segmenting", gaps)
 
     panes = f"64 Mpixels, {len(window.grid.panes)} panes"
     zooms = [frame(commands[f"Zoom {way}"].trigger) for way in ["In"] * 12 + ["Out"] * 11]
-    yield f"{panes}: zoom", f"{1 / statistics.mean(zooms):.0f} frames/s", "30"
-    yield f"{panes}: pan", f"{1 / statistics.mean(drag(window, 60)):.0f} frames/s", "30"
+    yield rate(f"{panes}: zoom", zooms)
+    yield rate(f"{panes}: pan", drag(window, 60))
 
     with watching(gaps := []):
         commands["Export"].trigger()
         window.findChild(ExportDialog).go.click()
         finish()
-    yield "64 Mpixels: longest stall, exporting", f"{max(gaps) * 1e3:.0f} ms", "100 ms"
+    yield stall("64 Mpixels: longest stall, exporting", gaps)
 
     commands["Segment"].trigger()
     deadline = time.perf_counter() + 1
     run_until(lambda: time.perf_counter() > deadline)
     answered, stopped = frame(window.status.cancel.click), frame(finish)
-    yield "64 Mpixels: Cancel is answered", f"{answered * 1e3:.0f} ms", "300 ms"
-    yield "64 Mpixels: its worker has stopped", f"{(answered + stopped) * 1e3:.0f} ms", ""
+    yield at_most(300, "64 Mpixels: Cancel is answered", 1e3 * answered, " ms")
+    yield reported("64 Mpixels: its worker has stopped", 1e3 * (answered + stopped), " ms")
 
     open_image(4000)
     finish()
     commands["Brush"].trigger()
     session.brush.width = 40
     frames = drag(window, 100)
-    yield "16 Mpixels: painting", f"{1 / statistics.mean(frames):.0f} frames/s", "30"
-    yield "16 Mpixels: slowest frame of a stroke", f"{max(frames) * 1e3:.0f} ms", "100 ms"
+    yield rate("16 Mpixels: painting", frames)
+    yield stall("16 Mpixels: slowest frame of a stroke", frames)
 
     open_image(1000)
     finish()
-    session.brush.live, waits = True, []
+    session.brush.live, waits, scale = True, [], side_of(1000, options) / 1000
     for label, x, y in [(0, 190, 60), (1, 60, 60), (0, 440, 60), (1, 310, 310), (0, 60, 190)]:
-        session.painting.draw((x - 15, y), (x + 15, y), 7, label)
+        session.painting.draw(
+            (scale * (x - 15), scale * y), (scale * (x + 15), scale * y), 7, label
+        )
         session.painting.lift()
         waits.append(frame(lambda: (hub.strokes_changed(), finish())))
-    yield "1 Mpixel: live update of Auto", f"{statistics.median(waits[1:]):.2f} s", "1 s"
-
-
-def main():
-    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    with TemporaryDirectory() as scratch:
-        os.environ["XDG_CONFIG_HOME"] = scratch
-        row = "{:<54}{:>14}{:>10}".format
-        print(row("Window", "Measured", "Target"))
-        launches = [launch_seconds() for _ in range(3)]
-        print(row("Launch to a usable window", f"{statistics.median(launches):.2f} s", "1.5 s"))
-
-        application = start_application()
-        application.setOrganizationName("peanoseg-benchmark")
-        window = MainWindow()
-        window.showNormal()
-        window.resize(1440, 900)
-        for figures in measure(window, Path(scratch)):
-            print(row(*figures), flush=True)
-        window.hub.shut_down(10)
-
-
-if __name__ == "__main__":
-    main()
+    yield at_most(1, "1 Mpixel: live update of Auto", statistics.median(waits[1:]), " s")

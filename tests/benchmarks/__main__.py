@@ -1,0 +1,79 @@
+"""Measure speed and accuracy beside peers, and print Markdown tables.
+
+Run `python tests/benchmarks [SECTION...]` on a quiet machine, with the `benchmark` extra
+installed. A section is a generator that takes the options and yields a header and then its rows.
+"""
+
+import argparse
+import inspect
+import os
+import pkgutil
+import platform
+import re
+from pathlib import Path
+
+# Named rather than imported, so that a section needs only its own peers installed.
+SECTIONS = {
+    "graph-cut": "targets:against_graph_cut",
+    "small": "targets:small_images",
+    "em": "em:iterations",
+    "forest": "targets:against_forest",
+    "threads": "targets:two_threads",
+    "large": "processes:large_image",
+    "start": "processes:starting",
+    "window": "window:responsiveness",
+    "models": "survey:models",
+    "features": "survey:features",
+    "command": "survey:command_line",
+    "accuracy": "accuracy:errors",
+    "calibration": "accuracy:calibration",
+}
+GROUPS = {
+    "targets": ["graph-cut", "small", "em", "forest", "threads", "large", "start", "window"],
+    "survey": ["models", "features", "command"],
+}
+
+
+def parse_options():
+    parser = argparse.ArgumentParser("python tests/benchmarks", description=__doc__.split("\n")[0])
+    names = [*SECTIONS, *GROUPS]
+    parser.add_argument("sections", nargs="*", help=f"{', '.join(names)} (default: all)")
+    parser.add_argument("--quick", action="store_true", help="only check that it runs")
+    parser.add_argument("--models", nargs="+", metavar="NAME", help="survey only these models")
+    parser.add_argument("--cases", metavar="TEXT", default="", help="only images with this in name")
+    parser.add_argument("--folder", type=Path, help="score pairs of NAME.* and NAME-truth.*")
+    parser.add_argument("--picture", type=Path, help="draw the accuracy section to this PNG")
+    options = parser.parse_args()
+    if unknown := [name for name in options.sections if name not in names]:
+        parser.error(f"sections must be among {', '.join(names)}, got {unknown[0]}")
+    return options
+
+
+def processor():
+    info = Path("/proc/cpuinfo")
+    text = info.read_text() if info.exists() else ""
+    name = re.search(r"model name\s*: (.*)", text)
+    vectors = "with" if "avx512f" in text else "without"
+    return f"{name[1]}, {vectors} AVX-512" if name else platform.processor()
+
+
+def print_table(section, options):
+    print(f"\n### {inspect.getdoc(section)}\n")
+    for index, row in enumerate(section(options)):
+        print(f"| {' | '.join(row)} |", flush=True)
+        if index == 0:
+            print("|---" * len(row) + "|", flush=True)
+
+
+def main():
+    options = parse_options()
+    print(f"{processor()}; {os.cpu_count()} cores; Python {platform.python_version()}.")
+    if options.quick:
+        print("A quick run: images are far smaller than stated, and the figures mean nothing.")
+    for wanted in options.sections or SECTIONS:
+        for name in GROUPS.get(wanted, [wanted]):
+            print_table(pkgutil.resolve_name(SECTIONS[name]), options)
+
+
+if __name__ == "__main__":
+    main()

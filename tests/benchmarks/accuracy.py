@@ -1,0 +1,132 @@
+"""Our models, which are told K alone, against peers that are tuned with the truth."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+from skimage.restoration import denoise_nl_means, denoise_tv_chambolle
+
+import cases
+import peers
+from peanoseg.core import MODELS, NO_LABEL, compare, segment
+from picture import draw_picture
+from timing import side_of
+
+_MODELS = [name for name, model in MODELS.items() if model.compared]
+_PEERS = ["Blur", "TV", "NL-means", "Graph cut", "Forest"]
+
+
+class Attempt(NamedTuple):
+    method: str
+    error: float
+    wrong: np.ndarray  # (H, W) bool
+    labels: np.ndarray
+
+
+def errors(options):
+    """Wrong pixels, in %
+
+    Each row is the mean over its drawings of 256×256, or one image of `--folder`. Our models run
+    with their defaults. For each image, a peer takes its best strength, scale (raw or log) and
+    threshold (Otsu's, or midway between the true classes), and the graph cut is told the noise
+    law. The ratio is Auto's error over that of each image's best peer; below 1, Auto wins.
+    """
+    yield "Images", *(MODELS[name].title for name in _MODELS), *_PEERS, "Ratio", "Auto wins"
+    shown = []
+    for kind, group in _kinds(options):
+        ours = [[_ours(case, name) for case in group] for name in _MODELS]
+        tuned = [_tuned_peers(case) for case in group]
+        theirs = [[each[peer] for each in tuned if peer in each] for peer in _PEERS]
+        best = [min(each.values(), key=lambda attempt: attempt.error) for each in tuned]
+        auto = ours[_MODELS.index("auto")]
+        wins = sum(a.error <= b.error for a, b in zip(auto, best, strict=True))
+        cells = [f"{_mean(column):.2f}" if column else "" for column in ours + theirs]
+        ratio = f"{_mean(auto) / _mean(best):.2f}" if _mean(best) else ""
+        yield kind, *cells, ratio, f"{wins} of {len(group)}"
+        shown.append((kind, list(zip(group, best, auto, strict=True))))
+    if options.picture:
+        draw_picture(shown, options.picture)
+
+
+def calibration(options):
+    """How often Auto is right, by the probability that it gives, on the images with white noise"""
+    yield "Probability", "Pixels", "Mean given", "Right"
+    given, right = [], []
+    for kind, group in cases.drawn(side_of(256, options)):
+        for case in group if kind.startswith("White") else ():
+            result = segment(case.pixels, case.classes)
+            given.append(result.probabilities.max(axis=-1).ravel())
+            right.append((result.labels == case.truth).ravel())
+    given, right = np.concatenate(given), np.concatenate(right)
+    edges = [0, 60, 70, 80, 85, 95, 99, 100]
+    bins = np.digitize(100 * given, edges[1:-1])
+    for index in np.unique(bins):
+        span, chosen = f"{edges[index]} to {edges[index + 1]}%", bins == index
+        yield (
+            span,
+            f"{chosen.sum():,}",
+            f"{given[chosen].mean():.1%}",
+            f"{right[chosen].mean():.1%}",
+        )
+
+
+def _kinds(options):
+    every = (
+        cases.in_folder(options.folder) if options.folder else cases.drawn(side_of(256, options))
+    )
+    for kind, group in every:
+        if options.cases in kind:
+            yield kind, group[:1] if options.quick else group
+
+
+def _mean(attempts):
+    return np.mean([attempt.error for attempt in attempts])
+
+
+def _ours(case, model):
+    labels = segment(case.pixels, case.classes, model=model, scribbles=case.scribbles).labels
+    return _scored(MODELS[model].title, labels, case)
+
+
+def _scored(method, labels, case):
+    """Painted pixels are left out, since they were given."""
+    labels, truth = labels.astype(np.uint8), case.truth
+    if case.scribbles is not None:
+        truth = np.where(case.scribbles == NO_LABEL, truth, NO_LABEL)
+    agreement = compare(labels, truth, case.classes)
+    wrong = (agreement.pairing[truth] != labels) & (truth != NO_LABEL)
+    return Attempt(method, 100 * agreement.error_rate, wrong, labels)
+
+
+def _tuned_peers(case):
+    best = {}
+    for method, labels in _guesses(case):
+        attempt = _scored(method, labels, case)
+        if method not in best or attempt.error < best[method].error:
+            best[method] = attempt
+    return best
+
+
+def _guesses(case):
+    grey = case.grey
+    for scaled in [grey, np.log(grey)] if grey.min() > 0 else [grey]:
+        for method, smooth in _denoised((scaled - scaled.mean()) / scaled.std()):
+            levels = np.sort(ndimage.median(smooth, case.truth, np.arange(case.classes)))
+            yield method, np.digitize(smooth, (levels[1:] + levels[:-1]) / 2)
+            if case.classes <= 4:  # beyond that, Otsu's search takes too long
+                yield method, peers.otsu(smooth, case.classes)
+    for smoothness in peers.SMOOTHNESSES:
+        yield "Graph cut", peers.graph_cut(case.costs, smoothness)
+    if case.scribbles is not None:
+        yield "Forest", peers.forest(grey, case.scribbles)
+
+
+def _denoised(pixels):
+    """`pixels` have unit variance."""
+    for radius in 0, 0.5, 0.7, 1, 1.4, 2, 3, 4.5:
+        yield "Blur", ndimage.gaussian_filter(pixels, radius)
+    for weight in 0.15, 0.3, 0.5, 0.8, 1.2, 2:
+        yield "TV", denoise_tv_chambolle(pixels, weight=weight)
+    noise = 1.48 * np.median(np.abs(np.diff(pixels))) / 2**0.5 + 1e-3
+    for strength in 0.4, 0.6, 0.9:
+        yield "NL-means", denoise_nl_means(pixels, 5, 7, strength * noise, sigma=noise)
