@@ -15,7 +15,6 @@ from .levels import mix, painted_sample
 from .network import Perceptron, train
 from .shares import weigh_by_local_shares
 
-_PAINTED_PER_CLASS = 2048
 _EXAMPLES = 8192
 # Noise added to every feature, in its own deviations over the image: strokes are few and alike.
 _JITTER = 0.4
@@ -51,7 +50,7 @@ class Lesson:
 
     def __init__(self, scene: Scene, classes: int, work: Work) -> None:
         assert scene.scribbles is not None
-        self.rows, self.columns = rows, columns = painted_sample(scene, _PAINTED_PER_CLASS)
+        self.rows, self.columns = rows, columns = painted_sample(scene)
         self.classes, self.labels = classes, scene.scribbles[rows, columns]
         self._components = Components.of(scene.values[:, rows, columns])
         wanted = [

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_LABEL, Array, Doubles, Floats, Labels
+from ..arrays import NO_LABEL, Doubles, Floats, Labels
 from ..classifier import Fit, FitRecord, most_probable
 from ..clustering import fenced, nearest
 from ..scene import Scene
@@ -14,6 +14,7 @@ from ..tiles import patchwork
 from ..work import Work
 from .field import JointField, Precision
 from .levels import DRIFT_TERMS, STRAY_SHARE, Levels, drift_terms, mix, starting_means
+from .matching import matching_classes
 from .steps import Edges, has_jumps, measure_noise, products
 
 _ROUNDS = 6
@@ -83,7 +84,9 @@ class _Fitting:
             if not other.edges.sharp:
                 return outcome
             outcome = other
-        return outcome._replace(levels=self._renumbered(outcome.levels))
+        levels = outcome.levels
+        order = matching_classes(self._scribbles, self._label(levels), len(levels.means))
+        return outcome._replace(levels=replace(levels, means=levels.means[order]))
 
     def has_jumps(self, levels: Levels) -> bool:
         """Whether the image steps between the classes, for noise alone can be cut into regions."""
@@ -93,8 +96,8 @@ class _Fitting:
 
     def missed_strokes(self, levels: Levels) -> float:
         """The share of painted pixels that `levels` gets wrong."""
-        agreement = self._agreement(levels)
-        return float(1 - agreement.trace() / agreement.sum())
+        assert self._scribbles is not None
+        return float(np.mean((self._label(levels) != self._scribbles)[self._scribbles != NO_LABEL]))
 
     def _around(self, means: Doubles) -> Levels:
         """The noise as it seems before any labelling: edges and all, about the nearest mean."""
@@ -153,24 +156,6 @@ class _Fitting:
         residuals -= mix(change.T, design)
         noise = measure_noise(residuals, residuals, valid)
         return Levels(levels.means + change[:classes], change[classes:], *noise)
-
-    def _agreement(self, levels: Levels) -> Array:
-        """(K, K) counts of painted pixels, by painted class and by the class found."""
-        assert self._scribbles is not None
-        painted = self._scribbles != NO_LABEL
-        counts = np.zeros((len(levels.means),) * 2)
-        np.add.at(counts, (self._scribbles[painted], self._label(levels)[painted]), 1)
-        return counts
-
-    def _renumbered(self, levels: Levels) -> Levels:
-        """The classes numbered so as to agree with the most painted pixels."""
-        agreement = self._agreement(levels)
-        if (agreement.diagonal() == agreement.max(axis=1)).all():
-            return levels
-        from scipy.optimize import linear_sum_assignment
-
-        order = linear_sum_assignment(agreement + np.eye(len(agreement)) / 2, maximize=True)[1]
-        return replace(levels, means=levels.means[order])
 
 
 def _planes(means: Doubles | Floats, labels: Labels) -> Floats:

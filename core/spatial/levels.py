@@ -82,7 +82,7 @@ def starting_means(scene: Scene, settings: Settings) -> Doubles:
     centres = best_centres(points, settings.classes, np.random.default_rng(settings.seed))
     marks = None
     if scene.scribbles is not None:
-        rows, columns = painted_sample(scene, 2048)
+        rows, columns = painted_sample(scene)
         points, marks = scene.values[:, rows, columns], scene.scribbles[rows, columns]
     anchors = find_anchors(points, marks, settings.classes)
     means = anchors.seed(centres)
@@ -90,7 +90,7 @@ def starting_means(scene: Scene, settings: Settings) -> Doubles:
     return ordered
 
 
-def painted_sample(scene: Scene, most: int) -> tuple[Array, Array]:
+def painted_sample(scene: Scene, most: int = 2048) -> tuple[Array, Array]:
     """Rows and columns of at most `most` pixels of each painted class, in touching pairs."""
     assert scene.scribbles is not None
     painted = np.flatnonzero(scene.scribbles != NO_LABEL)

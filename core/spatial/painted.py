@@ -4,21 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Bools
+from ..arrays import NO_LABEL, Array, Bools, Labels
+from ..auto.smoothing import fit_smoothed
 from ..classifier import Classifier, Fit, FitRecord, most_probable
-from ..scene import Scene
+from ..scene import Scene, spread_sample
 from ..settings import Settings
 from ..tiles import patchwork
 from ..work import Work
 from .appearance import Lesson
 from .field_fitting import fit_field, fit_field_if_suited
+from .levels import painted_sample
+from .matching import matching_classes
 
 _STRETCH = 32
 _FOLDS = 2
-# How many standard errors fewer mistakes it takes to unseat the favourite.
+# To unseat the favourite, a candidate must get this share more of the painted pixels right...
+_GAIN = 0.1
+# ...and by this many standard errors, which come from how the stretches of stroke differ.
 _CLEARLY = 1.5
-# Looks that get more of the left-out pixels wrong than this are worth a challenge.
-_POOR = 0.1
+_GUESSED_PIXELS = 512
 
 
 def fit_painted(scene: Scene, settings: Settings, work: Work, model: Fit | None = None) -> Fit:
@@ -28,45 +32,66 @@ def fit_painted(scene: Scene, settings: Settings, work: Work, model: Fit | None 
     classes, but hardly that it draws better edges. A favourite therefore stands until it is
     clearly beaten: a model whose assumptions the image bears out, or failing that the looks.
 
-    `model` is such a model, if the caller has fitted one; otherwise the field is tried. It is
-    also the answer when a class is unpainted, since nothing then shows how that class looks.
+    `model` is such a model, if the caller has fitted one; otherwise the field is tried.
     """
-    if not paints_every_class(scene, settings.classes):
-        return model or fit_field(scene, settings, work)
+    assert scene.scribbles is not None
     model = model or fit_field_if_suited(scene, settings, work.part(0, 0.3))
-    lesson = Lesson(scene, settings.classes, work.part(0.3, 0.5))
-    stretches = _stretches(lesson)
-    missed = _missed_by_looks(lesson, stretches, settings.seed, work.part(0.5, 0.7))
-    favoured = model is not None
-    if model is None and missed.mean() > _POOR:
-        model = fit_field(scene, settings, work.part(0.7, 0.85))
-    if model is not None:
-        theirs, tried = _missed_by(model.classifier, scene, lesson, work.part(0.85, 0.95))
-        gains = np.bincount(stretches, missed & tried) - np.bincount(stretches, theirs & tried)
-        margin = _CLEARLY * np.linalg.norm(gains)
-        if gains.sum() >= -margin if favoured else gains.sum() > margin:
+    if any(k not in scene.scribbles for k in range(settings.classes)):
+        if model is not None:
             return model
-    return Fit(lesson.learn(np.ones(len(stretches), bool), settings.seed), FitRecord())
+        completed = _with_guessed_strokes(scene, settings, work.part(0.3, 0.7))
+        return _looks(Lesson(completed, settings.classes, work.part(0.7, 0.9)), settings)
+    if model is not None:
+        return _model_unless_beaten(model, scene, settings, work.part(0.3, 1))
+    return _looks_unless_beaten(scene, settings, work.part(0.3, 1))
 
 
-def paints_every_class(scene: Scene, classes: int) -> bool:
-    """Whether there are strokes to learn each class's looks from."""
-    return scene.scribbles is not None and all(k in scene.scribbles for k in range(classes))
+def _model_unless_beaten(model: Fit, scene: Scene, settings: Settings, work: Work) -> Fit:
+    assert scene.scribbles is not None
+    found, places = _unaided(model.classifier, scene, work.part(0, 0.4)), painted_sample(scene)
+    tried = found[places] != NO_LABEL
+    missed = found[places] != scene.scribbles[places]
+    if missed[tried].sum() <= _GAIN * tried.sum():
+        return model
+    lesson = Lesson(scene, settings.classes, work.part(0.4, 0.7))
+    theirs = _missed_by_looks(lesson, settings.seed, work.part(0.7, 0.9))
+    return _looks(lesson, settings) if _beats(theirs, missed, tried, lesson) else model
+
+
+def _looks_unless_beaten(scene: Scene, settings: Settings, work: Work) -> Fit:
+    lesson = Lesson(scene, settings.classes, work.part(0, 0.3))
+    missed = _missed_by_looks(lesson, settings.seed, work.part(0.3, 0.5))
+    if missed.mean() > _GAIN:
+        field = fit_field(scene, settings, work.part(0.5, 0.8))
+        found = _unaided(field.classifier, scene, work.part(0.8, 0.9))[lesson.rows, lesson.columns]
+        if _beats(found != lesson.labels, missed, found != NO_LABEL, lesson):
+            return field
+    return _looks(lesson, settings)
+
+
+def _looks(lesson: Lesson, settings: Settings) -> Fit:
+    return Fit(lesson.learn(np.ones(len(lesson.labels), bool), settings.seed), FitRecord())
+
+
+def _beats(challenger: Bools, favourite: Bools, tried: Bools, lesson: Lesson) -> bool:
+    """Whether the challenger misses clearly fewer of the lesson's `tried` pixels."""
+    gains = np.bincount(_stretches(lesson), np.subtract(favourite, challenger, dtype=int) * tried)
+    return bool(gains.sum() > max(_GAIN * tried.sum(), _CLEARLY * float(np.linalg.norm(gains))))
 
 
 def _stretches(lesson: Lesson) -> Array:
     """(N,) a number for each class's strokes within each square of a grid, class by class."""
     keys = np.array([lesson.labels, lesson.rows // _STRETCH, lesson.columns // _STRETCH])
-    return np.unique(np.ravel_multi_index(tuple(keys), keys.max(axis=1) + 1), return_inverse=True)[
-        1
-    ]
+    places = np.ravel_multi_index(tuple(keys), keys.max(axis=1) + 1)
+    return np.unique(places, return_inverse=True)[1]
 
 
-def _missed_by_looks(lesson: Lesson, stretches: Array, seed: int, work: Work) -> Bools:
+def _missed_by_looks(lesson: Lesson, seed: int, work: Work) -> Bools:
     """(N,) the pixels that are got wrong by learning from the other stretches."""
+    folds = _stretches(lesson) % _FOLDS
 
     def missed(fold: int) -> Array:
-        hidden = stretches % _FOLDS == fold
+        hidden = folds == fold
         # A class with a single stretch cannot be learned without it.
         used = ~hidden | ~np.isin(lesson.labels, lesson.labels[~hidden])
         scores = lesson.learn(used, seed).perceptron.scores(lesson.features)
@@ -75,11 +100,30 @@ def _missed_by_looks(lesson: Lesson, stretches: Array, seed: int, work: Work) ->
     return np.asarray(np.any(work.map(missed, range(_FOLDS)), axis=0))
 
 
-def _missed_by(model: Classifier, scene: Scene, lesson: Lesson, work: Work) -> tuple[Bools, Bools]:
-    """(N,) the pixels that `model` gets wrong when shown no strokes, and those it was tried on."""
+def _unaided(model: Classifier, scene: Scene, work: Work) -> Labels:
+    """(H, W) what `model` finds when shown no strokes, in patches around them; elsewhere 255."""
     patches, rows, columns = patchwork(scene)
-    tried = np.zeros_like(scene.valid)
-    tried[rows[patches.valid], columns[patches.valid]] = True
+    places = rows[patches.valid], columns[patches.valid]
+    tried, found = np.zeros_like(scene.valid), np.full(scene.valid.shape, NO_LABEL, np.uint8)
+    tried[places] = True
     probabilities = model.decode(replace(scene, valid=tried, scribbles=None), work).probabilities
-    places = lesson.rows, lesson.columns
-    return most_probable(probabilities[:, *places]) != lesson.labels, tried[places]
+    found[places] = most_probable(probabilities[:, *places])
+    return found
+
+
+def _with_guessed_strokes(scene: Scene, settings: Settings, work: Work) -> Scene:
+    """Paint each unpainted class inside what Auto finds alone, and no stroke claims."""
+    from scipy.ndimage import binary_erosion
+
+    assert scene.scribbles is not None
+    guess = fit_smoothed(scene, settings, work.part(0, 0.6))
+    unpainted = replace(scene, scribbles=None)
+    found = most_probable(guess.decode(unpainted, work.part(0.6, 0.9)).probabilities)
+    scribbles = scene.scribbles.copy()
+    for k, match in enumerate(matching_classes(scribbles, found, settings.classes)):
+        work.report(0.9 + 0.1 * k / settings.classes)
+        if k not in scribbles:
+            region = (found == match) & scene.valid & (scribbles == NO_LABEL)
+            inside = binary_erosion(region)
+            scribbles[spread_sample(inside if inside.any() else region, _GUESSED_PIXELS)] = k
+    return replace(scene, scribbles=scribbles)
