@@ -28,6 +28,7 @@ class Model:
         fit: Fits it to a scene.
         compared: Whether the first comparison includes it.
         needs_strokes: Whether it works only from painted pixels.
+        auxiliary_values: How many planes of P(u) it may hold at once, for the memory estimate.
     """
 
     title: str
@@ -35,6 +36,7 @@ class Model:
     fit: Callable[[Scene, Settings, Work], Fit]
     compared: bool = False
     needs_strokes: bool = False
+    auxiliary_values: Callable[[Settings], int] = lambda settings: 0
 
 
 MODELS = {
@@ -55,12 +57,14 @@ MODELS = {
         "Switching chain: finds calm and busy areas, and smooths each as much as it needs.",
         chain_model(shmc_starts),
         compared=True,
+        auxiliary_values=lambda settings: settings.regimes or 5,
     ),
     "hemc": Model(
         "HEMC",
         "Evidential chain: smooths plain regions, and trusts each pixel in fine detail.",
         chain_model(hemc_starts),
         compared=True,
+        auxiliary_values=lambda settings: settings.classes + 2,
     ),
     "field": Model(
         "Field",

@@ -51,7 +51,9 @@ class FittedModel:
         threads: int | None = None,
     ) -> "Segmentation":
         """Segment `image` without fitting again. The keywords are those of `segment`."""
-        source = check_source(image, self.settings.classes, mask, scribbles)
+        source = check_source(
+            image, self.settings.classes, mask, scribbles, len(self.auxiliary_names)
+        )
         with working(progress, threads) as work:
             return decode(self, standardise(source, self.units), source.shape, work)
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .arrays import NO_LABEL, Array, Bools, Doubles, Floats, Labels
 from .errors import InputError
 from .image import Image
+from .memory import require_memory
 
 MAX_CHANNELS = 64
 
@@ -35,9 +36,13 @@ class Source:
 
 
 def check_source(
-    image: Image | ArrayLike, classes: int, mask: ArrayLike | None, scribbles: ArrayLike | None
+    image: Image | ArrayLike,
+    classes: int,
+    mask: ArrayLike | None,
+    scribbles: ArrayLike | None,
+    auxiliary_values: int = 0,
 ) -> Source:
-    """Validate what `segment` or `apply` was given."""
+    """Validate what `segment` or `apply` was given, and that there is memory enough for it."""
     pixels = np.asarray(image.pixels if isinstance(image, Image) else image)
     if pixels.dtype.kind not in "biuf":
         raise InputError(f"image must hold real numbers, got values of type {pixels.dtype}")
@@ -51,6 +56,7 @@ def check_source(
             f"image must have its channels last, and at most {MAX_CHANNELS}, "
             f"got shape {pixels.shape}"
         )
+    require_memory(grid[0] * grid[1], pixels.shape[2], classes + auxiliary_values)
     valid = np.ones(grid, bool)
     if isinstance(image, Image):
         valid &= image.valid.reshape(grid)

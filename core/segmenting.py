@@ -57,7 +57,8 @@ def segment(
         InputError: The image or an option cannot be used.
     """
     settings = _check_settings(classes, options)
-    source = check_source(image, settings.classes, mask, scribbles)
+    auxiliary_values = MODELS[settings.model].auxiliary_values(settings)
+    source = check_source(image, settings.classes, mask, scribbles, auxiliary_values)
     with working(progress, threads) as work:
         scene = standardise(source, measure_units(source, settings.classes))
         model = _fit(scene, settings, work.part(0, 0.6))

@@ -17,7 +17,7 @@ Window = tuple[slice, slice]
 _TILE = 352
 _PATCH = 127
 _PATCHES = 9
-_LOOKED_AT = 256
+_LOOKED_AT = 96
 
 
 class Tile(NamedTuple):

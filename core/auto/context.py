@@ -19,7 +19,7 @@ from ..chains.decoding import ChainClassifier
 from ..chains.hmc import HiddenChain
 from ..classifier import Classifier, Posterior, most_probable, softmax2
 from ..scene import Scene
-from ..tiles import Tile, crop, tiles
+from ..tiles import Tile, crop
 from ..work import Work
 from .referee import Referee, train
 from .surroundings import NOISY_BANK, REACH, SMOOTH_BANK, Contests, describe, find_contests
@@ -27,7 +27,6 @@ from .wrapping import ChainBacked
 
 # Leads, in bits, beyond which a pixel is not in doubt and each stage leaves it alone.
 _BLIND_DOUBT, _REHEARSED_DOUBT = 7.0, 5.0
-_TILE = 512
 _REHEARSALS = 2
 _CERTAIN = np.float32(30)
 
@@ -62,8 +61,7 @@ class LearnedContext(ChainBacked):
             probabilities[:, *tile.core] = scores[:, *tile.inner]
             auxiliary[tile.core] = most_probable(reading.auxiliary[:, *tile.inner])
 
-        side = _TILE // max(1, len(probabilities) // 4)  # keeps the wait for a cancel short
-        work.part(0.1, 1).map(fill, tiles(scene.valid.shape, REACH, side, alike=True))
+        work.part(0.1, 1).map(fill, self.chain_tiles(scene, REACH))
         return Posterior(probabilities, auxiliary)
 
     def describe(self) -> str:

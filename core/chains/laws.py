@@ -78,7 +78,7 @@ def start_noise(
             sample.values, _SPREADS[law], settings.outliers, limits, settings.seed
         )
         estimates = [Estimate(chain, noise, sites, limits) for noise in starts]
-        return best_of(estimates, min(8, settings.max_iterations), part)
+        return best_of(estimates, min(16, settings.max_iterations), part)
 
     if not settings.lighting:
         return Candidate(race(trial, work), scale, None, log_slope)

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Bools, Indices
 from ..settings import require_whole
 
-_CACHED_PIXELS = 1 << 19
+_CACHED_PIXELS = 300_000
 
 
 def scan_order(height: int, width: int) -> Indices:

@@ -20,13 +20,16 @@ def noise_starts(
     classes, rng = len(limits.anchors.painted), np.random.default_rng(seed)
     tame = fenced(values, 0.02)
     guesses = [best_centres(tame, classes, rng)]
-    averages = values
+    candidates = [values]
     if values.shape[1] >= 32 * _RUN:
         guesses.append(best_centres(_averaged(tame), classes, rng))
-        averages = _averaged(values)
-    farthest = spread_seeds(averages, classes, None)
-    if len(np.unique(farthest, axis=0)) == classes:
-        guesses.append(lloyd(averages, farthest, 2).centres)
+        candidates = [_averaged(values)]
+    if values.shape[1] >= 128 * _RUN**2:
+        candidates.append(_averaged(_averaged(tame)))
+    for averages in candidates:
+        farthest = spread_seeds(averages, classes, None)
+        if len(np.unique(farthest, axis=0)) == classes:
+            guesses.append(lloyd(averages, farthest, 2).centres)
     few = tame[:, :: max(1, tame.shape[1] // 4096)]
     starts: list[WhiteNoise] = []
     for guess in guesses:
@@ -52,4 +55,4 @@ def _averaged(values: Array) -> Array:
 
 
 def _alike(means: Doubles, others: Doubles, covariance: Doubles) -> bool:
-    return bool((np.abs(means - others) < 0.3 * np.sqrt(covariance.diagonal())).all())
+    return bool((np.abs(means - others) < 0.15 * np.sqrt(covariance.diagonal())).all())

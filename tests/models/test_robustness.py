@@ -209,6 +209,7 @@ def test_large_images_do_not_depend_on_threads_or_on_other_runs():
         (NOISY, {"threads": 0}, "threads"),
         (NOISY, {"mask": np.ones((2, 2))}, r"mask .* \(72, 90\), got \(2, 2\)"),
         (NOISY, {"scribbles": np.full(TRUTH.shape, 2)}, "classes 0 to 1"),
+        (np.broadcast_to(np.uint8(0), (10**6, 10**6)), {}, "needs about [0-9,.]+ GB of memory"),
         (NOISY, {"model": "plugin"}, "paint"),
     ],
 )
