@@ -8,6 +8,7 @@ Correlated noise moves little from one pixel to the next, so a change of class s
 even where the noise has carried a whole area to another class's level.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -79,19 +80,26 @@ class JointField(Classifier):
     levels: Levels
 
     def decode(self, scene: Scene, work: Work) -> Posterior:
+        def white(window: Window) -> Floats:
+            rows, columns = np.ogrid[window]
+            return self.levels.whiten(scene.values[:, *window], rows, columns, scene.valid.shape)
+
+        return self.solve(white, scene, work)
+
+    def solve(self, white: Callable[[Window], Floats], scene: Scene, work: Work) -> Posterior:
+        """Decode with the whitened values (C, h, w) that `white` gives for each window."""
+        means = self.levels.white_means
+        precision = Precision.of(_SHORTENING * self.levels.reach, scene.valid.shape)
+
         def probabilities(tile: Tile) -> Floats:
             window = tile.window
-            rows, columns = np.ogrid[window]
-            white = self.levels.whiten(scene.values[:, *window], rows, columns, scene.valid.shape)
             scribbles = None if scene.scribbles is None else scene.scribbles[window]
-            return softmax(self.scores(white, scene.valid[window], scribbles)[:, *tile.inner])
+            scores = field_scores(white(window), means, precision, scene.valid[window], scribbles)
+            return softmax(scores[:, *tile.inner])
 
-        return decode_tiles(scene, len(self.levels.means), _MARGIN, probabilities, work)
-
-    def scores(self, white: Floats, valid: Bools, scribbles: Labels | None = None) -> Floats:
-        """(K, H, W) log-odds of the classes of whitened values (C, H, W)."""
-        precision = Precision.of(_SHORTENING * self.levels.reach, valid.shape)
-        return field_scores(white, self.levels.white_means, precision, valid, scribbles)
+        # More classes get smaller tiles, to bound the memory and the wait for a cancel.
+        side = min(384, int(704 / len(means) ** 0.5))
+        return decode_tiles(scene, len(means), _MARGIN, probabilities, work, side)
 
     def describe(self) -> str:
         return f"sharp edges under {self.levels.describe()}"

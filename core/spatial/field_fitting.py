@@ -32,9 +32,13 @@ def fit_field(scene: Scene, settings: Settings, work: Work) -> Fit:
     weaker = [replace(fitting.start, reach=levels.reach * share) for share in (0, 1 / 9, 1 / 3, 1)]
     if scene.scribbles is None:
         return Fit(JointField(levels if edges.sharp else weaker[0]), record)
-    missed = fitting.missed_strokes(levels)
+    missed = fitting.missed_strokes(levels, work.part(0.7, 0.75))
     if not edges.sharp or missed > 0.05:
-        misses = work.part(0.7, 1).map(fitting.missed_strokes, weaker)
+        rest = work.part(0.75, 1)
+        misses = [
+            fitting.missed_strokes(each, rest.share(n, len(weaker)))
+            for n, each in enumerate(weaker)
+        ]
         if min(misses) <= (missed / 3 if edges.sharp else missed):
             levels = weaker[int(np.argmin(misses))]
     return Fit(JointField(levels), record)
@@ -80,12 +84,14 @@ class _Fitting:
         # A stroke or two may lie where the noise has carried a class far from its mean.
         if not outcome.edges.sharp:
             means = starting_means(replace(self._scene, scribbles=None), self._settings)
-            other = self._iterate(self._around(means), work.part(0.6, 1))
+            other = self._iterate(self._around(means), work.part(0.6, 0.9))
             if not other.edges.sharp:
                 return outcome
             outcome = other
         levels = outcome.levels
-        order = matching_classes(self._scribbles, self._label(levels), len(levels.means))
+        order = matching_classes(
+            self._scribbles, self._label(levels, work.part(0.9, 1)), len(levels.means)
+        )
         return outcome._replace(levels=replace(levels, means=levels.means[order]))
 
     def has_jumps(self, levels: Levels) -> bool:
@@ -94,10 +100,12 @@ class _Fitting:
         direction = np.linalg.svd(means - means.mean(axis=0))[2][:1]
         return has_jumps(mix(direction, self._white(levels)), self._valid)
 
-    def missed_strokes(self, levels: Levels) -> float:
+    def missed_strokes(self, levels: Levels, work: Work) -> float:
         """The share of painted pixels that `levels` gets wrong."""
         assert self._scribbles is not None
-        return float(np.mean((self._label(levels) != self._scribbles)[self._scribbles != NO_LABEL]))
+        return float(
+            np.mean((self._label(levels, work) != self._scribbles)[self._scribbles != NO_LABEL])
+        )
 
     def _around(self, means: Doubles) -> Levels:
         """The noise as it seems before any labelling: edges and all, about the nearest mean."""
@@ -109,8 +117,7 @@ class _Fitting:
     def _iterate(self, levels: Levels, work: Work) -> _Outcome:
         rounds, labels = min(_ROUNDS, self._settings.max_iterations), None
         for round_ in range(1, rounds + 1):
-            previous, labels = labels, self._label(levels)
-            work.report(round_ / rounds)
+            previous, labels = labels, self._label(levels, work.share(round_ - 1, rounds))
             levels = self._refit(levels, labels)
             settled = previous is not None and np.mean((labels != previous)[self._valid]) < _SETTLED
             if settled or round_ in (2, rounds):
@@ -129,9 +136,14 @@ class _Fitting:
     def _white(self, levels: Levels) -> Floats:
         return levels.whiten(self._values, *self._places)
 
-    def _label(self, levels: Levels) -> Labels:
+    def _label(self, levels: Levels, work: Work) -> Labels:
         """Strokes are not held fixed here: a wrong one would pass for an edge."""
-        return most_probable(JointField(levels).scores(self._white(levels), self._valid))
+        white, patches = (
+            self._white(levels),
+            Scene(self._values, self._valid, None, self._scene.units),
+        )
+        posterior = JointField(levels).solve(lambda window: white[:, *window], patches, work)
+        return most_probable(posterior.probabilities)
 
     def _refit(self, levels: Levels, labels: Labels) -> Levels:
         """Means and drift by generalised least squares, and the noise from what they leave."""
