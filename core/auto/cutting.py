@@ -18,9 +18,9 @@ from .shading import Shading, fit_shading
 _PEDESTAL = 0.05
 _SHADOW_POWER = 0.1  # all but a logarithm, which turns a factor into a sum
 _TIGHT = 0.1  # two classes with less of the variance within them are flat enough as they are
-_STEP = 2  # pixels across which an edge is measured
-_CLEARLY_BETTER = 1.1
-_QUITE_OTHER = 0.15  # less than this share of the pixels is only a moved threshold
+_STEP = 4  # pixels across which an edge is measured
+_NO_EDGE = 0.25  # of the usual step at a boundary
+_FEWER, _FAR_BETTER = 0.6, 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def plain_cut(denoised: Scene, settings: Settings) -> Trial:
 
 
 def cut_in_any_light(denoised: Scene, settings: Settings, plain: Trial) -> Cut:
-    """`plain`, unless strong light gives quite other classes that follow the edges clearly better.
+    """`plain`, unless strong light puts the boundaries on the image's edges clearly better.
 
     On intensities, which cannot be negative, strong light is taken to multiply, as a shadow does.
     """
@@ -67,9 +67,10 @@ def cut_in_any_light(denoised: Scene, settings: Settings, plain: Trial) -> Cut:
         light_scale = _scale(points, _SHADOW_POWER, denoised.zero)
         denoised = replace(denoised, values=light_scale.apply(denoised.values))
     lit = _try_cut(denoised, settings, light_scale, strong=True)
-    changed = np.mean((lit.labels != plain.labels)[denoised.valid])
-    better = _agreement(denoised, lit) > _CLEARLY_BETTER * _agreement(denoised, plain)
-    return lit.cut if better and changed > _QUITE_OTHER else plain.cut
+    contrast = (plain.levels[-1] - plain.levels[0]).astype(np.float32)
+    usual, other = (_edge_fit(denoised, each, contrast) for each in (plain, lit))
+    fewer_false = other.edgeless < _FEWER * usual.edgeless and other.agreement > usual.agreement
+    return lit.cut if fewer_false or other.agreement > _FAR_BETTER * usual.agreement else plain.cut
 
 
 def _try_cut(
@@ -95,7 +96,7 @@ def _try_cut(
     cut = Cut(
         light_scale, shading, scale, NearestMean(means[order], max(_scatter(points, means), 1e-4))
     )
-    return Trial(cut, labels, levels[order], int(np.count_nonzero(_steps(labels[None], valid, 1))))
+    return Trial(cut, labels, levels[order], int(np.count_nonzero(_steps(labels, valid, 1))))
 
 
 def _cluster(planes: Floats, valid: Bools, settings: Settings) -> Doubles:
@@ -124,17 +125,26 @@ def _scatter(points: Floats, means: Doubles) -> float:
     return float(np.mean((points - means[nearest(points, means)].T) ** 2))
 
 
-def _steps(planes: Array, valid: Bools, step: int) -> Array:
+def _steps(plane: Array, valid: Bools, step: int) -> Array:
     """The changes over `step` pixels, down and then across; 0 where data is missing."""
-    down = (planes[:, step:] - planes[:, :-step]) * (valid[step:] & valid[:-step])
-    across = (planes[..., step:] - planes[..., :-step]) * (valid[:, step:] & valid[:, :-step])
+    down = (plane[step:] - plane[:-step]) * (valid[step:] & valid[:-step])
+    across = (plane[:, step:] - plane[:, :-step]) * (valid[:, step:] & valid[:, :-step])
     return np.append(down, across)
 
 
-def _agreement(image: Scene, trial: Trial) -> float:
-    """The correlation between the steps of the image and those of the classes."""
-    seen = _steps(image.values, image.valid, _STEP)
-    drawn = _steps(trial.levels.T.astype(np.float32).take(trial.labels, axis=1), image.valid, _STEP)
+class _EdgeFit(NamedTuple):
+    agreement: float  # the correlation between the steps of the image and those of the classes
+    edgeless: float  # the share of the boundaries at which the image has no step
+
+
+def _edge_fit(image: Scene, trial: Trial, weights: Floats) -> _EdgeFit:
+    """Judged on one blend of the channels, by `weights` (C,)."""
+    seen = _steps(np.einsum("c,chw->hw", weights, image.values), image.valid, _STEP)
+    drawn = _steps((trial.levels @ weights).astype(np.float32)[trial.labels], image.valid, _STEP)
+    if not (seen.any() and drawn.any()):
+        return _EdgeFit(0.0, 1.0)
     pairs = (seen, drawn), (seen, seen), (drawn, drawn)
     shared, *own = (float(np.einsum("n,n", *pair)) for pair in pairs)
-    return shared / max(float(np.sqrt(own[0] * own[1])), 1e-12)
+    sizes = np.abs(seen[drawn != 0])
+    edgeless = np.mean(sizes <= _NO_EDGE * np.median(sizes))
+    return _EdgeFit(shared / max(float(np.sqrt(own[0] * own[1])), 1e-12), float(edgeless))
