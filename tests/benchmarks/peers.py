@@ -21,7 +21,8 @@ def graph_cut(costs, smoothness):
     """The Potts model on four neighbours: one exact cut for two classes, else α-expansion."""
     classes = costs.shape[-1]
     if classes > 2:
-        return aexpansion_grid(costs, smoothness * (1 - np.eye(classes)), max_cycles=3)
+        potts = smoothness * (1 - np.eye(classes))
+        return aexpansion_grid(costs.astype(np.float64), potts, max_cycles=3)
     pixels = costs[..., 0].size
     graph = maxflow.GraphFloat(pixels, 2 * pixels)
     nodes = graph.add_grid_nodes(costs.shape[:2])

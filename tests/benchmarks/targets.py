@@ -14,7 +14,8 @@ from timing import TARGET_HEADER, THREADS, at_least, at_most, reported, side_of,
 def against_graph_cut(options):
     """Auto on 4 Mpixels, two classes 2σ apart
 
-    The graph cut is told the noise law. Of several smoothnesses, it is timed at its most accurate.
+    The graph cut is told the noise law. Of several smoothnesses, it is timed at its most accurate:
+    building the graph and one cut, without working out the costs.
     """
     yield TARGET_HEADER
     side = side_of(2048, options)
@@ -24,10 +25,7 @@ def against_graph_cut(options):
 
 def _race(name, truth, options):
     pixels = add_noise(truth, level=0.5)
-
-    def cut(smoothness):
-        return peers.graph_cut(peers.gaussian_costs(pixels, np.array([1, 2]), 0.5), smoothness)
-
+    cut = partial(peers.graph_cut, peers.gaussian_costs(pixels, np.array([1, 2]), 0.5))
     best = min(peers.SMOOTHNESSES[3:], key=lambda each: error_rate(cut(each), truth))
     graph_cut = f"graph cut at {best}"
     runs = {
