@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Doubles, Floats
+from ..arrays import Array, Bools, Doubles, Floats
 from ..classifier import Classifier, Posterior
 from ..clustering import fenced
 from ..scene import Scene, spread_sample
@@ -23,6 +23,8 @@ from .denoising import Denoiser, enlarge, local_mean, shrink
 _NOISE_KEEPS = 0.6
 _LARGEST_BLOCK = 16
 _SMALLEST_GRID = 48 * 48
+_WILD = 0.05
+_LEEWAY = 0.25
 _BLUR = 0.8
 _WEIGHT = 0.5
 _ROUGH = 3.0
@@ -59,8 +61,7 @@ class Smoothed(Classifier):
 def fit_smoothed(scene: Scene, settings: Settings, work: Work) -> Smoothed:
     """Double the smoothing for as long as that removes most of the boundaries."""
     points = fenced(scene.values[:, *spread_sample(scene.valid, 32_768)], 0.001)
-    bounds = np.array([points.min(axis=1), points.max(axis=1)], np.float64)
-    bounds += np.ptp(bounds, axis=0) * [[-0.25], [0.25]]
+    bounds = _bounds(np.quantile(points, [0, 1], axis=1))
     spreads = points.std(axis=1, dtype=np.float64)
     scene = Scene(_bounded(scene.values, bounds), scene.valid, None, scene.units)
     sample, block = _sample(scene), 1
@@ -77,6 +78,10 @@ def fit_smoothed(scene: Scene, settings: Settings, work: Work) -> Smoothed:
         )
         if not 0 < plain_cut(doubled, settings).boundary < _NOISE_KEEPS * trial.boundary:
             break
+        if block == 1:
+            # Single pixels are mostly noise, so the rare wild ones must not decide an average.
+            bounds = _bounds(np.quantile(points, [_WILD, 1 - _WILD], axis=1))
+            scene = replace(scene, values=_bounded(scene.values, bounds))
         # Twice the weight is the same weight on a grid twice as coarse.
         scene = Scene(*shrink(scene.values, scene.valid, 2), None, scene.units)
         sample, block, denoiser = _sample(scene), 2 * block, replace(denoiser, blur=0.0)
@@ -109,6 +114,10 @@ def _first_denoiser(planes: Floats, valid: Bools, spreads: Doubles) -> Denoiser:
     white, rough = (np.quantile(np.hstack(each), 1 / 3, axis=1) / 0.43 for each in (whites, roughs))
     blur = _BLUR * float(np.mean(white / np.maximum(spreads, 1e-6)))
     return Denoiser(min(blur, 1.0), np.minimum(_WEIGHT * spreads, _ROUGH * rough))
+
+
+def _bounds(ends: Array) -> Doubles:
+    return np.asarray(ends + np.ptp(ends, axis=0) * [[-_LEEWAY], [_LEEWAY]], np.float64)
 
 
 def _bounded(values: Floats, bounds: Doubles) -> Floats:
