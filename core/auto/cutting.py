@@ -17,7 +17,8 @@ from .shading import Shading, fit_shading
 
 _PEDESTAL = 0.05
 _SHADOW_POWER = 0.1  # all but a logarithm, which turns a factor into a sum
-_TIGHT = 0.1  # two classes with less of the variance within them are flat enough as they are
+_TIGHT = 0.1  # classes that overlap less are flat enough as they are
+_CLEARLY_SHORTER = 0.25  # nats for each pixel
 _STEP = 4  # pixels across which an edge is measured
 _NO_EDGE = 0.25  # of the usual step at a boundary
 _FEWER, _FAR_BETTER = 0.6, 1.3
@@ -48,6 +49,7 @@ class Trial(NamedTuple):
     labels: Labels
     levels: Doubles  # (K, C) of the labels, in the light's scale
     boundary: int  # the number of unlike neighbours
+    overlap: float  # see `_overlap`
 
 
 def plain_cut(denoised: Scene, settings: Settings) -> Trial:
@@ -85,18 +87,19 @@ def _try_cut(
         planes = shading.remove(planes, valid, Work())
     means = levels = cluster(planes, valid)
     points = _some_points(planes, valid)
-    tight = _scatter(points, means) < _TIGHT * (2 / len(means)) ** 2 * points.var(axis=1).mean()
-    if not tight and light_scale is None:
-        scale = _scale(points, 0.5)  # bright things vary more than dark ones
-        planes, points = scale.apply(planes), scale.apply(points)
-        means = cluster(planes, valid)
-        levels = scale.invert(means)
+    if _overlap(points, means) > _TIGHT and light_scale is None:
+        root = _scale(points, 0.5)  # bright things vary more than dark ones
+        found = cluster(root.apply(planes), valid)
+        if not _loses_a_class(points, nearest(points, means), nearest(root.apply(points), found)):
+            scale, means, levels = root, found, root.invert(found)
+            planes, points = root.apply(planes), root.apply(points)
     order = np.argsort(levels @ sample.units.brightness)
     labels = nearest(planes.reshape(len(planes), -1), means[order]).reshape(valid.shape)
     cut = Cut(
         light_scale, shading, scale, NearestMean(means[order], max(_scatter(points, means), 1e-4))
     )
-    return Trial(cut, labels, levels[order], int(np.count_nonzero(_steps(labels, valid, 1))))
+    boundary = int(np.count_nonzero(_steps(labels, valid, 1)))
+    return Trial(cut, labels, levels[order], boundary, _overlap(points, means))
 
 
 def _cluster(planes: Floats, valid: Bools, settings: Settings) -> Doubles:
@@ -123,6 +126,29 @@ def _scale(points: Floats, power: float, zero: Doubles | None = None) -> PowerSc
 
 def _scatter(points: Floats, means: Doubles) -> float:
     return float(np.mean((points - means[nearest(points, means)].T) ** 2))
+
+
+def _loses_a_class(points: Floats, before: Labels, after: Labels) -> bool:
+    """Whether `after` splits a large class in two at the cost of a rare one."""
+    longer = _description_length(points, after) - _description_length(points, before)
+    return bool(before.max() > 1 and longer > _CLEARLY_SHORTER)
+
+
+def _description_length(points: Floats, labels: Labels) -> float:
+    """Nats to give a point's class, then its place in it: Kittler and Illingworth's criterion."""
+    members = [points[:, labels == k] for k in np.unique(labels)]
+    shares = np.array([each.shape[1] for each in members]) / len(labels)
+    pooled = shares @ np.array([each.var(axis=1) for each in members])
+    return float(np.log(pooled + 1e-6).sum() / 2 - shares @ np.log(shares))
+
+
+def _overlap(points: Floats, means: Doubles) -> float:
+    """The share of the variance that is within classes, scaled to be comparable with two classes'.
+
+    It is 0 for flat classes, and 0.36 for one Gaussian cut in two.
+    """
+    variance = max(float(points.var(axis=1).mean()), 1e-12)
+    return _scatter(points, means) / variance * (len(means) / 2) ** 2
 
 
 def _steps(plane: Array, valid: Bools, step: int) -> Array:

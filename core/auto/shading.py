@@ -43,7 +43,7 @@ class Shading:
 def fit_shading(
     planes: Floats, valid: Bools, strong: bool, cluster: Callable[[Floats, Bools], Doubles]
 ) -> Shading:
-    """Alternate between finding the evened values' levels with `cluster`, and measuring the light."""
+    """Alternate between finding the class levels with `cluster`, and measuring the light."""
     grid = _Grid(planes, valid)
     light = grid.first_light(strong)
     levels = cluster(grid.evened(light), grid.valid)

@@ -5,29 +5,32 @@ rest. So this route asks little of the noise: smooth until boundaries stop vanis
 light, and cut midway between the class levels.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Bools, Doubles, Floats
+from ..arrays import Bools, Doubles, Floats
 from ..classifier import Classifier, Posterior
 from ..clustering import fenced
 from ..scene import Scene, spread_sample
 from ..settings import Settings
 from ..tiles import patchwork
 from ..work import Work
-from .cutting import Cut, cut_in_any_light, plain_cut
+from .cutting import Cut, Trial, cut_in_any_light, plain_cut
 from .denoising import Denoiser, enlarge, local_mean, shrink
 
-# Doubling the smoothing costs real outlines little of their length, and noise most of its own.
-_NOISE_KEEPS = 0.6
-_LARGEST_BLOCK = 16
+# Doubling the smoothing costs real outlines little of their length, and noise much of its own.
+# Less of a loss is proof enough when the values show no sign of classes yet.
+_NOISE_KEEPS, _SHAPELESS_KEEPS = 0.6, 0.72
+_SHAPELESS = 0.3  # the overlap of such values
+_BLOCKS = (1, 2, 4, 8, 16)
 _SMALLEST_GRID = 48 * 48
-_WILD = 0.05
-_LEEWAY = 0.25
-_BLUR = 0.8
-_WEIGHT = 0.5
-_ROUGH = 3.0
+_WILD, _LEEWAY = 0.05, 0.25
+_BLUR = 0.8  # in pixels, for an image that is all white noise
+_WEIGHT = 0.5  # of the image's spread: the most that the first denoiser uses
+_ROUGH = 3.0  # otherwise, this many times the noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,34 +61,46 @@ class Smoothed(Classifier):
         return f"soft edges or textured classes, smoothed{blocks}{light}"
 
 
+class _Rung(NamedTuple):
+    """One amount of smoothing, tried on a sample."""
+
+    smoothed: Smoothed
+    denoised: Scene
+    trial: Trial
+
+
 def fit_smoothed(scene: Scene, settings: Settings, work: Work) -> Smoothed:
-    """Double the smoothing for as long as that removes most of the boundaries."""
+    """Of the amounts of smoothing that noise calls for, take the one that parts classes best."""
+    best = min(_rungs(scene, settings, work), key=lambda rung: rung.trial.overlap)
+    return replace(best.smoothed, cut=cut_in_any_light(best.denoised, settings, best.trial))
+
+
+def _rungs(scene: Scene, settings: Settings, work: Work) -> Iterator[_Rung]:
+    """Double the smoothing for as long as that removes much of the boundaries."""
     points = fenced(scene.values[:, *spread_sample(scene.valid, 32_768)], 0.001)
-    bounds = _bounds(np.quantile(points, [0, 1], axis=1))
-    spreads = points.std(axis=1, dtype=np.float64)
+    bounds, spreads = _bounds(points, 0), points.std(axis=1, dtype=np.float64)
     scene = Scene(_bounded(scene.values, bounds), scene.valid, None, scene.units)
-    sample, block = _sample(scene), 1
+    sample = _sample(scene)
     denoiser = _first_denoiser(sample.values, sample.valid, spreads)
     noisy = (denoiser.weights >= _WEIGHT * spreads).any()
-    while True:
+    for block in _BLOCKS:
         part = work.part(1 - 1 / block, 1 - 0.5 / block)
         denoised = _denoised(sample, denoiser, part.part(0, 0.5))
         trial = plain_cut(denoised, settings)
-        if not noisy or block == _LARGEST_BLOCK or scene.valid.sum() < _SMALLEST_GRID:
-            break
-        doubled = _denoised(
-            sample, replace(denoiser, weights=2 * denoiser.weights), part.part(0.5, 1)
-        )
-        if not 0 < plain_cut(doubled, settings).boundary < _NOISE_KEEPS * trial.boundary:
-            break
-        if block == 1:
-            # Single pixels are mostly noise, so the rare wild ones must not decide an average.
-            bounds = _bounds(np.quantile(points, [_WILD, 1 - _WILD], axis=1))
-            scene = replace(scene, values=_bounded(scene.values, bounds))
+        yield _Rung(Smoothed(bounds, block, denoiser, trial.cut), denoised, trial)
+        if not noisy or scene.valid.sum() < _SMALLEST_GRID:
+            return
+        doubled = replace(denoiser, weights=2 * denoiser.weights)
+        left = plain_cut(_denoised(sample, doubled, part.part(0.5, 1)), settings).boundary
+        most = _SHAPELESS_KEEPS if trial.overlap > _SHAPELESS else _NOISE_KEEPS
+        if not 0 < left < most * trial.boundary:
+            return
+        # Single pixels are mostly noise, so the rare wild ones must not decide an average.
+        bounds = _bounds(points, _WILD)
         # Twice the weight is the same weight on a grid twice as coarse.
-        scene = Scene(*shrink(scene.values, scene.valid, 2), None, scene.units)
-        sample, block, denoiser = _sample(scene), 2 * block, replace(denoiser, blur=0.0)
-    return Smoothed(bounds, block, denoiser, cut_in_any_light(denoised, settings, trial))
+        coarse = shrink(_bounded(scene.values, bounds), scene.valid, 2)
+        scene, denoiser = Scene(*coarse, None, scene.units), replace(denoiser, blur=0.0)
+        sample = _sample(scene)
 
 
 def _sample(scene: Scene) -> Scene:
@@ -116,8 +131,10 @@ def _first_denoiser(planes: Floats, valid: Bools, spreads: Doubles) -> Denoiser:
     return Denoiser(min(blur, 1.0), np.minimum(_WEIGHT * spreads, _ROUGH * rough))
 
 
-def _bounds(ends: Array) -> Doubles:
-    return np.asarray(ends + np.ptp(ends, axis=0) * [[-_LEEWAY], [_LEEWAY]], np.float64)
+def _bounds(points: Floats, share: float) -> Doubles:
+    """(2, C) a little beyond all but `share` of the points at either end."""
+    ends = np.quantile(points, [share, 1 - share], axis=1).astype(np.float64)
+    return np.asarray(ends + np.ptp(ends, axis=0) * [[-_LEEWAY], [_LEEWAY]])
 
 
 def _bounded(values: Floats, bounds: Doubles) -> Floats:

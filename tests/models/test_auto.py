@@ -1,0 +1,85 @@
+"""Auto takes the right route for each kind of noise, and beats the named models there."""
+
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter
+
+from peanoseg.core import add_noise, draw_classes, sample_set, segment
+
+TRUTH = draw_classes("fish", 192, 224)
+RNG = np.random.default_rng(0)
+WHITE = RNG.standard_normal(TRUTH.shape)
+ROWS, COLUMNS = np.mgrid[-1:1:192j, -1:1:224j]
+
+
+def error(result, truth=TRUTH):
+    return np.mean(result.labels != truth)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "words"),
+    [
+        (2 * TRUTH + WHITE, "one noise level, 8 scans, context"),
+        (np.where(TRUTH, 0.7 + 2.5 * WHITE, WHITE), "a noise level per class"),
+        ((1 + 2 * TRUTH) * RNG.gamma(2, 0.5, TRUTH.shape), "speckle"),
+        (np.where(RNG.random(TRUTH.shape) < 0.01, 40, 2 * TRUTH + WHITE), "stray pixels"),
+        (2 * TRUTH + WHITE + 2 * COLUMNS - 2 * ROWS**2, "lighting corrected, 8 scans"),
+        (np.dstack([TRUTH + WHITE, WHITE + RNG.standard_normal(TRUTH.shape) / 2]), "context"),
+    ],
+    ids=["white", "variances", "speckle", "hot pixels", "light", "two channels"],
+)
+def test_white_noise_of_each_law_gets_the_learned_context(pixels, words):
+    result = segment(pixels)
+    assert words in result.model.description
+    assert error(result) < 0.7 * error(segment(pixels, model="shmc", noise="auto"))
+    assert set(np.unique(result.auxiliary)) == set(range(len(result.model.auxiliary_names)))
+
+
+def test_correlated_noise_gets_the_field_and_the_pairwise_chain_copes_too():
+    truth = draw_classes("coast", 160, 160)
+    pixels = add_noise(truth, "correlated", 0.5, 1, reach=8)
+    result, plain = segment(pixels), error(segment(pixels, model="hmc"), truth)
+    assert "correlated" in result.model.description
+    assert result.auxiliary.shape == truth.shape
+    assert error(result, truth) < 0.2 * plain
+    assert error(segment(pixels, model="pmc"), truth) < 0.6 * plain
+
+
+def test_a_shadow_over_soft_ink_is_taken_off():
+    ink = gaussian_filter(RNG.standard_normal(TRUTH.shape), 2) > 0.12
+    page = (1 - 0.6 * gaussian_filter(ink * 1.0, 0.8)) * (0.65 + 0.35 * np.tanh(3 * COLUMNS))
+    pixels = page + 0.01 * WHITE
+    result = segment(pixels)
+    assert "smoothed, lighting corrected" in result.model.description
+    assert error(result, ~ink) < 0.05 < 0.25 < error(segment(pixels, lighting=False), ~ink)
+
+
+def test_coarse_grain_is_averaged_over_blocks():
+    truth = (ROWS + 0.3 * np.sin(4 * COLUMNS) > 0).astype(int)
+    grain = gaussian_filter(WHITE, 1.2)
+    pixels = gaussian_filter(truth * 1.0, 2) + grain / grain.std()
+    result = segment(pixels)
+    assert "blocks" in result.model.description
+    assert error(result, truth) < 0.04
+
+
+def test_probabilities_are_honest():
+    result = segment(1.5 * TRUTH + WHITE)
+    about_ninety = np.abs(result.probabilities.max(axis=2) - 0.9) < 0.04
+    assert 0.85 < np.mean((result.labels == TRUTH)[about_ninety]) < 0.95
+
+
+def test_tiles_leave_no_seams():
+    truth = np.tile(TRUTH, (4, 4))
+    result = segment(2 * truth + np.random.default_rng(1).standard_normal(truth.shape))
+    assert error(result, truth) < 1.1 * error(segment(2 * TRUTH + WHITE))
+
+
+@pytest.mark.parametrize(("name", "classes"), [("A", 2), ("B.1", 2), ("B.2", 2), ("B.3", 3)])
+def test_signals_get_about_the_best_named_model(name, classes):
+    draws = [sample_set(name, seed) for seed in range(4)]
+    auto, *named = (
+        np.mean([error(segment(d.pixels, classes, model=model), d.truth) for d in draws])
+        for model in ("auto", "hmc", "shmc", "hemc")
+    )
+    assert auto < min(named) + 0.01
