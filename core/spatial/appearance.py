@@ -16,7 +16,7 @@ from .network import Perceptron, train
 from .shares import weigh_by_local_shares
 
 _EXAMPLES = 8192
-# Noise added to every feature, in its own deviations over the image: strokes are few and alike.
+# Noise on each feature, in its deviations over the image, lest a wrong stroke be learned by heart.
 _JITTER = 0.4
 
 

@@ -15,7 +15,8 @@ from .levels import mix
 SCALES = 5
 MARGIN = 48
 
-# The first component's features, in order. Each further component adds its levels alone.
+# The first component's features, in order: its value and blurs; their slopes down and across; and
+# their steepness and roughness, which add up as squares. Further components add their levels alone.
 LEVELS = slice(0, SCALES + 1)
 SLOPES = slice(LEVELS.stop, LEVELS.stop + 2 * SCALES)
 ENERGIES = slice(SLOPES.stop, SLOPES.stop + SCALES + 2 * 3)
@@ -40,10 +41,8 @@ class Components:
         """Scaled to be linear over the painted values (C, N), and to tame those far outside."""
         centred = painted - np.median(painted, axis=1)[:, None]
         limit = np.quantile(np.abs(centred), 0.95, axis=1)[:, None]
-        directions = np.linalg.eigh(np.atleast_2d(np.cov(centred.clip(-limit, limit), bias=True)))[
-            1
-        ]
-        directions = directions.T[::-1][:_MOST_COMPONENTS]
+        covariance = np.atleast_2d(np.cov(centred.clip(-limit, limit), bias=True))
+        directions = np.linalg.eigh(covariance).eigenvectors.T[::-1][:_MOST_COMPONENTS]
         low, high = np.quantile(directions @ painted, [0.1, 0.9], axis=1)
         span = np.maximum(high - low, 0.1)
         return cls(directions / span[:, None], (low + high) / 2 / span)
@@ -71,10 +70,9 @@ def features(planes: Floats, tile: Tile) -> Floats:
     found[0] = grid.core(finer)
     for scale, level in enumerate(grid.blurs(finer, range(SCALES))):
         found[scale + 1], step = grid.core(level), 1 << scale
-        down = np.subtract(grid.core(level, step, 0), grid.core(level, -step, 0), out=next(slopes))
-        across = np.subtract(
-            grid.core(level, 0, step), grid.core(level, 0, -step), out=next(slopes)
-        )
+        down, across = next(slopes), next(slopes)
+        np.subtract(grid.core(level, step, 0), grid.core(level, -step, 0), out=down)
+        np.subtract(grid.core(level, 0, step), grid.core(level, 0, -step), out=across)
         np.sqrt(down * down + across * across, out=next(energies))
         if scale < 3:  # how rough the detail of this scale is, nearby and farther out
             for roughness in list(grid.blurs(np.abs(finer - level), range(scale, scale + 3)))[1:]:

@@ -1,4 +1,4 @@
-"""A small classifier with one hidden layer, trained in a few hundredths of a second."""
+"""A small classifier with one hidden layer."""
 
 from dataclasses import dataclass
 
