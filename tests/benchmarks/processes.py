@@ -68,7 +68,7 @@ def starting(options):
         yield reported("First-ever run, and the kernels of every other model", first + rest, " s")
         again = in_new_process(_compiled_again)
     what = "Compiled again for other K, M, types, layouts, masks, strokes or noise"
-    yield at_most(0, what, len(again), " kernels" + "".join(f", `{name}`" for name in again))
+    yield at_most(0, what + "".join(f"; `{name}`" for name in again), len(again), " kernels")
 
 
 @contextmanager
@@ -93,7 +93,8 @@ def _compiled_again():
                     keywords = {"scribbles": paint(truth)} | keywords
                 segment(pixels, int(truth.max()) + 1, model=name, max_iterations=3, **keywords)
     functions = {event.data["dispatcher"].py_func for _, event in recorder.buffer}
-    return sorted(each.__name__ for each in functions if each.__module__.startswith("peanoseg"))
+    names = [f"{each.__module__}.{each.__name__}" for each in functions]
+    return sorted(name.removeprefix("peanoseg.") for name in names if name.startswith("peanoseg"))
 
 
 def _variants():
