@@ -12,6 +12,7 @@ from ..work import Work
 from .edges import with_edges
 from .features import LEVELS, MARGIN, Components
 from .levels import mix, painted_sample
+from .matching import stretches
 from .network import Perceptron, train
 from .shares import weigh_by_local_shares
 
@@ -45,6 +46,7 @@ class Lesson:
 
     Attributes:
         rows, columns, labels: (N,) where the pixels are, and their classes.
+        stretches: (N,) which stretch of stroke each is in.
         features: (F, N).
     """
 
@@ -52,6 +54,7 @@ class Lesson:
         assert scene.scribbles is not None
         self.rows, self.columns = rows, columns = painted_sample(scene)
         self.classes, self.labels = classes, scene.scribbles[rows, columns]
+        self.stretches = stretches(self.labels, rows, columns)
         self._components = Components.of(scene.values[:, rows, columns])
         wanted = [
             (tile, inside)

@@ -1,8 +1,20 @@
-"""Matching the classes that a model found to the classes that were painted."""
+"""Comparing the strokes with the classes that a model finds."""
 
 import numpy as np
 
 from ..arrays import NO_LABEL, Array, Labels
+
+_STRETCH = 32
+
+
+def stretches(marks: Labels, rows: Array, columns: Array) -> Array:
+    """(N,) a number for each class's strokes within each square of a grid, class by class.
+
+    Pixels of one stroke are much alike, so a stretch is what counts as one piece of evidence.
+    """
+    keys = np.array([marks, rows // _STRETCH, columns // _STRETCH])
+    places = np.ravel_multi_index(tuple(keys), keys.max(axis=1) + 1)
+    return np.unique(places, return_inverse=True)[1]
 
 
 def matching_classes(scribbles: Labels, found: Labels, classes: int) -> Array:

@@ -5,24 +5,21 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import NO_LABEL, Array, Bools, Labels
-from ..auto.smoothing import fit_smoothed
 from ..classifier import Classifier, Fit, FitRecord, most_probable
-from ..scene import Scene, spread_sample
+from ..scene import Scene
 from ..settings import Settings
 from ..tiles import patchwork
 from ..work import Work
 from .appearance import Lesson
 from .field_fitting import fit_field, fit_field_if_suited
+from .guessing import with_guessed_strokes
 from .levels import painted_sample
-from .matching import matching_classes
 
-_STRETCH = 32
 _FOLDS = 2
 # To unseat the favourite, a candidate must get this share more of the painted pixels right...
 _GAIN = 0.1
 # ...and by this many standard errors, which come from how the stretches of stroke differ.
 _CLEARLY = 1.5
-_GUESSED_PIXELS = 512
 
 
 def fit_painted(scene: Scene, settings: Settings, work: Work, model: Fit | None = None) -> Fit:
@@ -36,14 +33,12 @@ def fit_painted(scene: Scene, settings: Settings, work: Work, model: Fit | None 
     """
     assert scene.scribbles is not None
     model = model or fit_field_if_suited(scene, settings, work.part(0, 0.3))
+    if model is None:
+        completed = with_guessed_strokes(scene, settings, work.part(0.3, 0.5))
+        return _looks_unless_beaten(completed, settings, work.part(0.5, 1))
     if any(k not in scene.scribbles for k in range(settings.classes)):
-        if model is not None:
-            return model
-        completed = _with_guessed_strokes(scene, settings, work.part(0.3, 0.7))
-        return _looks(Lesson(completed, settings.classes, work.part(0.7, 0.9)), settings)
-    if model is not None:
-        return _model_unless_beaten(model, scene, settings, work.part(0.3, 1))
-    return _looks_unless_beaten(scene, settings, work.part(0.3, 1))
+        return model
+    return _model_unless_beaten(model, scene, settings, work.part(0.3, 1))
 
 
 def _model_unless_beaten(model: Fit, scene: Scene, settings: Settings, work: Work) -> Fit:
@@ -75,20 +70,13 @@ def _looks(lesson: Lesson, settings: Settings) -> Fit:
 
 def _beats(challenger: Bools, favourite: Bools, tried: Bools, lesson: Lesson) -> bool:
     """Whether the challenger misses clearly fewer of the lesson's `tried` pixels."""
-    gains = np.bincount(_stretches(lesson), np.subtract(favourite, challenger, dtype=int) * tried)
+    gains = np.bincount(lesson.stretches, np.subtract(favourite, challenger, dtype=int) * tried)
     return bool(gains.sum() > max(_GAIN * tried.sum(), _CLEARLY * float(np.linalg.norm(gains))))
-
-
-def _stretches(lesson: Lesson) -> Array:
-    """(N,) a number for each class's strokes within each square of a grid, class by class."""
-    keys = np.array([lesson.labels, lesson.rows // _STRETCH, lesson.columns // _STRETCH])
-    places = np.ravel_multi_index(tuple(keys), keys.max(axis=1) + 1)
-    return np.unique(places, return_inverse=True)[1]
 
 
 def _missed_by_looks(lesson: Lesson, seed: int, work: Work) -> Bools:
     """(N,) the pixels that are got wrong by learning from the other stretches."""
-    folds = _stretches(lesson) % _FOLDS
+    folds = lesson.stretches % _FOLDS
 
     def missed(fold: int) -> Array:
         hidden = folds == fold
@@ -109,21 +97,3 @@ def _unaided(model: Classifier, scene: Scene, work: Work) -> Labels:
     probabilities = model.decode(replace(scene, valid=tried, scribbles=None), work).probabilities
     found[places] = most_probable(probabilities[:, *places])
     return found
-
-
-def _with_guessed_strokes(scene: Scene, settings: Settings, work: Work) -> Scene:
-    """Paint each unpainted class inside what Auto finds alone, and no stroke claims."""
-    from scipy.ndimage import binary_erosion
-
-    assert scene.scribbles is not None
-    guess = fit_smoothed(scene, settings, work.part(0, 0.6))
-    unpainted = replace(scene, scribbles=None)
-    found = most_probable(guess.decode(unpainted, work.part(0.6, 0.9)).probabilities)
-    scribbles = scene.scribbles.copy()
-    for k, match in enumerate(matching_classes(scribbles, found, settings.classes)):
-        work.report(0.9 + 0.1 * k / settings.classes)
-        if k not in scribbles:
-            region = (found == match) & scene.valid & (scribbles == NO_LABEL)
-            inside = binary_erosion(region)
-            scribbles[spread_sample(inside if inside.any() else region, _GUESSED_PIXELS)] = k
-    return replace(scene, scribbles=scribbles)

@@ -79,6 +79,19 @@ def test_blurred_edges_fall_midway_though_no_stroke_is_near_them(blobs, paint):
     assert np.mean(result.labels != levels) < 0.04
 
 
+def test_one_dab_in_each_class_does_little_harm(blobs):
+    truth = blobs((200, 200))
+    grain = ndimage.gaussian_filter(noise(truth.shape), 1)
+    image = ndimage.gaussian_filter(truth * 1.0, 1.5) + 0.4 * grain
+    errors = []
+    for seed in range(4):
+        dabs, rng = np.full(truth.shape, 255), np.random.default_rng(seed)
+        for k in (0, 1):
+            dabs[*rng.choice(np.argwhere(ndimage.binary_erosion(truth == k, iterations=4)))] = k
+        errors.append(np.mean(segment(image, scribbles=dabs).labels != truth))
+    assert max(errors) < 1.3 * np.mean(segment(image).labels != truth)
+
+
 def test_correct_strokes_do_no_harm_under_white_noise(blobs, paint):
     truth = blobs()
     image = add_noise(truth, "white", 0.5)
