@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from .arrays import Doubles, Floats, Labels
 from .scene import Scene, Units
 from .work import Work
@@ -79,29 +77,3 @@ class Fit(NamedTuple):
 
     classifier: Classifier
     record: FitRecord
-
-
-def most_probable(planes: Floats) -> Labels:
-    """`planes.argmax(axis=0)` as bytes, several times faster for a few large planes."""
-    best = np.zeros(planes.shape[1:], np.uint8)
-    highest = planes[0]
-    for index in range(1, len(planes)):
-        np.maximum(best, (planes[index] > highest).view(np.uint8) * np.uint8(index), out=best)
-        if index < len(planes) - 1:
-            highest = np.maximum(highest, planes[index])
-    return best
-
-
-def row_bands(shape: tuple[int, ...]) -> list[slice]:
-    """Bands of an (H, W) image's rows, each small enough to stay in the cache."""
-    step = max(1, (1 << 17) // shape[1])
-    return [slice(top, top + step) for top in range(0, shape[0], step)]
-
-
-def softmax2(scores: Floats) -> None:
-    """Turn log2-weights (K, ...) into probabilities, in place."""
-    scores -= scores.max(axis=0)
-    np.maximum(scores, -100, out=scores)
-    scores *= np.float32(np.log(2))
-    np.exp(scores, out=scores)
-    scores /= scores.sum(axis=0)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Doubles
-from .classifier import Classifier, Fit, FitRecord, Posterior, StopReason, row_bands
+from .arrays import Doubles, Floats
+from .classifier import Classifier, Fit, FitRecord, Posterior, StopReason
 from .clustering import best_centres, fenced, lloyd, spread_seeds
+from .probabilities import softmax
 from .scene import Scene, spread_sample
 from .settings import Settings
 from .strokes import find_anchors
-from .work import Work
+from .work import Work, row_bands
 
 _MOST_POINTS = 32_768
 
@@ -30,8 +31,7 @@ class NearestMean(Classifier):
         def decode_rows(rows: slice) -> None:
             scores = np.einsum("kc,chw->khw", slopes, scene.values[:, rows])
             scores -= offsets[:, None, None]
-            weights = np.exp(np.maximum(scores - scores.max(axis=0), -60))
-            np.divide(weights, weights.sum(axis=0), out=probabilities[:, rows])
+            probabilities[:, rows] = softmax(scores)
 
         work.map(decode_rows, row_bands(scene.valid.shape))
         return Posterior(probabilities)
@@ -40,13 +40,19 @@ class NearestMean(Classifier):
         return "each pixel on its own"
 
 
+def first_centres(scene: Scene, points: Floats, settings: Settings) -> Doubles:
+    """(K, C) K-means of `points` (C, N), a sample of the scene, unless that missed a rare value."""
+    centres = best_centres(points, settings.classes, np.random.default_rng(settings.seed))
+    if len(np.unique(centres, axis=0)) < settings.classes:
+        return spread_seeds(scene.values[:, scene.valid], settings.classes, None)
+    return centres
+
+
 def fit_kmeans(scene: Scene, settings: Settings, work: Work) -> Fit:
     """Lloyd's iterations on a sample, from the best of a few starts."""
     size = min(_MOST_POINTS, settings.fit_pixels or _MOST_POINTS)
     points = fenced(scene.values[:, *spread_sample(scene.valid, size)], 0.001)
-    start = best_centres(points, settings.classes, np.random.default_rng(settings.seed))
-    if len(np.unique(start, axis=0)) < settings.classes:  # the sample missed a rare value
-        start = spread_seeds(scene.values[:, scene.valid], settings.classes, None)
+    start = first_centres(scene, points, settings)
     work.report(0.5)
     marks = None if scene.scribbles is None else scene.scribbles.ravel()
     anchors = find_anchors(scene.values.reshape(len(points), -1), marks, settings.classes)

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import NO_LABEL, Doubles, Floats, Labels
-from .classifier import Classifier, FitRecord, Posterior, StopReason, most_probable, row_bands
+from .classifier import Classifier, FitRecord, Posterior, StopReason
 from .image import Image
+from .probabilities import most_probable
 from .scene import Scene, Units, check_source, standardise
 from .settings import Settings
-from .work import ProgressCallback, Work, working
+from .work import ProgressCallback, Work, row_bands, working
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,8 @@ class FittedModel:
             image, self.settings.classes, mask, scribbles, len(self.auxiliary_names)
         )
         with working(progress, threads) as work:
-            return decode(self, standardise(source, self.units), source.shape, work)
+            scene = standardise(source, self.units, work.part(0, 0.03, "Decoding"))
+            return decode(self, scene, source.shape, work.part(0.03, 1))
 
 
 @dataclass(frozen=True, eq=False)

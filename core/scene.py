@@ -9,13 +9,13 @@ from .arrays import NO_LABEL, Array, Bools, Doubles, Floats, Labels
 from .errors import InputError
 from .image import Image
 from .memory import require_memory
+from .work import Work, row_bands
 
 MAX_CHANNELS = 64
 
 # Standardised values stop here, so that their squares stay far inside float32.
 _EXTREME = 1e6
 _SAMPLE_SIZE = 16_384
-_ROWS_OF_PIXELS = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +136,7 @@ class Scene:
         return -self.units.centre / self.units.spread
 
 
-def measure_units(source: Source, classes: int = 2) -> Units:
+def measure_units(source: Source, classes: int) -> Units:
     """Choose units from a sample of the pixels, so that scale, offset and type do not matter."""
     if not source.valid.any():
         raise InputError("the image has no pixel to segment: all are masked out or hold no data")
@@ -151,7 +151,7 @@ def measure_units(source: Source, classes: int = 2) -> Units:
     return Units(sample.shape[1], tuple(kept), centre[kept], spread[kept], weights)
 
 
-def standardise(source: Source, units: Units) -> Scene:
+def standardise(source: Source, units: Units, work: Work) -> Scene:
     """Bring the pixels to `units`, a band of rows at a time to spare memory."""
     height, width, channels = source.pixels.shape
     if channels != units.channels:
@@ -159,9 +159,8 @@ def standardise(source: Source, units: Units) -> Scene:
             f"the model was fitted to {units.channels} channel(s), but the image has {channels}"
         )
     values = np.empty((len(units.kept), height, width), np.float32)
-    step = max(1, _ROWS_OF_PIXELS // width)
-    for top in range(0, height, step):
-        rows = slice(top, top + step)
+
+    def fill(rows: slice) -> None:
         missing = ~source.valid[rows]
         for plane, channel, centre, spread in zip(
             values, units.kept, units.centre, units.spread, strict=True
@@ -172,6 +171,8 @@ def standardise(source: Source, units: Units) -> Scene:
             with np.errstate(over="ignore"):
                 band /= spread
             np.clip(band, -_EXTREME, _EXTREME, out=plane[rows])
+
+    work.map(fill, row_bands((height, width)))
     return Scene(values, source.valid, source.scribbles, units)
 
 

@@ -60,9 +60,10 @@ def segment(
     auxiliary_values = MODELS[settings.model].auxiliary_values(settings)
     source = check_source(image, settings.classes, mask, scribbles, auxiliary_values)
     with working(progress, threads) as work:
-        scene = standardise(source, measure_units(source, settings.classes))
-        model = _fit(scene, settings, work.part(0, 0.6))
-        return decode(model, scene, source.shape, work.part(0.6, 1))
+        # Fitting looks at a sample, so its share of the time falls as the image grows.
+        fitting = 0.1 + 0.7 / (1 + source.valid.size / 2e6)
+        scene, model = _fit(source, settings, work.part(0, fitting, "Fitting"))
+        return decode(model, scene, source.shape, work.part(fitting, 1))
 
 
 def fit(
@@ -86,20 +87,18 @@ def fit(
         for index, image in enumerate(images)
     ]
     with working(progress, threads) as work:
-        source = _stacked(sources)
-        return _fit(standardise(source, measure_units(source, settings.classes)), settings, work)
+        return _fit(_stacked(sources), settings, work.part(0, 1, "Fitting"))[1]
 
 
 def warm_up() -> None:
     """Compile every kernel, or load it from the cache, so that the first real call is quick."""
-    rng = np.random.default_rng(0)
-    truth = (np.indices((48, 48)).sum(axis=0) // 24 % 2).astype(np.uint8)
-    image = 2 * truth + rng.standard_normal(truth.shape)
-    strokes = np.where(rng.random(truth.shape) < 0.05, truth, NO_LABEL)
-    segment(image, threads=1)
-    for name, model in MODELS.items():
-        if model.needs_strokes or name == "auto":
-            segment(image, model=name, scribbles=strokes, threads=1)
+    truth = (np.indices((64, 64)).sum(axis=0) // 24 % 2).astype(np.uint8)
+    noise = np.random.default_rng(0).standard_normal(truth.shape)
+    strokes = np.where(np.indices(truth.shape)[0] % 16 == 0, truth, NO_LABEL)
+    soft = np.cumsum(truth - 0.5, axis=1) + noise / 10
+    segment(2 * truth + noise, threads=1)  # the chain and the context
+    segment(soft, threads=1)  # smoothing, and the test for the field
+    segment(soft, scribbles=strokes, threads=1)  # the looks
 
 
 def _check_settings(classes: int, options: Options) -> Settings:
@@ -108,12 +107,13 @@ def _check_settings(classes: int, options: Options) -> Settings:
     return settings
 
 
-def _fit(scene: Scene, settings: Settings, work: Work) -> FittedModel:
+def _fit(source: Source, settings: Settings, work: Work) -> tuple[Scene, FittedModel]:
     model = MODELS[settings.model]
-    if model.needs_strokes and scene.scribbles is None:
+    if model.needs_strokes and source.scribbles is None:
         raise InputError(f"{model.title} learns from strokes: paint a few pixels of each class")
-    classifier, record = model.fit(scene, settings, work.part(0, 1, "Fitting"))
-    return FittedModel(settings, scene.units, classifier, record)
+    scene = standardise(source, measure_units(source, settings.classes), work.part(0, 0.05))
+    classifier, record = model.fit(scene, settings, work.part(0.05, 1))
+    return scene, FittedModel(settings, scene.units, classifier, record)
 
 
 def _stacked(sources: list[Source]) -> Source:

@@ -28,8 +28,8 @@ class Settings:
         model: A name from `MODELS`.
         regimes: M of the SHMC; None chooses it.
         noise: A name from `NOISES`; None is "auto" for Auto and "shared" for a named model.
-        lighting: Whether to correct smooth uneven lighting; None chooses when the noise is "auto",
-            and otherwise does not correct.
+        lighting: Whether to correct smooth uneven lighting; None leaves it to the model. A
+            chain then corrects only when its noise is "auto".
         outliers: Whether to allow for stray pixels that belong to no class.
         scans: How many scans to decode over; None leaves it to the model.
         estimator: A name from `ESTIMATORS`, for the spatial rules.

@@ -89,13 +89,6 @@ def decode_tiles(
     return Posterior(probabilities)
 
 
-def softmax(scores: Floats) -> Floats:
-    """Probabilities from their logarithms (K, ...), each pixel's known up to a constant."""
-    weights: Floats = np.exp(np.maximum(scores - scores.max(axis=0), -60))
-    weights /= weights.sum(axis=0)
-    return weights
-
-
 class Patchwork(NamedTuple):
     """Patches of a scene, side by side with invalid seams, and where each pixel came from."""
 

@@ -96,5 +96,11 @@ def working(progress: ProgressCallback | None, threads: int | None) -> Iterator[
             pool.shutdown(cancel_futures=True)
 
 
+def row_bands(shape: tuple[int, ...]) -> list[slice]:
+    """Bands of an (H, W) image's rows, each small enough to stay in the cache."""
+    step = max(1, (1 << 17) // shape[1])
+    return [slice(top, top + step) for top in range(0, shape[0], step)]
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

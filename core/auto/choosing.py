@@ -7,6 +7,7 @@ anything else                          smoothing, and a cut between class levels
 
 from dataclasses import replace
 
+from ..chains.backing import WithRegimes
 from ..chains.candidate import Candidate, plainest_or_better
 from ..chains.decoding import TRIAL_PIXELS
 from ..chains.fitting import finish, race_chains
@@ -16,25 +17,26 @@ from ..chains.pmc import start_pairwise
 from ..chains.sample import Sample, draw_sample
 from ..chains.shmc import shmc_starts, switching_start
 from ..classifier import Fit, FitRecord
+from ..context.learning import learn_context
 from ..scene import Scene
 from ..settings import Settings
+from ..smoothing.route import fit_smoothed
 from ..spatial.field_fitting import fit_field_if_suited
-from ..spatial.painted import fit_painted
 from ..tiles import patchwork
 from ..work import Work
-from .context import learn_context
-from .smoothing import fit_smoothed
+from .painted import fit_painted
 from .whiteness import leaves_white_noise
-from .wrapping import WithRegimes
 
-_SCANS = 8
+_REGIMES = 2  # calm and busy; with learned context, more earn nothing
+# Past three scans, the context leaves more of them only a hundredth of the errors to remove.
+_SCANS, _FEWEST_SCANS, _SCANNED_PIXELS = 8, 3, 8 << 20
 _REGIME_SCANS = 2  # enough where the chain gives only the U map
 
 
 def fit_auto(scene: Scene, settings: Settings, work: Work) -> Fit:
     """Choose and fit whatever suits the scene."""
     settings = replace(settings, noise=settings.noise or "auto")
-    sample = draw_sample(scene, settings.fit_pixels)
+    sample = draw_sample(scene, settings.fit_pixels, work.part(0, 0))
     if min(scene.valid.shape) == 1 or len(sample) < FEWEST_PIXELS:
         return _fit_chain_alone(scene, sample, settings, work)
     trial = sample.thinned(TRIAL_PIXELS)
@@ -61,7 +63,7 @@ def _explain(scene: Scene, trial: Sample, settings: Settings, work: Work) -> tup
 
     Likelihood nearly always favours uneven light, so that must earn its place by whitening.
     """
-    chain = switching_start(settings.classes, 2 if settings.classes < 5 else 1, 0.99, 0.6)
+    chain = switching_start(settings.classes, _REGIMES if settings.classes < 5 else 1, 0.99, 0.6)
     patches = patchwork(scene)
 
     def attempt(noise: str | None, lighting: bool, part: Work) -> tuple[Candidate, bool]:
@@ -79,9 +81,12 @@ def _explain(scene: Scene, trial: Sample, settings: Settings, work: Work) -> tup
 
 
 def _with_regimes(best: Candidate, settings: Settings, work: Work) -> Candidate:
-    counts = [settings.regimes] if settings.regimes else [2, 3][: 1 + (settings.classes < 5)]
-    chains = [switching_start(settings.classes, count, 0.99, 0.6) for count in counts]
-    return race_chains(best, chains, settings, work)
+    regimes = settings.regimes or _REGIMES
+    if len(best.estimate.chain.auxiliary_names()) == regimes:
+        return best
+    return race_chains(
+        best, [switching_start(settings.classes, regimes, 0.99, 0.6)], settings, work
+    )
 
 
 def _fit_with_context(
@@ -89,9 +94,10 @@ def _fit_with_context(
 ) -> Fit:
     best = _with_regimes(best, settings, work.part(0, 0.1))
     best, record = finish(scene, sample, best, settings, work.part(0.1, 0.4))
-    chain = best.classifier(scene, settings.scans or _SCANS)
     if not white:  # the context would learn to predict the noise
-        return Fit(chain, record)
+        return Fit(best.classifier(scene, settings.scans or _SCANS), record)
+    scans = min(max(_SCANNED_PIXELS // scene.valid.size, _FEWEST_SCANS), _SCANS)
+    chain = best.classifier(scene, settings.scans or scans)
     prepared = best.prepare_patches(patchwork(scene, 171), scene.valid.shape)
     return Fit(learn_context(chain, prepared, settings.seed, work.part(0.4, 1)), record)
 

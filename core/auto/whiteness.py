@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..chains.decoding import ChainClassifier
-from ..classifier import softmax2
+from ..probabilities import softmax
 from ..scene import Scene
 from ..work import Work
 
@@ -20,8 +20,8 @@ def leaves_white_noise(chain: ChainClassifier, prepared: Scene, work: Work) -> b
 
     Classes are judged apart, for texture in a small one hardly shows in the whole image.
     """
-    posterior = replace(chain, scans=_SCANS).scan_maps(prepared, work, exact=False).log_odds
-    softmax2(posterior)
+    posterior = replace(chain, scans=_SCANS).scan_maps(prepared, work).log_odds
+    posterior = softmax(posterior, 2)
     posterior *= prepared.valid
     noise = chain.noise
     # The direction in which the classes differ most is the one that decides the labels.

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, Doubles
-from ..classifier import Classifier, Posterior, most_probable, row_bands, softmax2
+from ..classifier import Classifier, Posterior
+from ..probabilities import most_probable, softmax
 from ..scene import Scene, Units
 from ..strokes import find_anchors
+from ..tiles import Tile, crop, tiles
 from ..work import Work
 from .chain import Chain
 from .em import Estimate
@@ -19,6 +21,11 @@ from .sample import draw_sample
 from .scale import PowerScale
 from .scan import scan_valid
 from .sites import DECODING_STEPS, lay_out
+
+MARGIN = 10
+"""Pixels by which tiles overlap."""
+
+_TILE = 384
 
 TRIAL_PIXELS = 32_768
 """Enough pixels to choose between starts and to place the light."""
@@ -40,17 +47,34 @@ class ChainClassifier(Classifier):
     scans: int
 
     def decode(self, scene: Scene, work: Work) -> Posterior:
-        maps = self.scan_maps(self.prepare(scene, work.part(0, 0.1)), work.part(0.1, 0.95))
-        probabilities, auxiliary = maps.log_odds, maps.auxiliary
-        work.part(0.95, 1).map(
-            lambda rows: softmax2(probabilities[:, rows]), row_bands(scene.valid.shape)
+        scene, work = self.prepare(scene, work.part(0, 0.1)), work.part(0.1, 1)
+        shape, value = scene.valid.shape, self.chain.weakening_value
+        whole = self.scans == 1 or min(shape) == 1
+        maps = self.scan_maps(scene, work.part(0, 0.9), exact=True) if whole else None
+        found = Posterior(
+            maps.log_odds if maps else np.empty((len(self.noise.means), *shape), np.float32),
+            np.empty(shape, np.uint8) if self.auxiliary_names() else None,
+            None if value is None else np.empty(shape, np.float32),
         )
-        value = self.chain.weakening_value
-        return Posterior(
-            probabilities,
-            most_probable(auxiliary) if len(auxiliary) else None,
-            None if value is None else auxiliary[value].clip(0, 1),
-        )
+
+        def fill(tile: Tile) -> None:
+            # One scan is exact over the whole image; an average of several is made tile by tile.
+            source = maps or self.scan_maps(crop(scene, tile.window), Work())
+            part = tile.core if maps else tile.inner
+            found.probabilities[:, *tile.core] = softmax(source.log_odds[:, *part], 2)
+            if found.auxiliary is not None:
+                found.auxiliary[tile.core] = most_probable(source.auxiliary[:, *part])
+            if found.weakening is not None:
+                found.weakening[tile.core] = source.auxiliary[value][part].clip(0, 1)
+
+        work.part(0.9 * whole, 1).map(fill, self.tiles(shape))
+        return found
+
+    def tiles(self, shape: tuple[int, ...]) -> list[Tile]:
+        """Pieces that stay in the cache and share their scans; smaller for a slower chain."""
+        moves = np.count_nonzero(self.chain.states().transitions)
+        side = _TILE // (1 + int(np.sqrt(moves * self.scans / 1000)))
+        return tiles(shape, MARGIN, max(side, 4 * MARGIN), alike=True)
 
     def prepare(self, scene: Scene, work: Work) -> Scene:
         """The scene on the noise's scale and under even light."""
@@ -61,7 +85,7 @@ class ChainClassifier(Classifier):
             scene = replace(scene, values=np.subtract(scene.values, light, out=light))
         return scene
 
-    def scan_maps(self, scene: Scene, work: Work, blind: bool = False, exact: bool = True) -> Maps:
+    def scan_maps(self, scene: Scene, work: Work, blind: bool = False, exact: bool = False) -> Maps:
         """The mean over the scans of the log2-odds, (K, H, W), and of P(u), for a prepared scene.
 
         With `blind`, each pixel's class probabilities are given all the other pixels. Without
@@ -88,7 +112,7 @@ class ChainClassifier(Classifier):
         return Maps(classes.reshape(-1, *shape), auxiliary.reshape(-1, *shape), blind)
 
     def _find_lighting(self, scene: Scene, fitted: Doubles, work: Work) -> Doubles:
-        sample = draw_sample(scene, TRIAL_PIXELS)
+        sample = draw_sample(scene, TRIAL_PIXELS, work.part(0, 0))
         anchors = find_anchors(sample.values, None, len(self.noise.means))
         limits = Limits(len(sample), np.full(len(sample.values), 1e-6), anchors)
         found = []

@@ -165,7 +165,7 @@ def sweep(
             store(trellis.future, (steps % 2, s), load(incoming.backward, (b, s)))
         _observe(sites, b, densities, trellis)
         store(tally.log_likelihoods, (b,), _forward(links, trellis))
-        pairs = _sums(links.leaving.starts[state_count] if len(tally.counts) else 0)
+        pairs = _sums(int(links.leaving.starts[state_count]) if len(tally.counts) else 0)
         _backward(links, trellis, pairs)
         for s in range(state_count):
             store(outgoing.forward, (b, s), load(trellis.predicted, (steps, s)))

@@ -25,7 +25,7 @@ def chain_model(
     """The fitting function of the model whose chains start from `starts`."""
 
     def fit(scene: Scene, settings: Settings, work: Work) -> Fit:
-        sample, chains = draw_sample(scene, settings.fit_pixels), starts(settings)
+        sample, chains = draw_sample(scene, settings.fit_pixels, work.part(0, 0)), starts(settings)
         trial = sample.thinned(TRIAL_PIXELS)
         best = choose_noise(scene, trial, chains[0], settings, work.part(0, 0.1))
         best = race_chains(best, chains, settings, work.part(0.1, 0.3))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from ..arrays import Array, Doubles, Floats
-from ..classifier import softmax2
+from ..probabilities import softmax
 from ..work import Work
 from .em import Estimate
 from .engine import Maps
@@ -81,8 +81,7 @@ def _residuals(sample: Sample, estimate: Estimate) -> Floats:
     log_odds = np.zeros((len(noise.means), len(sample)), np.float32)
     maps = Maps(log_odds, np.empty((0, 0), np.float32), False)
     estimate.smoother.add_maps(noise.densities(), estimate.chain.states(), maps, Work())
-    softmax2(log_odds)
-    expected = _light(noise.means.T, log_odds)
+    expected = _light(noise.means.T, softmax(log_odds, 2))
     reach = 4 * np.sqrt(noise.class_covariances().diagonal(axis1=1, axis2=2).max(axis=0))[:, None]
     residuals: Floats = np.clip(sample.values - expected, -reach, reach).astype(np.float32)
     return residuals

@@ -21,7 +21,7 @@ from .laws import start_noise
 from .noise import Limits, Noise, floored
 from .sample import Sample, draw_sample
 
-PAIRWISE_SCANS = 16
+PAIRWISE_SCANS = 12
 _MOST_CORRELATION = 0.995
 
 
@@ -111,7 +111,7 @@ def start_pairwise(white: Candidate, trial: Sample, iterations: int, work: Work)
 
 def fit_pmc(scene: Scene, settings: Settings, work: Work) -> Fit:
     """Fit the pairwise chain. It brings its own noise, so `settings.noise` plays no part."""
-    sample = draw_sample(scene, settings.fit_pixels)
+    sample = draw_sample(scene, settings.fit_pixels, work.part(0, 0))
     trial, chain = sample.thinned(TRIAL_PIXELS), HiddenChain(sticky(settings.classes, 0.9))
     best = start_noise(scene, trial, chain, "shared", settings, work.part(0, 0.1))
     best = start_pairwise(best, trial, min(15, settings.max_iterations), work.part(0.1, 0.3))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import NO_LABEL, Array, Floats, Indices, Labels
 from ..scene import Scene
+from ..work import Work, row_bands
 from .engine import Sites
 from .scan import scan_valid
 from .sites import FITTING_STEPS, lay_out
@@ -68,11 +69,16 @@ class Sample:
         return Sample(self.values.take(kept, axis=1), marks, self.pixels[kept], self.shape)
 
 
-def draw_sample(scene: Scene, size: int | None) -> Sample:
+def draw_sample(scene: Scene, size: int | None, work: Work) -> Sample:
     """At most `size` of the scene's valid pixels."""
-    pixels = scan_valid(scene.valid)
-    values = scene.values.reshape(len(scene.values), -1).take(pixels, axis=1)
-    marks = None if scene.scribbles is None else scene.scribbles.take(pixels)
+    pixels, flat = scan_valid(scene.valid), scene.values.reshape(len(scene.values), -1)
+    values = np.empty((len(flat), len(pixels)), np.float32)
+
+    def gather(stretch: slice) -> None:
+        values[:, stretch] = flat.take(pixels[stretch], axis=1)
+
+    work.map(gather, row_bands((len(pixels), 1)))
+    marks = None if scene.scribbles is None else scene.scribbles.ravel()[pixels]
     height, width = scene.valid.shape
     return Sample(values, marks, pixels, (height, width)).thinned(size)
 

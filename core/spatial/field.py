@@ -16,8 +16,9 @@ import numpy as np
 
 from ..arrays import NO_LABEL, Bools, Floats, Labels
 from ..classifier import Classifier, Posterior
+from ..probabilities import softmax
 from ..scene import Scene
-from ..tiles import Tile, Window, decode_tiles, softmax
+from ..tiles import Tile, Window, decode_tiles
 from ..work import Work
 from .levels import Levels, mix
 from .potts import NEIGHBOURS, class_scores

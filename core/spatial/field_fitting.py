@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import NO_LABEL, Doubles, Floats, Labels
-from ..classifier import Fit, FitRecord, most_probable
+from ..classifier import Fit, FitRecord
 from ..clustering import fenced, nearest
+from ..probabilities import most_probable
 from ..scene import Scene
 from ..settings import Settings
 from ..tiles import patchwork

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import NO_LABEL, Array, Doubles, Floats
-from ..clustering import best_centres, fenced
+from ..clustering import fenced
+from ..kmeans import first_centres
 from ..scene import Scene, spread_sample
 from ..settings import Settings
 from ..strokes import find_anchors
@@ -79,7 +80,7 @@ def starting_means(scene: Scene, settings: Settings) -> Doubles:
     """(K, C) the strokes' medians; for unpainted classes, clusters that no stroke claims."""
     rows, columns = spread_sample(scene.valid, 4096)
     points = fenced(scene.values[:, rows, columns], STRAY_SHARE)
-    centres = best_centres(points, settings.classes, np.random.default_rng(settings.seed))
+    centres = first_centres(scene, points, settings)
     marks = None
     if scene.scribbles is not None:
         rows, columns = painted_sample(scene)

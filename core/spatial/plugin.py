@@ -8,9 +8,10 @@ import numpy as np
 from ..arrays import NO_LABEL, Array, Doubles, Floats
 from ..classifier import Classifier, Fit, FitRecord, Posterior
 from ..clustering import fenced, nearest
+from ..probabilities import softmax
 from ..scene import Scene, spread_sample
 from ..settings import Settings
-from ..tiles import Tile, decode_tiles, softmax
+from ..tiles import Tile, decode_tiles
 from ..work import Work
 from .estimators import NormalInverseGamma, distances, estimate, exponential_correlation
 from .levels import (

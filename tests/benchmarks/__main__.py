@@ -27,6 +27,7 @@ SECTIONS = {
     "command": "survey:command_line",
     "accuracy": "accuracy:errors",
     "calibration": "accuracy:calibration",
+    "ablation": "ablation:without_each_step",
 }
 GROUPS = {
     "targets": ["graph-cut", "small", "em", "forest", "threads", "large", "start", "window"],

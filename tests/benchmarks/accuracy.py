@@ -33,7 +33,7 @@ def errors(options):
     """
     yield "Images", *(MODELS[name].title for name in _MODELS), *_PEERS, "Ratio", "Auto wins"
     shown = []
-    for kind, group in _kinds(options):
+    for kind, group in kinds(options):
         ours = [[_ours(case, name) for case in group] for name in _MODELS]
         tuned = [_tuned_peers(case) for case in group]
         theirs = [[each[peer] for each in tuned if peer in each] for peer in _PEERS]
@@ -70,7 +70,7 @@ def calibration(options):
         )
 
 
-def _kinds(options):
+def kinds(options):
     every = (
         cases.in_folder(options.folder) if options.folder else cases.drawn(side_of(256, options))
     )

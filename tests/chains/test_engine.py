@@ -85,7 +85,9 @@ def test_worked_examples(chain, log_likelihood, second_class, last_auxiliary):
     assert settled(chain, noise, values).log_likelihood == pytest.approx(log_likelihood, abs=1e-4)
     assert decode(chain, noise, values).probabilities[1, 0] == pytest.approx(second_class, abs=1e-5)
     if last_auxiliary:
-        maps = ChainClassifier(chain, noise, None, None, 1).scan_maps(scene_of(values), Work())
+        maps = ChainClassifier(chain, noise, None, None, 1).scan_maps(
+            scene_of(values), Work(), exact=True
+        )
         assert maps.auxiliary[-1, 0] == pytest.approx(last_auxiliary, abs=1e-5)
 
 
@@ -124,7 +126,9 @@ def test_slowly_mixing_regimes_equal_a_serial_pass():
     values = np.random.default_rng(3).normal(0.5, 1.1, 50_000)
     transitions, weights, _ = (np.asarray(each, float) for each in chain.states())
     states = forward_backward(transitions, norm.pdf(values[:, None], [0, 1]) @ weights.T)[1]
-    maps = ChainClassifier(chain, white(0, 1), None, None, 1).scan_maps(scene_of(values), Work())
+    maps = ChainClassifier(chain, white(0, 1), None, None, 1).scan_maps(
+        scene_of(values), Work(), exact=True
+    )
     assert np.abs(maps.auxiliary[1, 0] - states[:, 2:].sum(axis=1)).max() < 1e-3
 
 

@@ -64,9 +64,13 @@ def test_coarse_grain_is_averaged_over_blocks():
 
 
 def test_probabilities_are_honest():
-    result = segment(1.5 * TRUTH + WHITE)
-    about_ninety = np.abs(result.probabilities.max(axis=2) - 0.9) < 0.04
-    assert 0.85 < np.mean((result.labels == TRUTH)[about_ninety]) < 0.95
+    right = []
+    for name in ("fish", "shell", "coast", "maze"):
+        truth = draw_classes(name, *TRUTH.shape)
+        result = segment(1.5 * truth + WHITE)
+        about_ninety = np.abs(result.probabilities.max(axis=2) - 0.9) < 0.04
+        right.extend((result.labels == truth)[about_ninety])
+    assert 0.85 < np.mean(right) < 0.95
 
 
 def test_tiles_leave_no_seams():

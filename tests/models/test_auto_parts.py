@@ -7,11 +7,12 @@ import pytest
 from scipy.ndimage import zoom
 
 from peanoseg.core import draw_classes, segment
-from peanoseg.core.auto import context
-from peanoseg.core.auto.denoising import Denoiser, enlarge, shrink
-from peanoseg.core.auto.referee import train
-from peanoseg.core.auto.surroundings import NOISY_BANK, REACH, describe, find_contests
+from peanoseg.core.context import learning
+from peanoseg.core.context.referee import train
+from peanoseg.core.context.surroundings import NOISY_BANK, REACH, describe, find_contests
+from peanoseg.core.resampling import enlarge, shrink
 from peanoseg.core.scene import check_source, standardise
+from peanoseg.core.smoothing.denoising import Denoiser
 from peanoseg.core.work import Work
 
 
@@ -19,19 +20,19 @@ def test_the_blind_stage_does_not_see_a_pixel_itself():
     rng = np.random.default_rng(0)
     pixels = 1.5 * draw_classes("fish", 96, 96) + rng.standard_normal((96, 96))
     model = segment(pixels).model
-    scene = standardise(check_source(pixels, 2, None, None), model.units)
+    scene = standardise(check_source(pixels, 2, None, None), model.units, Work())
 
-    def prior_odds(scene):
-        reading = context._read(model.classifier.chain, scene, Work())
-        prior = context._blind_scores(model.classifier.blind, reading) - reading.evidence
-        return prior[1] - prior[0]
+    def seen_by_the_stage(values):
+        reading = learning._read(model.classifier.chain, replace(scene, values=values), Work())
+        everywhere = find_contests(reading.prior, scene.valid, np.inf)
+        return learning._blind_features(reading, everywhere).reshape(96, 96, -1)
 
-    before = prior_odds(scene)
-    for row, column in np.argwhere(np.abs(before) < 2)[::150]:
+    before = seen_by_the_stage(scene.values)
+    for row, column in rng.integers(96, size=(10, 2)):
         values = scene.values.copy()
         values[0, row, column] += 2
-        change = np.abs(prior_odds(replace(scene, values=values)) - before)
-        assert change[row, column] < 1e-3 < 0.1 < change.max()
+        change = np.abs(seen_by_the_stage(values) - before).max(axis=2)
+        assert change[row, column] < 1e-4 < 0.02 < change.max()
 
 
 @pytest.mark.parametrize("shape", [(30, 70), (2, 9), (41, 3)])

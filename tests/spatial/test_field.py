@@ -111,7 +111,7 @@ def test_a_drift_is_corrected(blobs, paint):
 def test_it_is_suited_only_to_sharp_edges_under_clouds(blobs):
     def suited(image):
         source = check_source(image, 2, None, None)
-        scene = standardise(source, measure_units(source))
+        scene = standardise(source, measure_units(source, 2), Work())
         return fit_field_if_suited(scene, Settings(), Work()) is not None
 
     truth = blobs()

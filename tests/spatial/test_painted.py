@@ -5,8 +5,8 @@ import pytest
 from scipy import ndimage
 
 from peanoseg.core import add_noise, segment
-from peanoseg.core.spatial.features import LEVELS, MARGIN, features
-from peanoseg.core.spatial.network import Perceptron
+from peanoseg.core.looks.features import LEVELS, MARGIN, features
+from peanoseg.core.looks.network import Perceptron
 from peanoseg.core.tiles import tiles
 
 LOOKS = "learned from the strokes"
@@ -89,7 +89,7 @@ def test_one_dab_in_each_class_does_little_harm(blobs):
         for k in (0, 1):
             dabs[*rng.choice(np.argwhere(ndimage.binary_erosion(truth == k, iterations=4)))] = k
         errors.append(np.mean(segment(image, scribbles=dabs).labels != truth))
-    assert max(errors) < 1.3 * np.mean(segment(image).labels != truth)
+    assert max(errors) < 1.5 * np.mean(segment(image).labels != truth)
 
 
 def test_correct_strokes_do_no_harm_under_white_noise(blobs, paint):

@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import NO_LABEL, Array, Bools, Labels
-from ..classifier import Classifier, Fit, FitRecord, most_probable
+from ..classifier import Classifier, Fit, FitRecord
+from ..looks.appearance import Lesson
+from ..probabilities import most_probable
 from ..scene import Scene
 from ..settings import Settings
+from ..spatial.field_fitting import fit_field, fit_field_if_suited
+from ..spatial.levels import painted_sample
 from ..tiles import patchwork
 from ..work import Work
-from .appearance import Lesson
-from .field_fitting import fit_field, fit_field_if_suited
 from .guessing import with_guessed_strokes
-from .levels import painted_sample
 
 _FOLDS = 2
 # To unseat the favourite, a candidate must get this share more of the painted pixels right...

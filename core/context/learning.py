@@ -14,19 +14,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Floats, Labels
+from ..chains.backing import ChainBacked
 from ..chains.chain import sticky
 from ..chains.decoding import ChainClassifier
 from ..chains.hmc import HiddenChain
-from ..classifier import Classifier, Posterior, most_probable, softmax2
+from ..classifier import Classifier, Posterior
+from ..probabilities import most_probable, softmax
 from ..scene import Scene
 from ..tiles import Tile, crop
 from ..work import Work
 from .referee import Referee, train
-from .surroundings import NOISY_BANK, REACH, SMOOTH_BANK, Contests, describe, find_contests
-from .wrapping import ChainBacked
+from .surroundings import NOISY_BANK, SMOOTH_BANK, Contests, describe, find_contests
 
 # Leads, in bits, beyond which a pixel is not in doubt and each stage leaves it alone.
-_BLIND_DOUBT, _REHEARSED_DOUBT = 7.0, 5.0
+_BLIND_DOUBT, _REHEARSED_DOUBT = 6.0, 4.0
+_SETTLED = 7.0  # nor is a pixel whose own value brings its lead up to this
 _REHEARSALS = 2
 _CERTAIN = np.float32(30)
 
@@ -57,11 +59,10 @@ class LearnedContext(ChainBacked):
             scores = _blind_scores(self.blind, reading)
             contests, features = _rehearsed_features(reading, scores)
             contests.widen(scores, self.rehearsed.corrections(features))
-            softmax2(scores)
-            probabilities[:, *tile.core] = scores[:, *tile.inner]
+            probabilities[:, *tile.core] = softmax(scores, 2)[:, *tile.inner]
             auxiliary[tile.core] = most_probable(reading.auxiliary[:, *tile.inner])
 
-        work.part(0.1, 1).map(fill, self.chain_tiles(scene, REACH))
+        work.part(0.1, 1).map(fill, self.chain.tiles(scene.valid.shape))
         return Posterior(probabilities, auxiliary)
 
     def describe(self) -> str:
@@ -72,12 +73,11 @@ def learn_context(chain: ChainClassifier, prepared: Scene, seed: int, work: Work
     """Fit both stages to `prepared`, a part of the scene on the chain's scale and evenly lit."""
     rngs = [np.random.default_rng([seed, stream]) for stream in range(_REHEARSALS + 1)]
     reading = _read(chain, prepared, work.part(0, 0.15))
-    contests, features = _blind_features(reading)
+    contests = find_contests(reading.prior, prepared.valid, _BLIND_DOUBT)
+    features = _blind_features(reading, contests)
     leads, evidence = contests.lead(reading.prior), contests.lead(reading.evidence)
     blind = train(features, leads, evidence, rngs[-1])
-    scores = reading.prior + reading.evidence
-    contests.widen(scores, blind.corrections(features))
-    labels = most_probable(scores)
+    labels = most_probable(_blind_scores(blind, reading))
     examples = work.part(0.4, 0.8).map(
         lambda rng: _rehearse(chain, blind, prepared, labels, rng), rngs[:-1]
     )
@@ -100,36 +100,33 @@ def _rehearse(
 
 
 def _read(chain: ChainClassifier, scene: Scene, work: Work) -> _Reading:
-    maps = chain.scan_maps(scene, work, blind=True, exact=False)
+    maps = chain.scan_maps(scene, work, blind=True)
     classes = len(maps.log_odds)
     # A chain with no memory has the likelihood for its posterior.
     forgetful = replace(chain, chain=HiddenChain(sticky(classes, 1 / classes)), scans=1)
-    evidence = forgetful.scan_maps(scene, Work(), exact=False).log_odds
+    evidence = forgetful.scan_maps(scene, Work()).log_odds
     return _Reading(scene, maps.log_odds, evidence, maps.auxiliary)
 
 
-def _blind_features(reading: _Reading) -> tuple[Contests, Floats]:
-    contests = find_contests(reading.prior, reading.scene.valid, _BLIND_DOUBT)
+def _blind_features(reading: _Reading, contests: Contests) -> Floats:
     # Square roots of the likelihoods keep one wild neighbour from deciding an average.
-    shares = reading.evidence * np.float32(0.5)
-    softmax2(shares)
+    shares = softmax(reading.evidence, 2**0.5)
     features = describe(contests, shares, reading.scene.valid, NOISY_BANK, 3)
     _add_own(features, contests, contests.lead(reading.prior))
-    return contests, features
+    return features
 
 
 def _blind_scores(blind: Referee, reading: _Reading) -> Floats:
-    contests, features = _blind_features(reading)
     scores = reading.prior + reading.evidence
-    contests.widen(scores, blind.corrections(features))
+    contests = find_contests(reading.prior, reading.scene.valid, _BLIND_DOUBT)
+    contests = contests.where(contests.lead(scores) < _SETTLED)
+    contests.widen(scores, blind.corrections(_blind_features(reading, contests)))
     return scores
 
 
 def _rehearsed_features(reading: _Reading, scores: Floats) -> tuple[Contests, Floats]:
     contests = find_contests(scores, reading.scene.valid, _REHEARSED_DOUBT)
-    shares = scores.copy()
-    softmax2(shares)
-    features = describe(contests, shares, reading.scene.valid, SMOOTH_BANK, 4)
+    features = describe(contests, softmax(scores, 2), reading.scene.valid, SMOOTH_BANK, 4)
     features[:, -4] = contests.lead(reading.evidence).clip(-12, 12) / 4
     _add_own(features, contests, contests.lead(scores))
     return contests, features

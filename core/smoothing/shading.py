@@ -7,8 +7,8 @@ import numpy as np
 
 from ..arrays import Bools, Doubles, Floats
 from ..clustering import nearest
+from ..resampling import block_sums, enlarge, local_mean
 from ..work import Work
-from .denoising import block_sums, enlarge, local_mean
 
 _ROUNDS = 3
 _BLOCK = 8  # the light is kept on a grid this coarse, and measured at every second pixel

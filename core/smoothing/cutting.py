@@ -15,7 +15,7 @@ from ..settings import Settings
 from ..work import Work
 from .shading import Shading, fit_shading
 
-_PEDESTAL = 0.05
+_PEDESTAL = 0.1
 _SHADOW_POWER = 0.1  # all but a logarithm, which turns a factor into a sum
 _TIGHT = 0.1  # classes that overlap less are flat enough as they are
 _CLEARLY_SHORTER = 0.25  # nats for each pixel

@@ -4,15 +4,14 @@ It has one hidden layer, a unit to each lane, beside a linear term. The last fea
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Indices
-from ..jit import inlined, kernel
-from ..lanes import LANES, load, maximum, splat, sqrt, store, total
+from ..jit import kernel
+from ..lanes import LANES, exp2, load, maximum, minimum, splat, sqrt, store, total
 
-_BATCH = 64
+_BATCH = LANES
 _MOST_STEPS = 3000
 _MOST_PASSES = 16
 _RATE = 0.01
@@ -27,9 +26,9 @@ class Referee:
 
     def corrections(self, features: Floats) -> Floats:
         """What to add to the lead, in bits, for each row of `features` (N, F)."""
-        found = np.empty(len(features), np.float32)
+        found = np.empty(len(features) + _BATCH, np.float32)
         _correct(self.weights, features, found)
-        return found
+        return found[: len(features)]
 
 
 def train(features: Floats, leads: Floats, evidence: Floats, rng: np.random.Generator) -> Referee:
@@ -47,28 +46,36 @@ def train(features: Floats, leads: Floats, evidence: Floats, rng: np.random.Gene
     return Referee(weights)
 
 
-@inlined
-def _inputs(weights: Floats, features: Floats, n: int) -> Any:
-    summed = splat(0)
-    for f in range(features.shape[1]):
-        summed += features[n, f] * load(weights, (f,))
-    return summed
+@kernel
+def _forward(weights: Floats, batch: Floats, squashed: Floats, found: Floats) -> None:
+    """The corrections for a batch, and each hidden unit's 1 / (1 + |input|) and output.
 
-
-@inlined
-def _output(weights: Floats, features: Floats, n: int, active: Any) -> float:
-    size = features.shape[1]
-    correction = total(active * load(weights, (size,)))
-    for f in range(size):
-        correction += features[n, f] * weights[size + 1, f]
-    return correction
+    Each loop is kept short, so that the processor overlaps one example's waits with the next's.
+    """
+    size = len(weights) - 2
+    for b in range(_BATCH):
+        summed = splat(0)
+        for f in range(size):
+            summed += batch[b, f] * load(weights, (f,))
+        store(squashed, (_BATCH + b,), summed)
+    for b in range(_BATCH):
+        summed = load(squashed, (_BATCH + b,))
+        store(squashed, (b,), 1 / (1 + maximum(summed, 0 - summed)))
+    for b in range(_BATCH):
+        active = load(squashed, (_BATCH + b,)) * load(squashed, (b,))
+        store(squashed, (_BATCH + b,), active)
+        linear = load(batch, (b,)) * load(weights, (size + 1,))
+        found[b] = total(active * load(weights, (size,)) + linear)
 
 
 @kernel
 def _correct(weights: Floats, features: Floats, found: Floats) -> None:
-    for n in range(len(features)):
-        summed = _inputs(weights, features, n)
-        found[n] = _output(weights, features, n, summed / (1 + maximum(summed, 0 - summed)))
+    batch, squashed = _zeros(_BATCH), _zeros(2 * _BATCH)
+    for first in range(0, len(features), _BATCH):
+        for b in range(min(_BATCH, len(features) - first)):
+            for f in range(features.shape[1]):
+                batch[b, f] = features[np.uint64(first + b), f]
+        _forward(weights, batch, squashed, found[first:])
 
 
 @kernel
@@ -82,22 +89,25 @@ def _train(
 ) -> None:
     size = features.shape[1]
     gradient, mean, square = _zeros(size + 2), _zeros(size + 2), _zeros(size + 2)
-    batch, blame = _zeros(_BATCH), _zeros(_BATCH)
+    batch, squashed, blame, examples = _zeros(_BATCH), _zeros(2 * _BATCH), _zeros(_BATCH), _zeros(3)
     for step in range(len(batches)):
-        for b in range(_BATCH):  # fetched together, so that the cache misses overlap
+        for b in range(_BATCH):
+            n = np.uint32(batches[step, b])
+            examples[0, b], examples[1, b] = leads[n], ratios[n]
             for f in range(size):
-                batch[b, f] = features[batches[step, b], f]
+                batch[b, f] = features[n, f]
+        _forward(weights, batch, squashed, examples[2])
+        odds = exp2(minimum(maximum(load(examples, (0,)) + load(examples, (2,)), -40), 40))
+        informed = odds * load(examples, (1,))
+        store(examples, (2,), odds / (1 + odds) - informed / (1 + informed))
         output_gradient, linear_gradient = splat(0), splat(0)
         for b in range(_BATCH):
-            n = batches[step, b]
-            summed = _inputs(weights, features, n)
-            squash = 1 / (1 + maximum(summed, 0 - summed))
-            lead = leads[n] + _output(weights, features, n, summed * squash)
-            odds = np.exp2(min(max(lead, np.float32(-40)), np.float32(40)))
-            miss = odds / (1 + odds) - odds * ratios[n] / (1 + odds * ratios[n])
-            output_gradient += miss * summed * squash
-            linear_gradient += miss * load(batch, (b,))
-            store(blame, (b,), miss * squash * squash * load(weights, (size,)))
+            output_gradient += examples[2, b] * load(squashed, (_BATCH + b,))
+        for b in range(_BATCH):
+            linear_gradient += examples[2, b] * load(batch, (b,))
+        for b in range(_BATCH):
+            squash = load(squashed, (b,))
+            store(blame, (b,), examples[2, b] * squash * squash * load(weights, (size,)))
         for f in range(size):
             summed = splat(0)
             for b in range(_BATCH):

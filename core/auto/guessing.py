@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import NO_LABEL
-from ..auto.smoothing import fit_smoothed
-from ..classifier import most_probable
+from ..probabilities import most_probable
 from ..scene import Scene, spread_sample
 from ..settings import Settings
+from ..smoothing.route import fit_smoothed
+from ..spatial.levels import painted_sample
+from ..spatial.matching import matching_classes, stretches
 from ..work import Work
-from .levels import painted_sample
-from .matching import matching_classes, stretches
 
 _ENOUGH_STRETCHES = 8
 _AGREEMENT = 0.8

@@ -6,13 +6,14 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from ..classifier import Classifier, Posterior
+from ..probabilities import softmax
 from ..scene import Scene, spread_sample
-from ..tiles import Tile, decode_tiles, softmax, tiles
+from ..spatial.levels import mix, painted_sample
+from ..spatial.matching import stretches
+from ..tiles import Tile, decode_tiles, tiles
 from ..work import Work
 from .edges import with_edges
 from .features import LEVELS, MARGIN, Components
-from .levels import mix, painted_sample
-from .matching import stretches
 from .network import Perceptron, train
 from .shares import weigh_by_local_shares
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, Floats
 from ..jit import kernel
 from ..lanes import LANES, load, maximum, splat, store
-from ..tiles import softmax
+from ..probabilities import softmax
 
 _HIDDEN = 32
 _BATCH = 128

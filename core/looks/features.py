@@ -9,8 +9,8 @@ from ..arrays import Array, Bools, Doubles, Floats
 from ..jit import kernel
 from ..lanes import LANES, load, store
 from ..scene import Scene
+from ..spatial.levels import mix
 from ..tiles import Tile
-from .levels import mix
 
 SCALES = 5
 MARGIN = 48

@@ -35,22 +35,28 @@ class Contests(NamedTuple):
 
     def lead(self, planes: Floats) -> Floats:
         """The leader's value less the rival's, from `planes` (K, H, W)."""
-        flat = planes.reshape(len(planes), -1)
-        difference: Floats = flat[self.leaders, self.pixels] - flat[self.rivals, self.pixels]
+        difference: Floats = planes.take(self._places(self.leaders, planes))
+        difference -= planes.take(self._places(self.rivals, planes))
         return difference
 
     def widen(self, scores: Floats, change: Floats) -> None:
         """Add `change` to each leader's lead in `scores` (K, H, W)."""
-        flat = scores.reshape(len(scores), -1)
-        flat[self.leaders, self.pixels] += change / 2
-        flat[self.rivals, self.pixels] -= change / 2
+        _widen(self, change, scores.reshape(len(scores), -1))
+
+    def where(self, chosen: Bools) -> "Contests":
+        """Some of the contests."""
+        places = np.flatnonzero(chosen)
+        return Contests(*(each.take(places) for each in self))
+
+    def _places(self, classes: Indices, planes: Floats) -> Array:
+        return classes * np.intp(planes[0].size) + self.pixels
 
 
 def find_contests(scores: Floats, valid: Bools, margin: float) -> Contests:
     """The valid pixels at which the best of `scores` (K, H, W) leads by less than `margin`."""
     found = np.empty((3, valid.size), np.int32)
     count = _find_contests(scores.reshape(len(scores), -1), valid.ravel(), margin, found)
-    return Contests(*found[:, :count].copy())
+    return Contests(*found[:, :count])
 
 
 def describe(contests: Contests, shares: Floats, valid: Bools, bank: Bank, extra: int) -> Floats:
@@ -111,20 +117,28 @@ SMOOTH_BANK = _bank(_NEIGHBOURS + _FAR)
 
 @kernel
 def _find_contests(scores: Floats, valid: Bools, margin: float, found: Indices) -> int:
-    count = 0
+    """Written without branches, which the processor could not predict."""
+    count = np.uint64(0)
     for pixel in range(len(valid)):
-        leader = rival = 0
-        first, second = scores[0, pixel], np.float32(-np.inf)
-        for k in range(1, len(scores)):
+        leader = np.int64(scores[1, pixel] > scores[0, pixel])
+        rival = 1 - leader
+        first = max(scores[0, pixel], scores[1, pixel])
+        second = min(scores[0, pixel], scores[1, pixel])
+        for k in range(2, len(scores)):
             score = scores[k, pixel]
-            if score > first:
-                leader, first, rival, second = k, score, leader, first
-            elif score > second:
-                rival, second = k, score
-        if first - second < margin and valid[pixel]:
-            found[0, count], found[1, count], found[2, count] = pixel, leader, rival
-            count += 1
-    return count
+            rival += (score > second) * (k + (score > first) * (leader - k) - rival)
+            leader += (score > first) * (k - leader)
+            first, second = max(first, score), max(second, min(first, score))
+        found[0, count], found[1, count], found[2, count] = pixel, leader, rival
+        count += np.uint64((first - second < margin) & valid[pixel])
+    return int(count)
+
+
+@kernel
+def _widen(contests: Contests, change: Floats, scores: Floats) -> None:
+    for n in range(len(change)):
+        scores[contests.leaders[n], contests.pixels[n]] += change[n] / 2
+        scores[contests.rivals[n], contests.pixels[n]] -= change[n] / 2
 
 
 @kernel

@@ -14,12 +14,13 @@ import numpy as np
 from ..arrays import Bools, Doubles, Floats
 from ..classifier import Classifier, Posterior
 from ..clustering import fenced
+from ..resampling import enlarge, local_mean, shrink
 from ..scene import Scene, spread_sample
 from ..settings import Settings
 from ..tiles import patchwork
 from ..work import Work
 from .cutting import Cut, Trial, cut_in_any_light, plain_cut
-from .denoising import Denoiser, enlarge, local_mean, shrink
+from .denoising import Denoiser
 
 # Doubling the smoothing costs real outlines little of their length, and noise much of its own.
 # Less of a loss is proof enough when the values show no sign of classes yet.
@@ -30,7 +31,7 @@ _SMALLEST_GRID = 48 * 48
 _WILD, _LEEWAY = 0.05, 0.25
 _BLUR = 0.8  # in pixels, for an image that is all white noise
 _WEIGHT = 0.5  # of the image's spread: the most that the first denoiser uses
-_ROUGH = 3.0  # otherwise, this many times the noise
+_ROUGH = 1.5  # otherwise, this many times the noise
 
 
 @dataclass(frozen=True, eq=False)

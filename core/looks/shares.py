@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Bools, Floats
-from ..auto.denoising import block_sums, enlarge
+from ..resampling import block_sums, enlarge
 from ..work import Work
 
 _BLOCK = 16

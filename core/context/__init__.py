@@ -1,0 +1,1 @@
+"""Context learned on the image itself, on top of a chain."""

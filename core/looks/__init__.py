@@ -1,0 +1,1 @@
+"""Classes told apart by how they look, as learned from painted strokes."""

@@ -1,0 +1,47 @@
+"""From planes of scores, one for each class, to probabilities and labels."""
+
+import numpy as np
+
+from .arrays import Floats, Labels
+from .jit import kernel
+from .lanes import LANES, exp2, load, maximum, splat, store
+
+_LEAST_BITS = -100.0
+
+
+def softmax(scores: Floats, base: float = np.e) -> Floats:
+    """Probabilities in proportion to `base` ** `scores` (K, ...)."""
+    flat = np.ascontiguousarray(scores, np.float32).reshape(len(scores), -1)
+    count = flat.shape[1]
+    if count < LANES:
+        flat = np.pad(flat, ((0, 0), (0, LANES - count)))
+    probabilities = np.empty_like(flat)
+    _softmax(flat, float(np.log2(base)), probabilities)
+    return probabilities[:, :count].reshape(scores.shape)
+
+
+def most_probable(planes: Floats) -> Labels:
+    """`planes.argmax(axis=0)` as bytes, several times faster for a few large planes."""
+    best = np.zeros(planes.shape[1:], np.uint8)
+    highest = planes[0]
+    for index in range(1, len(planes)):
+        np.maximum(best, (planes[index] > highest).view(np.uint8) * np.uint8(index), out=best)
+        if index < len(planes) - 1:
+            highest = np.maximum(highest, planes[index])
+    return best
+
+
+@kernel
+def _softmax(scores: Floats, bits: float, probabilities: Floats) -> None:
+    classes, count = scores.shape
+    for start in range(0, count, LANES):
+        at = min(start, count - LANES)
+        top, mass = load(scores, (0, at)), splat(0)
+        for k in range(1, classes):
+            top = maximum(top, load(scores, (k, at)))
+        for k in range(classes):
+            weight = exp2(maximum((load(scores, (k, at)) - top) * bits, _LEAST_BITS))
+            store(probabilities, (k, at), weight)
+            mass += weight
+        for k in range(classes):
+            store(probabilities, (k, at), load(probabilities, (k, at)) / mass)

@@ -1,0 +1,1 @@
+"""Segmenting by smoothing and cutting, for images that no chain explains."""

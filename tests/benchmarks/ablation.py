@@ -1,0 +1,59 @@
+"""What each of Auto's steps earns."""
+
+from contextlib import ExitStack
+from unittest.mock import patch
+
+import numpy as np
+
+from accuracy import kinds
+from peanoseg.core import compare, segment
+
+# A step is left out through a keyword of `segment`, or by replacing names in the library.
+STEPS = {
+    "More than one scan": ({"scans": 1}, {}),
+    "Regimes": ({"regimes": 1}, {}),
+    "Blind context": ({}, {"context.learning._SETTLED": -np.inf}),
+    "Rehearsed context": ({}, {"context.learning._REHEARSED_DOUBT": 0.0}),
+    "Choice of noise law": ({}, {"chains.laws._SPREADS": {"shared": "shared"}}),
+    "Outliers": ({"outliers": False}, {}),
+    "Any lighting correction": ({"lighting": False}, {}),
+    "The field": ({}, {"auto.choosing.fit_field_if_suited": lambda *_: None}),
+    "Whiteness test (always the chain)": (
+        {},
+        {"auto.choosing.leaves_white_noise": lambda *_: True},
+    ),
+    "The chain (never trusted)": ({}, {"auto.choosing.leaves_white_noise": lambda *_: False}),
+    "First blur": ({}, {"smoothing.route._BLUR": 0.0}),
+    "Total variation": ({}, {"smoothing.denoising._total_variation": lambda plane, *_: plane}),
+    "Block averages": ({}, {"smoothing.route._BLOCKS": (1,)}),
+    "Strong light": ({}, {"smoothing.route.cut_in_any_light": lambda _, __, plain: plain.cut}),
+    "Square root": ({}, {"smoothing.cutting._TIGHT": np.inf}),
+}
+
+
+def without_each_step(options):
+    """Auto's errors with one step left out, over its errors with all
+
+    "Overall" is the geometric mean over the kinds of image, which are those of the accuracy section.
+    """
+    yield "Left out", "Overall", "Most where", "There"
+    groups = {kind: group for kind, group in kinds(options) if group[0].scribbles is None}
+    whole = _errors(groups, {}, {})
+    for step, change in STEPS.items():
+        ratios = _errors(groups, *change) / whole
+        worst = list(groups)[ratios.argmax()] if ratios.max() > 1.005 else ""
+        yield step, f"{np.exp(np.log(ratios).mean()):.2f}", worst, f"{ratios.max():.2f}"
+
+
+def _errors(groups, keywords, replacements):
+    with ExitStack() as stack:
+        for name, value in replacements.items():
+            stack.enter_context(patch(f"peanoseg.core.{name}", value))
+        return np.array(
+            [np.mean([_error(case, keywords) for case in group]) for group in groups.values()]
+        )
+
+
+def _error(case, keywords):
+    labels = segment(case.pixels, case.classes, **keywords).labels
+    return compare(labels, case.truth, case.classes).error_rate + 5e-4  # steadies ratios near 0
