@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
+from .arrays import Floats
 from .settings import require_whole
 
 Item = TypeVar("Item")
@@ -79,6 +82,16 @@ class Work:
         if futures:
             self.report(1)
         return [outcomes[index] for index in range(len(items))]
+
+    def by_rows(self, change: Callable[[Floats], Floats], planes: Floats) -> Floats:
+        """`change(planes)` for a change of each pixel on its own, a band of (C, H, W) at a time."""
+        changed = np.empty_like(planes)
+
+        def fill(rows: slice) -> None:
+            changed[:, rows] = change(planes[:, rows])
+
+        self.map(fill, row_bands(planes.shape[1:]))
+        return changed
 
     def _at(self, fraction: float) -> float:
         return self.start + fraction * (self.stop - self.start)

@@ -25,7 +25,7 @@ from ..spatial.field_fitting import fit_field_if_suited
 from ..tiles import patchwork
 from ..work import Work
 from .painted import fit_painted
-from .whiteness import leaves_white_noise
+from .whiteness import is_smooth, leaves_white_noise
 
 _REGIMES = 2  # calm and busy; with learned context, more earn nothing
 # Past three scans, the context leaves more of them only a hundredth of the errors to remove.
@@ -74,10 +74,15 @@ def _explain(scene: Scene, trial: Sample, settings: Settings, work: Work) -> tup
         return found, leaves_white_noise(found.classifier(scene, 1), prepared, part.part(0.8, 1))
 
     best, white = attempt(settings.noise, bool(settings.lighting), work.part(0, 0.5))
-    if white or settings.lighting is not None:
+    if white or settings.lighting is not None or is_smooth(patches.scene):
         return best, white
-    lit, white = attempt(law_of(best), True, work.part(0.5, 1))
-    return lit if white else best, white
+    # Uneven light can make any law look like another, so the plainest is tried first.
+    laws = dict.fromkeys(["shared" if settings.noise == "auto" else law_of(best), law_of(best)])
+    for index, law in enumerate(laws):
+        lit, white = attempt(law, True, work.part(0.5, 1).share(index, len(laws)))
+        if white:
+            return lit, True
+    return best, False
 
 
 def _with_regimes(best: Candidate, settings: Settings, work: Work) -> Candidate:

@@ -13,6 +13,7 @@ from ..work import Work
 _MOST_CORRELATION = 0.03
 _STANDARD_ERRORS = 3.0
 _SCANS = 3
+_SMOOTH = 1.12
 
 
 def leaves_white_noise(chain: ChainClassifier, prepared: Scene, work: Work) -> bool:
@@ -43,6 +44,17 @@ def leaves_white_noise(chain: ChainClassifier, prepared: Scene, work: Work) -> b
         if _neighbour_products(residuals) / pairs > limit:
             return False
     return True
+
+
+def is_smooth(scene: Scene) -> bool:
+    """Whether pixels differ clearly more at two steps than at one, which rules out white noise."""
+    values, valid = scene.values[0].clip(-10, 10), scene.valid
+    whole = valid[:, :-2] & valid[:, 1:-1] & valid[:, 2:]
+    near, far = (
+        np.sqrt(np.abs(ahead - values[:, :-2])[whole]).sum()  # the root plays edges down
+        for ahead in (values[:, 1:-1], values[:, 2:])
+    )
+    return bool(far > _SMOOTH * near)
 
 
 def _neighbour_products(plane: Floats) -> float:

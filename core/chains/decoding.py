@@ -15,7 +15,7 @@ from .chain import Chain
 from .em import Estimate
 from .engine import Maps
 from .inference import Smoother
-from .lighting import refine_lighting, rough_lighting, surface
+from .lighting import first_lightings, refine_lighting, surface
 from .noise import Limits, Noise
 from .sample import draw_sample
 from .scale import PowerScale
@@ -79,7 +79,7 @@ class ChainClassifier(Classifier):
     def prepare(self, scene: Scene, work: Work) -> Scene:
         """The scene on the noise's scale and under even light."""
         if self.scale is not None:
-            scene = replace(scene, values=self.scale.apply(scene.values))
+            scene = replace(scene, values=work.part(0, 0).by_rows(self.scale.apply, scene.values))
         if self.lighting is not None and scene.valid.any():
             light = surface(self._find_lighting(scene, self.lighting, work), scene.valid.shape)
             scene = replace(scene, values=np.subtract(scene.values, light, out=light))
@@ -116,10 +116,10 @@ class ChainClassifier(Classifier):
         anchors = find_anchors(sample.values, None, len(self.noise.means))
         limits = Limits(len(sample), np.full(len(sample.values), 1e-6), anchors)
         found = []
-        for index, start in enumerate((fitted, rough_lighting(sample, 2))):
+        for index, start in enumerate((fitted, *first_lightings(sample))):
             estimate = Estimate(self.chain, self.noise, sample.sites(self.noise.lagged), limits)
             found.append(
-                refine_lighting(sample, start, estimate, work.share(index, 2), refit=False)
+                refine_lighting(sample, start, estimate, work.share(index, 3), refit=False)
             )
         return max(found, key=lambda each: each[1].history[-1])[0]
 

@@ -11,7 +11,7 @@ from ..work import Work
 from .candidate import Candidate, plainest_or_better
 from .chain import Chain
 from .em import Estimate, best_of, limits_of
-from .lighting import evened, refine_lighting, rough_lighting
+from .lighting import evened, first_lightings, refine_lighting
 from .noise import Spread, WhiteNoise
 from .sample import Sample
 from .scale import SPECKLE_POWER, power_scale
@@ -83,8 +83,8 @@ def start_noise(
     if not settings.lighting:
         return Candidate(race(trial, work), scale, None, log_slope)
     found = []
-    for index, degree in enumerate((0, 2)):
-        part, rough = work.share(index, 2), rough_lighting(trial, degree)
+    for index, rough in enumerate(first_lightings(trial)):
+        part = work.share(index, 2)
         estimate = race(evened(trial, rough), part.part(0, 0.4))
         found.append(refine_lighting(trial, rough, estimate, part.part(0.4, 1)))
     lighting, estimate = max(found, key=lambda each: each[1].history[-1])

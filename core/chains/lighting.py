@@ -13,7 +13,8 @@ from .engine import Maps
 from .sample import Sample
 
 DEGREE = 4
-_ROUNDS = 12
+_PATCH = 32
+_ROUNDS, _MOMENTUM, _SETTLED = 30, 0.7, 0.003
 _TERMS = np.add.outer(np.arange(DEGREE + 1), np.arange(DEGREE + 1)) <= DEGREE
 
 TERM_COUNT = int(_TERMS.sum())
@@ -40,14 +41,30 @@ def evened(sample: Sample, lighting: Doubles) -> Sample:
     return sample.with_values(sample.values - _light(lighting, _basis(sample)))
 
 
-def rough_lighting(sample: Sample, degree: int) -> Doubles:
-    """A least-squares surface through the pixels, which takes some of the classes for light."""
-    basis = _basis(sample)
-    used = np.add(*np.nonzero(_TERMS)) <= degree
-    lighting = np.zeros((len(sample.values), TERM_COUNT))
-    lighting[:, used] = _regress(sample.values.clip(-10, 10), basis[used], _inverse(basis[used]))
-    lighting[:, 0] = 0
-    return lighting
+def first_lightings(sample: Sample) -> list[Doubles]:
+    """Two guesses at the light, (C, terms).
+
+    A quadratic through the pixels suits small regions, but takes large ones for light. A fit to the
+    steps between neighbouring patches suits large regions, since it can ignore their few edges.
+    """
+    basis, values = _basis(sample), sample.values.clip(-10, 10)
+    used = np.add(*np.nonzero(_TERMS)) <= 2
+    through = np.zeros((len(values), TERM_COUNT))
+    through[:, used] = _regress(values, basis[used], _inverse(basis[used]))
+    through[:, 0] = 0
+    patches = len(sample) // _PATCH
+    if patches < 4 * TERM_COUNT:
+        return [through, np.zeros_like(through)]
+    steps, design = (
+        np.diff(each[:, : patches * _PATCH].reshape(len(each), patches, _PATCH).mean(axis=2))
+        for each in (values, basis)
+    )
+    along = np.zeros_like(through)
+    for _ in range(8):
+        misses = np.linalg.norm(steps - along @ design, axis=0)
+        weighted = design / (1 + (misses / (2 * np.quantile(misses, 0.3) + 1e-6)) ** 2) ** 2
+        along = steps @ weighted.T @ np.linalg.pinv(weighted @ design.T, rcond=1e-4, hermitian=True)
+    return [through, along.astype(np.float64)]
 
 
 def refine_lighting(
@@ -58,21 +75,23 @@ def refine_lighting(
     Without `refit`, the estimate's parameters stay as they are.
     """
     basis = _basis(sample)
-    inverse = _inverse(basis)
+    inverse, step = _inverse(basis), np.zeros_like(lighting)
     for round_ in range(_ROUNDS):
         even = sample.with_values(sample.values - _light(lighting, basis))
         estimate.smoother.sites = even.sites(estimate.noise.lagged)
         chain, noise = estimate.chain, estimate.noise
-        estimate.run(2, 0, work.share(round_, _ROUNDS))
+        estimate.run(1, 0, work.share(round_, _ROUNDS))
         if not refit:
             estimate.chain, estimate.noise = chain, noise
-        if round_ == _ROUNDS - 1:
+        if round_ == _ROUNDS - 1 or (round_ > 2 and np.abs(step).max() < _SETTLED):
             break
         change = _regress(_residuals(even, estimate), basis, inverse)
         if refit:  # the class means carry the overall level
             estimate.noise = replace(estimate.noise, means=estimate.noise.means + change[:, 0])
             change[:, 0] = 0
-        lighting = lighting + change
+        # A wrongly labelled area gives way only at its rim, so steps keep one direction for long.
+        step = change + _MOMENTUM * step
+        lighting = lighting + step
     return lighting, estimate
 
 

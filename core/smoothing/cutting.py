@@ -36,10 +36,10 @@ class Cut:
     def evened(self, planes: Floats, valid: Bools, work: Work) -> Floats:
         """`planes` (C, H, W) on the scale of `levels`."""
         if self.light_scale is not None:
-            planes = self.light_scale.apply(planes)
+            planes = work.part(0, 0.2).by_rows(self.light_scale.apply, planes)
         if self.shading is not None:
-            planes = self.shading.remove(planes, valid, work)
-        return planes if self.scale is None else self.scale.apply(planes)
+            planes = self.shading.remove(planes, valid, work.part(0.2, 0.8))
+        return planes if self.scale is None else work.part(0.8, 1).by_rows(self.scale.apply, planes)
 
 
 class Trial(NamedTuple):

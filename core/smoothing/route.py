@@ -7,6 +7,7 @@ light, and cut midway between the class levels.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +50,8 @@ class Smoothed(Classifier):
     cut: Cut
 
     def decode(self, scene: Scene, work: Work) -> Posterior:
-        planes, valid = shrink(_bounded(scene.values, self.bounds), scene.valid, self.block)
+        planes = work.part(0, 0).by_rows(partial(_bounded, bounds=self.bounds), scene.values)
+        planes, valid = shrink(planes, scene.valid, self.block)
         planes = self.denoiser.apply(planes, valid, work.part(0, 0.6))
         planes = self.cut.evened(planes, valid, work.part(0.6, 0.8))
         if self.block > 1:

@@ -11,7 +11,7 @@ from ..resampling import block_sums, enlarge, local_mean
 from ..work import Work
 
 _ROUNDS = 3
-_BLOCK = 8  # the light is kept on a grid this coarse, and measured at every second pixel
+_BLOCK = 8  # the light is kept on a grid this coarse
 _WIDTH = 16  # pixels over which it is averaged
 _STRONG_WIDTH = 32
 
@@ -34,8 +34,8 @@ class Shading:
         grid = _Grid(planes, valid)
         light = grid.first_light(self.strong)
         for round_ in range(_ROUNDS):
-            work.report(round_ / _ROUNDS)
             light = grid.light_left_by(self.levels, light)
+            work.report((round_ + 1) / (_ROUNDS + 1))
         full = enlarge(light, _BLOCK, valid.shape)
         return np.subtract(planes, full, out=full)
 
@@ -54,10 +54,11 @@ def fit_shading(
 
 
 class _Grid:
-    """Every second pixel of some planes, and the light on them."""
+    """Enough of the pixels of some planes, and the light on them."""
 
     def __init__(self, planes: Floats, valid: Bools) -> None:
-        self.step = 2 if valid[::2, ::2].sum() > 1024 else 1
+        count = np.count_nonzero(valid[::2, ::2])
+        self.step = 4 if count > 1 << 18 else 2 if count > 1024 else 1
         self.valid = np.ascontiguousarray(valid[:: self.step, :: self.step])
         self.planes = planes[:, :: self.step, :: self.step] * self.valid
         self.block = _BLOCK // self.step

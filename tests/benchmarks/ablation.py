@@ -34,7 +34,7 @@ STEPS = {
 def without_each_step(options):
     """Auto's errors with one step left out, over its errors with all
 
-    "Overall" is the geometric mean over the kinds of image, which are those of the accuracy section.
+    "Overall" is the geometric mean over the accuracy section's kinds of image.
     """
     yield "Left out", "Overall", "Most where", "There"
     groups = {kind: group for kind, group in kinds(options) if group[0].scribbles is None}
