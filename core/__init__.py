@@ -53,6 +53,7 @@ from .files import (
     read_truth,
     read_truths,
     save_model,
+    software,
     was_made_by,
     write_scribbles,
 )
@@ -167,6 +168,7 @@ __all__ = [
     "save_model",
     "scan_order",
     "segment",
+    "software",
     "uncertainty",
     "warm_up",
     "was_made_by",

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from peanoseg.core import InputError
+from peanoseg.core import InputError, software
 
-from ..jobs import explain, version
+from ..jobs import explain
 from . import reproduce, segment
 from .console import complain, say
 
@@ -64,7 +64,7 @@ class _ShowVersion(argparse.Action):
     """Looks the version up only when asked, which keeps every other start quick."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        say(f"peanoseg {version()}")
+        say(software())
         parser.exit()
 
 

@@ -4,7 +4,6 @@ from .batch import Batch, BatchResult
 from .failures import explain
 from .job import Outcome
 from .recipe import Destination, Recipe
-from .release import version
 from .scripts import as_command, as_python
 from .sources import find_images
 from .spreadsheet import write_csv
@@ -19,6 +18,5 @@ __all__ = [
     "as_python",
     "explain",
     "find_images",
-    "version",
     "write_csv",
 ]

@@ -1,11 +1,11 @@
 """The Help menu's two pages."""
 
 from html import escape
-from itertools import islice
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
+from peanoseg.core import software
 from peanoseg.resources import SAMPLES
 
 from .prompts import show_dialog
@@ -31,14 +31,11 @@ _GESTURES = {
 
 def show_about(parent: QWidget) -> None:
     """The version, the papers, and the credits of the samples."""
-    from importlib.metadata import distributions
-
-    version = "".join(found.version for found in islice(distributions(name="peanoseg"), 1))
     real = (f"{s.title}. {s.credit}." for s in SAMPLES.values() if s.truth is None)
     _show(
         parent,
         "About peanoseg",
-        f"<h3>peanoseg {escape(version)}</h3>"
+        f"<h3>{escape(software())}</h3>"
         "<p>Segments noisy images with no training and no tuning. MIT licence.</p>"
         + "<p><b>Methods</b></p>"
         + "".join(f"<p>{escape(text)}</p>" for text in _CITATIONS)

@@ -10,6 +10,7 @@ from .display import (
     outlines,
     overlay,
 )
+from .documents import software
 from .exporting import Exported, export, export_stack
 from .formats import IMAGE_SUFFIXES
 from .legend import CLASS_COLOURS, Legend
@@ -58,6 +59,7 @@ __all__ = [
     "read_truth",
     "read_truths",
     "save_model",
+    "software",
     "was_made_by",
     "write_scribbles",
 ]

@@ -174,3 +174,11 @@ def test_bad_input_gets_one_line_and_writes_nothing(peanoseg, save, line, reason
     assert reason in err
     assert len(err.splitlines()) == 1
     assert not Path("out").exists()
+
+
+def test_the_version_is_the_one_in_reports(peanoseg, save):
+    save("a.png")
+    peanoseg("segment a.png -o out --model kmeans")
+    status, out, _ = peanoseg("--version")
+    assert status == 0
+    assert f'"software": "{out.strip()}"' in Path("out/a.report.json").read_text()
