@@ -39,7 +39,11 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     choice("--model", MODELS, f"(default: {default.model})")
     whole("--regimes", metavar="M", help=f"of the SHMC, 1 to {MAX_REGIMES} (default: chosen)")
     choice("--noise", NOISES, "(default: auto for Auto, else shared)")
-    switch("--lighting", "correct uneven lighting (default: chosen when the noise is auto)")
+    switch(
+        "--lighting",
+        "correct smooth uneven lighting (default: left to the model; "
+        "a chain corrects only when its noise is auto)",
+    )
     switch("--outliers", "allow for stray pixels that belong to no class (default: yes)")
     whole("--scans", help=f"scans to decode over, 1 to {MAX_SCANS} (default: the model's own)")
     choice("--estimator", ESTIMATORS, f"for the spatial rules (default: {default.estimator})")

@@ -13,7 +13,8 @@ from .commands import Commands
 from .controls import Section, action_button, choice, row, spin, tick
 from .hub import Hub
 
-_AS_MODEL = "Auto chooses; the other models do as published"
+_DEFAULT_NOISE = "Auto chooses; the other chains take every class as equally noisy"
+_DEFAULT_LIGHTING = "Left to the model; a chain corrects only when its noise is Auto"
 
 
 def _setter(hub: Hub, name: str) -> Callable[[Any], None]:
@@ -77,9 +78,11 @@ class OptionSection(Section):
     def __init__(self, hub: Hub) -> None:
         super().__init__("Noise and fitting")
         laws = [(name.capitalize(), name, summary) for name, summary in NOISES.items()]
-        noise = choice([("Default", None, _AS_MODEL), *laws], "How noise relates to the classes")
+        noise = choice(
+            [("Default", None, _DEFAULT_NOISE), *laws], "How noise relates to the classes"
+        )
         lighting = choice(
-            [("Default", None, _AS_MODEL), ("Correct", True, ""), ("Leave", False, "")],
+            [("Default", None, _DEFAULT_LIGHTING), ("Correct", True, ""), ("Leave", False, "")],
             "Whether to correct smooth, uneven lighting",
         )
         outliers = choice(
