@@ -6,9 +6,11 @@ import numpy as np
 
 from .arrays import Doubles, Floats
 from .classifier import Classifier, Fit, FitRecord, Posterior, StopReason
-from .clustering import best_centres, fenced, lloyd, spread_seeds
+from .clustering import best_centres, lloyd, spread_seeds
+from .planes import mix
 from .probabilities import softmax
-from .scene import Scene, spread_sample
+from .sampling import tame_sample
+from .scene import Scene
 from .settings import Settings
 from .strokes import find_anchors
 from .work import Work, row_bands
@@ -25,11 +27,11 @@ class NearestMean(Classifier):
 
     def decode(self, scene: Scene, work: Work) -> Posterior:
         probabilities = np.empty((len(self.means), *scene.valid.shape), np.float32)
-        slopes = (self.means / self.variance).astype(np.float32)
+        slopes = self.means / self.variance
         offsets = ((self.means**2).sum(axis=1) / (2 * self.variance)).astype(np.float32)
 
         def decode_rows(rows: slice) -> None:
-            scores = np.einsum("kc,chw->khw", slopes, scene.values[:, rows])
+            scores = mix(slopes, scene.values[:, rows])
             scores -= offsets[:, None, None]
             probabilities[:, rows] = softmax(scores)
 
@@ -51,7 +53,7 @@ def first_centres(scene: Scene, points: Floats, settings: Settings) -> Doubles:
 def fit_kmeans(scene: Scene, settings: Settings, work: Work) -> Fit:
     """Lloyd's iterations on a sample, from the best of a few starts."""
     size = min(_MOST_POINTS, settings.fit_pixels or _MOST_POINTS)
-    points = fenced(scene.values[:, *spread_sample(scene.valid, size)], 0.001)
+    points = tame_sample(scene, size)
     start = first_centres(scene, points, settings)
     work.report(0.5)
     marks = None if scene.scribbles is None else scene.scribbles.ravel()

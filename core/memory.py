@@ -4,6 +4,7 @@ import psutil
 
 from .errors import InputError
 
+_MOST_PIXELS = 2_000_000_000  # scans hold 32-bit indices
 _FLOAT = 4
 _FIXED_BYTES = 200e6  # compiled code, samples and tiles
 _BOOKKEEPING_PLANES = 5  # the scan, the marks, the mask and the labels
@@ -23,3 +24,5 @@ def require_memory(pixels: int, channels: int, planes: int) -> None:
             f"segmenting {pixels / 1e6:,.0f} Mpixels needs about {needed / 1e9:,.1f} GB of memory, "
             f"but {free / 1e9:,.1f} GB is free: crop the image, or use fewer classes or channels"
         )
+    if pixels > _MOST_PIXELS:
+        raise InputError(f"image must have at most {_MOST_PIXELS:,} pixels, got {pixels:,}")

@@ -8,7 +8,7 @@ from .chains.fitting import chain_model
 from .chains.hemc import hemc_starts
 from .chains.hmc import hmc_starts
 from .chains.pmc import fit_pmc
-from .chains.shmc import shmc_starts
+from .chains.shmc import REGIMES_TRIED, shmc_starts
 from .classifier import Fit
 from .kmeans import fit_kmeans
 from .scene import Scene
@@ -57,7 +57,7 @@ MODELS = {
         "Switching chain: finds calm and busy areas, and smooths each as much as it needs.",
         chain_model(shmc_starts),
         compared=True,
-        auxiliary_values=lambda settings: settings.regimes or 5,
+        auxiliary_values=lambda settings: settings.regimes or max(REGIMES_TRIED),
     ),
     "hemc": Model(
         "HEMC",

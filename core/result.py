@@ -9,8 +9,9 @@ from .arrays import NO_LABEL, Doubles, Floats, Labels
 from .classifier import Classifier, FitRecord, Posterior, StopReason
 from .image import Image
 from .probabilities import most_probable
-from .scene import Scene, Units, check_source, standardise
+from .scene import Scene, Units, standardise
 from .settings import Settings
+from .source import check_source
 from .work import ProgressCallback, Work, row_bands, working
 
 

@@ -1,98 +1,18 @@
-"""The validated, standardised input that every model works on."""
+"""The standardised input that every model works on."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .arrays import NO_LABEL, Array, Bools, Doubles, Floats, Labels
+from .arrays import Bools, Doubles, Floats, Labels
 from .errors import InputError
-from .image import Image
-from .memory import require_memory
+from .planes import spread_sample
+from .source import Source
 from .work import Work, row_bands
-
-MAX_CHANNELS = 64
 
 # Standardised values stop here, so that their squares stay far inside float32.
 _EXTREME = 1e6
 _SAMPLE_SIZE = 16_384
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """The user's arrays, checked and brought to one layout.
-
-    Attributes:
-        pixels: (H, W, C) in their own type; a signal is one row.
-        valid: (H, W), True where a pixel counts.
-        scribbles: (H, W), or None when no valid pixel is painted.
-        shape: The shape that results take: (N,) for a signal, else (H, W).
-    """
-
-    pixels: Array
-    valid: Bools
-    scribbles: Labels | None
-    shape: tuple[int, ...]
-
-
-def check_source(
-    image: Image | ArrayLike,
-    classes: int,
-    mask: ArrayLike | None,
-    scribbles: ArrayLike | None,
-    auxiliary_values: int = 0,
-) -> Source:
-    """Validate what `segment` or `apply` was given, and that there is memory enough for it."""
-    pixels = np.asarray(image.pixels if isinstance(image, Image) else image)
-    if pixels.dtype.kind not in "biuf":
-        raise InputError(f"image must hold real numbers, got values of type {pixels.dtype}")
-    if not 1 <= pixels.ndim <= 3 or pixels.size == 0:
-        raise InputError(f"image must have 1 to 3 axes, none empty, got shape {pixels.shape}")
-    shape = pixels.shape[:2]
-    grid = shape if len(shape) == 2 else (1, *shape)
-    pixels = pixels.reshape(*grid, -1)
-    if pixels.shape[2] > MAX_CHANNELS:
-        raise InputError(
-            f"image must have its channels last, and at most {MAX_CHANNELS}, "
-            f"got shape {pixels.shape}"
-        )
-    require_memory(grid[0] * grid[1], pixels.shape[2], classes + auxiliary_values)
-    valid = np.ones(grid, bool)
-    if isinstance(image, Image):
-        valid &= image.valid.reshape(grid)
-    if np.ma.isMaskedArray(image):
-        valid &= ~np.ma.getmaskarray(image).reshape(pixels.shape).any(axis=2)
-    if pixels.dtype.kind == "f":
-        for channel in np.moveaxis(pixels, 2, 0):
-            valid &= np.isfinite(channel)
-    if mask is not None:
-        valid &= _shaped("mask", mask, shape).reshape(grid) != 0
-    if scribbles is None:
-        return Source(pixels, valid, None, shape)
-    strokes = _shaped("scribbles", scribbles, shape).reshape(grid)
-    return Source(pixels, valid, _check_scribbles(strokes, valid, classes), shape)
-
-
-def _shaped(name: str, given: ArrayLike, shape: tuple[int, ...]) -> Array:
-    array = np.asarray(given)
-    if array.shape != shape:
-        raise InputError(f"{name} must have the image's shape {shape}, got {array.shape}")
-    return array
-
-
-def _check_scribbles(strokes: Array, valid: Bools, classes: int) -> Labels | None:
-    if strokes.dtype.kind not in "iu":
-        raise InputError(f"scribbles must hold whole numbers, got values of type {strokes.dtype}")
-    painted = strokes[strokes != NO_LABEL]
-    stray = painted[(painted < 0) | (painted >= classes)]
-    if stray.size:
-        raise InputError(
-            f"scribbles must hold classes 0 to {classes - 1}, or {NO_LABEL} where unpainted, "
-            f"got {stray[0]}"
-        )
-    kept = np.full(valid.shape, NO_LABEL, np.uint8)
-    np.copyto(kept, strokes, casting="unsafe", where=valid)
-    return kept if kept.min() != NO_LABEL else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,12 +43,19 @@ class Scene:
         valid: (H, W).
         scribbles: (H, W) painted classes, on valid pixels only, or None.
         units: How the values relate to the stored pixels.
+        plane: The shape of each image, if several are joined.
     """
 
     values: Floats
     valid: Bools
     scribbles: Labels | None
     units: Units
+    plane: tuple[int, ...] | None = None
+
+    @property
+    def frame(self) -> tuple[int, ...]:
+        """The height and width over which uneven light is laid out."""
+        return self.plane or self.valid.shape
 
     @property
     def zero(self) -> Doubles:
@@ -173,21 +100,7 @@ def standardise(source: Source, units: Units, work: Work) -> Scene:
             np.clip(band, -_EXTREME, _EXTREME, out=plane[rows])
 
     work.map(fill, row_bands((height, width)))
-    return Scene(values, source.valid, source.scribbles, units)
-
-
-def spread_sample(valid: Bools, size: int) -> tuple[Array, Array]:
-    """Rows and columns of about `size` valid pixels, drawn evenly and always alike."""
-    count = int(np.count_nonzero(valid))
-    if count <= size:
-        chosen = np.flatnonzero(valid)
-    else:
-        # One pixel from each stratum, at a random place so that no pattern can alias.
-        draws = min(valid.size, size * valid.size // count)
-        places = (np.arange(draws) + np.random.default_rng(0).random(draws)) * (valid.size / draws)
-        chosen = np.minimum(places.astype(np.intp), valid.size - 1)
-        chosen = chosen[valid.ravel()[chosen]]
-    return np.divmod(chosen, valid.shape[1])
+    return Scene(values, source.valid, source.scribbles, units, (1, *source.shape)[-2:])
 
 
 def _varied_sample(source: Source, classes: int) -> Doubles:

@@ -11,8 +11,9 @@ from .errors import InputError
 from .image import Image
 from .models import MODELS
 from .result import FittedModel, Segmentation, decode
-from .scene import Scene, Source, check_source, measure_units, standardise
+from .scene import Scene, measure_units, standardise
 from .settings import Settings, require_choice
+from .source import Source, check_source, joined
 from .work import ProgressCallback, Work, working
 
 
@@ -87,7 +88,7 @@ def fit(
         for index, image in enumerate(images)
     ]
     with working(progress, threads) as work:
-        return _fit(_stacked(sources), settings, work.part(0, 1, "Fitting"))[1]
+        return _fit(joined(sources, settings.classes), settings, work.part(0, 1, "Fitting"))[1]
 
 
 def warm_up() -> None:
@@ -102,6 +103,8 @@ def warm_up() -> None:
 
 
 def _check_settings(classes: int, options: Options) -> Settings:
+    for name in options:
+        require_choice("each keyword", name, Options.__annotations__)
     settings = Settings(classes, **options)
     require_choice("model", settings.model, MODELS)
     return settings
@@ -114,24 +117,3 @@ def _fit(source: Source, settings: Settings, work: Work) -> tuple[Scene, FittedM
     scene = standardise(source, measure_units(source, settings.classes), work.part(0, 0.05))
     classifier, record = model.fit(scene, settings, work.part(0.05, 1))
     return scene, FittedModel(settings, scene.units, classifier, record)
-
-
-def _stacked(sources: list[Source]) -> Source:
-    """The sources one below another, padded on the right with pixels that do not count."""
-    channels = sorted({source.pixels.shape[2] for source in sources})
-    if len(channels) != 1:
-        raise InputError(f"images must be one or more with equal channels, got channels {channels}")
-    heights, widths = zip(*(source.valid.shape for source in sources), strict=True)
-    grid = (sum(heights), max(widths))
-    pixels = np.zeros((*grid, *channels), np.result_type(*(s.pixels.dtype for s in sources)))
-    valid = np.zeros(grid, bool)
-    for source, bottom, height, width in zip(
-        sources, np.cumsum(heights), heights, widths, strict=True
-    ):
-        pixels[bottom - height : bottom, :width] = source.pixels
-        valid[bottom - height : bottom, :width] = source.valid
-    scribbles = None
-    if sources[0].scribbles is not None:
-        scribbles = np.full(grid, NO_LABEL, np.uint8)
-        scribbles[: heights[0], : widths[0]] = sources[0].scribbles
-    return Source(pixels, valid, scribbles, grid)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import NamedTuple
 
 from .errors import InputError
 
@@ -10,11 +11,43 @@ MAX_CLASSES = 16
 MAX_REGIMES = 8
 MAX_SCANS = 32
 
-NOISES = {
-    "auto": "Choose the noise law that suits the image",
-    "shared": "Every class is equally noisy",
-    "per-class": "Each class has a noise level of its own",
-    "speckle": "Noise grows with brightness, as in radar and ultrasound",
+FEWEST_PIXELS = 1024
+"""With fewer, neither light nor texture nor context can be told from chance."""
+
+
+class Law(NamedTuple):
+    """A law of white noise: a Gaussian for each class, on some scale.
+
+    Attributes:
+        summary: What it assumes, in a user's words.
+        words: How a fitted model mentions it.
+        power: The values are raised to this, from their true zero; None leaves them as they are.
+        per_class: Whether each class has a covariance of its own.
+        proportional: Whether deviations are in proportion to the class means.
+    """
+
+    summary: str
+    words: str
+    power: float | None = None
+    per_class: bool = False
+    proportional: bool = False
+
+
+LAWS = {
+    "shared": Law("Every class is equally noisy", "one noise level"),
+    "per-class": Law(
+        "Each class has a noise level of its own", "a noise level per class", per_class=True
+    ),
+    # The cube root of a gamma variable is very nearly Gaussian (Wilson and Hilferty).
+    "speckle": Law(
+        "Noise grows with brightness, as in radar and ultrasound",
+        "speckle",
+        1 / 3,
+        proportional=True,
+    ),
+}
+NOISES = {"auto": "Choose the noise law that suits the image"} | {
+    name: law.summary for name, law in LAWS.items()
 }
 ESTIMATORS = {"ml": "Maximum likelihood", "bayes": "Bayesian, with a Normal-Inverse-Gamma prior"}
 
@@ -59,19 +92,24 @@ class Settings:
         for name, least, most in (
             ("regimes", 1, MAX_REGIMES),
             ("scans", 1, MAX_SCANS),
-            ("fit_pixels", 256, None),
+            ("fit_pixels", FEWEST_PIXELS, None),
         ):
             if getattr(self, name) is not None:
                 self._whole(name, least, most)
         if self.noise is not None:
             require_choice("noise", self.noise, NOISES)
         require_choice("estimator", self.estimator, ESTIMATORS)
-        if self.lighting not in (None, True, False):
-            raise InputError(f"lighting must be True, False or None, got {self.lighting!r}")
-        if self.outliers not in (True, False):
-            raise InputError(f"outliers must be True or False, got {self.outliers!r}")
+        self._truth("outliers")
+        if self.lighting is not None:
+            self._truth("lighting")
         if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < float("inf")):
             raise InputError(f"tolerance must be a number of 0 or more, got {self.tolerance!r}")
+
+    def _truth(self, name: str) -> None:
+        value = getattr(self, name)
+        if value not in (True, False):
+            raise InputError(f"{name} must be True or False, got {value!r}")
+        object.__setattr__(self, name, bool(value))
 
     def _whole(self, name: str, least: int, most: int | None = None) -> None:
         object.__setattr__(self, name, require_whole(name, getattr(self, name), least, most))

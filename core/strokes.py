@@ -1,10 +1,13 @@
-"""How painted pixels tie classes down in the unsupervised models."""
+"""What painted pixels say about the classes."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import NO_LABEL, Array, Doubles, Labels
+from .scene import Scene
+
+_STRETCH = 32
 
 
 class Anchors(NamedTuple):
@@ -50,3 +53,45 @@ def find_anchors(values: Array, marks: Labels | None, classes: int) -> Anchors:
         spread = 1.48 * np.median(np.abs(strokes - centres[k][:, None]), axis=1) + 1 / count
         leeway[k] = spread * (3 / np.sqrt(count) + 0.15)
     return Anchors(painted, centres, leeway)
+
+
+def painted_sample(scene: Scene, most: int = 2048) -> tuple[Array, Array]:
+    """Rows and columns of at most `most` pixels of each painted class, in touching pairs."""
+    assert scene.scribbles is not None
+    painted = np.flatnonzero(scene.scribbles != NO_LABEL)
+    marks, rng, chosen = scene.scribbles.take(painted), np.random.default_rng(0), []
+    for k in np.flatnonzero(np.bincount(marks)):
+        pixels = painted[marks == k]
+        if len(pixels) > most:
+            firsts = 2 * np.sort(rng.choice(len(pixels) // 2, most // 2, replace=False))
+            pixels = pixels[(firsts[:, None] + (0, 1)).ravel()]
+        chosen.append(pixels)
+    return np.divmod(np.concatenate(chosen), scene.valid.shape[1])
+
+
+def stretches(marks: Labels, rows: Array, columns: Array) -> Array:
+    """(N,) a number for each class's strokes within each square of a grid, class by class.
+
+    Pixels of one stroke are much alike, so a stretch is what counts as one piece of evidence.
+    """
+    keys = np.array([marks, rows // _STRETCH, columns // _STRETCH])
+    places = np.ravel_multi_index(tuple(keys), keys.max(axis=1) + 1)
+    return np.unique(places, return_inverse=True)[1]
+
+
+def matching_classes(scribbles: Labels, found: Labels, classes: int) -> Array:
+    """(K,) the found class for each number, so as to agree with the most painted pixels.
+
+    Unpainted numbers take the classes left over, in order.
+    """
+    painted = scribbles != NO_LABEL
+    agreement = np.zeros((classes, classes))
+    np.add.at(agreement, (scribbles[painted], found[painted]), 1)
+    if (agreement.diagonal() == agreement.max(axis=1)).all():
+        return np.arange(classes)
+    from scipy.optimize import linear_sum_assignment
+
+    order = linear_sum_assignment(agreement, maximize=True)[1]
+    free = ~agreement.any(axis=1)
+    order[free] = np.sort(order[free])
+    return order

@@ -1,13 +1,12 @@
-"""Large images a piece at a time: tiles to decode, and a patchwork to fit on."""
+"""Large images a piece at a time."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from itertools import pairwise, product, zip_longest
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import NO_LABEL, Array, Bools, Floats
+from .arrays import Array, Bools, Floats
 from .classifier import Posterior
 from .scene import Scene
 from .work import Work
@@ -15,9 +14,6 @@ from .work import Work
 Window = tuple[slice, slice]
 
 _TILE = 352
-_PATCH = 127
-_PATCHES = 9
-_LOOKED_AT = 96
 
 
 class Tile(NamedTuple):
@@ -89,70 +85,7 @@ def decode_tiles(
     return Posterior(probabilities)
 
 
-class Patchwork(NamedTuple):
-    """Patches of a scene, side by side with invalid seams, and where each pixel came from."""
-
-    scene: Scene
-    rows: Array
-    columns: Array
-
-
-def patchwork(scene: Scene, side: int = _PATCH, seam: int = 1) -> Patchwork:
-    """The scene if it is small; else nine patches, `seam` pixels apart.
-
-    They are those richest in each class's strokes, those of most contrast, and some by chance.
-    """
-    height, width = scene.valid.shape
-    cores = [tile.core for tile in tiles((height, width), 0, side)]
-    if len(cores) <= _PATCHES:
-        return Patchwork(scene, *np.indices((height, width)))
-    rankings = [] if scene.scribbles is None else _by_strokes(scene, cores)
-    shuffled = _by_data(scene.valid, cores)
-    rankings += [shuffled, _by_contrast(scene, cores, shuffled[:_LOOKED_AT])[: _PATCHES // 3]]
-    ranked = dict.fromkeys(index for rank in zip_longest(*rankings) for index in rank)
-    ranked.pop(None, None)
-    tall, wide = np.max([scene.valid[core].shape for core in cores], axis=0) + seam
-    chosen = list(ranked)[: max(_PATCHES, len(rankings))]
-    across = len(chosen) if height == 1 else 1 if width == 1 else 3
-    places = np.full((2, -(-len(chosen) // across) * tall - seam, across * wide - seam), -1)
-    for slot, index in enumerate(chosen):
-        patch = np.mgrid[cores[index]]
-        top, left = slot // across * tall, slot % across * wide
-        places[:, top : top + patch.shape[1], left : left + patch.shape[2]] = patch
-    rows, columns = places
-    valid = scene.valid[rows, columns] & (rows >= 0)
-    values = np.ascontiguousarray(scene.values[:, rows, columns] * valid)
-    scribbles = None
-    if scene.scribbles is not None:
-        scribbles = np.where(valid, scene.scribbles[rows, columns], np.uint8(NO_LABEL))
-    return Patchwork(replace(scene, values=values, valid=valid, scribbles=scribbles), rows, columns)
-
-
 def _stretch(core: slice, margin: int, length: int, size: int) -> tuple[slice, slice, slice]:
     first = min(max(core.start - margin, 0), size - length)
     window = slice(first, max(min(core.stop + margin, size), first + length))
     return core, window, slice(core.start - first, core.stop - first)
-
-
-def _by_strokes(scene: Scene, cores: list[Window]) -> list[list[int]]:
-    assert scene.scribbles is not None
-    patches = (scene.scribbles[core] for core in cores)
-    counts = np.array([np.bincount(patch[patch != NO_LABEL], minlength=16) for patch in patches])
-    return [
-        np.argsort(-painted, kind="stable")[: np.count_nonzero(painted)].tolist()
-        for painted in counts.T
-        if painted.any()
-    ]
-
-
-def _by_data(valid: Bools, cores: list[Window]) -> list[int]:
-    """Patches in a random order, those with more data likelier to come first."""
-    counts = np.array([np.count_nonzero(valid[core]) for core in cores])
-    order = np.argsort(-counts / np.random.default_rng(0).exponential(size=len(cores)))
-    return list(order[: np.count_nonzero(counts)])
-
-
-def _by_contrast(scene: Scene, cores: list[Window], indices: list[int]) -> list[int]:
-    """On a large, nearly empty image, chance alone would find no edge to learn from."""
-    spreads = [scene.values[0, *cores[index]][::3, ::3].clip(-8, 8).var() for index in indices]
-    return [indices[rank] for rank in np.argsort(spreads, kind="stable")[::-1]]

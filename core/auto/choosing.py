@@ -7,22 +7,24 @@ anything else                          smoothing, and a cut between class levels
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..chains.backing import WithRegimes
 from ..chains.candidate import Candidate, plainest_or_better
 from ..chains.decoding import TRIAL_PIXELS
 from ..chains.fitting import finish, race_chains
 from ..chains.hemc import hemc_starts
-from ..chains.laws import FEWEST_PIXELS, choose_noise, law_of
+from ..chains.laws import choose_noise, law_of
 from ..chains.pmc import start_pairwise
 from ..chains.sample import Sample, draw_sample
 from ..chains.shmc import shmc_starts, switching_start
 from ..classifier import Fit, FitRecord
 from ..context.learning import learn_context
+from ..sampling import patchwork
 from ..scene import Scene
-from ..settings import Settings
+from ..settings import FEWEST_PIXELS, Settings
 from ..smoothing.route import fit_smoothed
 from ..spatial.field_fitting import fit_field_if_suited
-from ..tiles import patchwork
 from ..work import Work
 from .painted import fit_painted
 from .whiteness import is_smooth, leaves_white_noise
@@ -37,25 +39,27 @@ def fit_auto(scene: Scene, settings: Settings, work: Work) -> Fit:
     """Choose and fit whatever suits the scene."""
     settings = replace(settings, noise=settings.noise or "auto")
     sample = draw_sample(scene, settings.fit_pixels, work.part(0, 0))
-    if min(scene.valid.shape) == 1 or len(sample) < FEWEST_PIXELS:
+    if min(scene.valid.shape) == 1 or np.count_nonzero(scene.valid) < FEWEST_PIXELS:
         return _fit_chain_alone(scene, sample, settings, work)
     trial = sample.thinned(TRIAL_PIXELS)
     best, white = _explain(scene, trial, settings, work.part(0, 0.35))
-    if white or settings.noise != "auto":
-        fit = _fit_with_context(scene, sample, best, white, settings, work.part(0.35, 0.9))
-        if scene.scribbles is None:
-            return fit
-        return fit_painted(scene, settings, work.part(0.9, 1), fit)
     best = _with_regimes(best, settings, work.part(0.35, 0.4))
-    rest = work.part(0.4, 1)
+    chained = None
+    if white or settings.noise != "auto":
+        chained = _fit_with_context(scene, sample, best, white, settings, work.part(0.4, 0.9))
+    rest = work.part(0.4 if chained is None else 0.9, 1)
     if scene.scribbles is not None:
-        other = fit_painted(scene, settings, rest)
+        found = fit_painted(scene, settings, rest, chained)
     else:
-        other = fit_field_if_suited(scene, settings, rest.part(0, 0.3)) or Fit(
-            fit_smoothed(scene, settings, rest.part(0.3, 1)), FitRecord()
+        found = (
+            chained
+            or fit_field_if_suited(scene, settings, rest.part(0, 0.3))
+            or Fit(fit_smoothed(scene, settings, rest.part(0.3, 1)), FitRecord())
         )
+    if found is chained:
+        return found
     chain = best.classifier(scene, settings.scans or _REGIME_SCANS)
-    return Fit(WithRegimes(chain, other.classifier), other.record)
+    return Fit(WithRegimes(chain, found.classifier), found.record)
 
 
 def _explain(scene: Scene, trial: Sample, settings: Settings, work: Work) -> tuple[Candidate, bool]:
@@ -70,7 +74,7 @@ def _explain(scene: Scene, trial: Sample, settings: Settings, work: Work) -> tup
         asked = replace(settings, noise=noise, lighting=lighting)
         found = choose_noise(scene, trial, chain, asked, part.part(0, 0.6))
         found.estimate.run(min(20, settings.max_iterations), 1e-5, part.part(0.6, 0.8))
-        prepared = found.prepare_patches(patches, scene.valid.shape)
+        prepared = found.prepare_patches(patches, scene.frame)
         return found, leaves_white_noise(found.classifier(scene, 1), prepared, part.part(0.8, 1))
 
     best, white = attempt(settings.noise, bool(settings.lighting), work.part(0, 0.5))
@@ -97,14 +101,13 @@ def _with_regimes(best: Candidate, settings: Settings, work: Work) -> Candidate:
 def _fit_with_context(
     scene: Scene, sample: Sample, best: Candidate, white: bool, settings: Settings, work: Work
 ) -> Fit:
-    best = _with_regimes(best, settings, work.part(0, 0.1))
-    best, record = finish(scene, sample, best, settings, work.part(0.1, 0.4))
+    best, record = finish(scene, sample, best, settings, work.part(0, 0.3))
     if not white:  # the context would learn to predict the noise
         return Fit(best.classifier(scene, settings.scans or _SCANS), record)
     scans = min(max(_SCANNED_PIXELS // scene.valid.size, _FEWEST_SCANS), _SCANS)
     chain = best.classifier(scene, settings.scans or scans)
-    prepared = best.prepare_patches(patchwork(scene, 171), scene.valid.shape)
-    return Fit(learn_context(chain, prepared, settings.seed, work.part(0.4, 1)), record)
+    prepared = best.prepare_patches(patchwork(scene, 171), scene.frame)
+    return Fit(learn_context(chain, prepared, settings.seed, work.part(0.3, 1)), record)
 
 
 def _fit_chain_alone(scene: Scene, sample: Sample, settings: Settings, work: Work) -> Fit:

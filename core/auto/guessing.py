@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import NO_LABEL
+from ..planes import spread_sample
 from ..probabilities import most_probable
-from ..scene import Scene, spread_sample
+from ..scene import Scene
 from ..settings import Settings
 from ..smoothing.route import fit_smoothed
-from ..spatial.levels import painted_sample
-from ..spatial.matching import matching_classes, stretches
+from ..strokes import matching_classes, painted_sample, stretches
 from ..work import Work
 
 _ENOUGH_STRETCHES = 8

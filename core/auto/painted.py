@@ -8,11 +8,11 @@ from ..arrays import NO_LABEL, Array, Bools, Labels
 from ..classifier import Classifier, Fit, FitRecord
 from ..looks.appearance import Lesson
 from ..probabilities import most_probable
+from ..sampling import patchwork
 from ..scene import Scene
 from ..settings import Settings
 from ..spatial.field_fitting import fit_field, fit_field_if_suited
-from ..spatial.levels import painted_sample
-from ..tiles import patchwork
+from ..strokes import painted_sample
 from ..work import Work
 from .guessing import with_guessed_strokes
 

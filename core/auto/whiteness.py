@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..chains.decoding import ChainClassifier
+from ..planes import mix
 from ..probabilities import softmax
 from ..scene import Scene
 from ..work import Work
@@ -30,7 +31,7 @@ def leaves_white_noise(chain: ChainClassifier, prepared: Scene, work: Work) -> b
         noise.class_covariances().mean(axis=0), noise.means[-1] - noise.means[0]
     )
     direction = spans if spans.any() else np.ones_like(spans)
-    values = np.einsum("c,chw->hw", direction.astype(np.float32), prepared.values)
+    values = mix(direction[None], prepared.values)[0]
     for weights, mean, covariance in zip(
         posterior, noise.means @ direction, noise.class_covariances(), strict=True
     ):

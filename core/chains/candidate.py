@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ..arrays import Doubles
+from ..sampling import Patchwork
 from ..scene import Scene
-from ..tiles import Patchwork
 from .decoding import ChainClassifier
 from .em import Estimate
 from .lighting import TERM_COUNT, evened, surface_at
@@ -31,17 +29,14 @@ class Candidate:
     log_slope: float = 0.0
 
     @property
-    def parameter_count(self) -> int:
-        """Free parameters of the chain, the noise and the light."""
-        light = 0 if self.lighting is None else len(self.lighting) * (TERM_COUNT - 1)
-        return self.estimate.chain.parameter_count + self.estimate.noise.parameter_count + light
+    def light_parameters(self) -> int:
+        """How many free parameters the light adds to the estimate's."""
+        return 0 if self.lighting is None else len(self.lighting) * (TERM_COUNT - 1)
 
     @property
     def merit(self) -> float:
-        """The log-likelihood per pixel less the BIC's penalty; comparable on the same pixels."""
-        pixels = self.estimate.limits.pixels
-        penalty = self.parameter_count * float(np.log(pixels)) / (2 * pixels)
-        return self.estimate.history[-1] + self.log_slope - penalty
+        """The estimate's, made comparable across scales and lights."""
+        return self.estimate.merit(self.light_parameters) + self.log_slope
 
     def prepare(self, sample: Sample) -> Sample:
         """The sample as the estimate sees it."""

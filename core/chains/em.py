@@ -50,6 +50,16 @@ class Estimate:
             if self.converged:
                 return
 
+    @property
+    def parameter_count(self) -> int:
+        """Free parameters of the chain and the noise."""
+        return self.chain.parameter_count + self.noise.parameter_count
+
+    def merit(self, more_parameters: int = 0) -> float:
+        """The log-likelihood per pixel less the BIC's penalty; comparable on the same pixels."""
+        pixels, parameters = self.limits.pixels, self.parameter_count + more_parameters
+        return self.history[-1] - parameters * float(np.log(pixels)) / (2 * pixels)
+
 
 def limits_of(sample: Sample, classes: int) -> Limits:
     """What EM must respect on `sample`."""
@@ -68,14 +78,8 @@ def best_of(estimates: Sequence[Estimate], iterations: int, work: Work) -> Estim
         running = [estimate for estimate in field if not estimate.converged]
         part = work.part(done / iterations, (done + count) / iterations)
         part.map(methodcaller("run", count, _RACE_TOLERANCE, Work()), running)
-        field = sorted(field, key=_merit, reverse=True)[: max(2, len(field) // 2)]
+        field = sorted(field, key=Estimate.merit, reverse=True)[: max(2, len(field) // 2)]
     return field[0]
-
-
-def _merit(estimate: Estimate) -> float:
-    pixels = estimate.limits.pixels
-    parameters = estimate.chain.parameter_count + estimate.noise.parameter_count
-    return estimate.history[-1] - parameters * float(np.log(pixels)) / (2 * pixels)
 
 
 def _has_settled(history: list[float], tolerance: float) -> bool:

@@ -59,11 +59,12 @@ def finish(
     smoother = estimate.smoother
     smoother.settle(estimate.noise.densities(), estimate.chain.states(), work.part(0.95, 1))
     log_likelihood = smoother.log_likelihood + offset * len(sample)
+    parameters = estimate.parameter_count + best.light_parameters
     record = FitRecord(
         len(estimate.history),
         "converged" if estimate.converged else "iteration limit",
         log_likelihood,
-        float(best.parameter_count * np.log(len(sample)) - 2 * log_likelihood),
+        float(parameters * np.log(len(sample)) - 2 * log_likelihood),
         tuple(each + offset for each in estimate.history),
     )
     return replace(best, estimate=estimate), record

@@ -6,28 +6,19 @@ import numpy as np
 
 from ..errors import InputError
 from ..scene import Scene
-from ..settings import Settings
+from ..settings import FEWEST_PIXELS, LAWS, Settings
 from ..work import Work
 from .candidate import Candidate, plainest_or_better
 from .chain import Chain
 from .em import Estimate, best_of, limits_of
 from .lighting import evened, first_lightings, refine_lighting
-from .noise import Spread, WhiteNoise
+from .noise import WhiteNoise
 from .sample import Sample
-from .scale import SPECKLE_POWER, power_scale
+from .scale import power_scale
 from .starts import noise_starts
-
-FEWEST_PIXELS = 1024
-"""With fewer, neither light nor texture nor context can be told from chance."""
 
 # So many spreads above zero, speckle is the same in every class, and its root would lose precision.
 _FARTHEST_ZERO = 200
-
-_SPREADS: dict[str, Spread] = {
-    "shared": "shared",
-    "per-class": "per-class",
-    "speckle": "proportional",
-}
 
 
 def choose_noise(
@@ -36,7 +27,9 @@ def choose_noise(
     """The law that the settings name; for "auto", the likeliest, in even or uneven light."""
     if settings.noise != "auto":
         return start_noise(scene, trial, chain, settings.noise or "shared", settings, work)
-    laws = [law for law in _SPREADS if law != "speckle" or _could_be_speckle(scene, trial)]
+    laws = [
+        name for name, law in LAWS.items() if law.power is None or _are_intensities(scene, trial)
+    ]
     found = [
         start_noise(scene, trial, chain, law, settings, work.share(index, len(laws) + 1))
         for index, law in enumerate(laws)
@@ -51,8 +44,7 @@ def choose_noise(
 def law_of(candidate: Candidate) -> str:
     """The name of the white noise law that `candidate` has."""
     noise = candidate.estimate.noise
-    spread = noise.spread if isinstance(noise, WhiteNoise) else "shared"
-    return next(law for law, each in _SPREADS.items() if each == spread)
+    return noise.law if isinstance(noise, WhiteNoise) else "shared"
 
 
 def start_noise(
@@ -60,23 +52,21 @@ def start_noise(
 ) -> Candidate:
     """The best of a few starts of one noise law, under uneven light if the settings say so."""
     scale, log_slope = None, 0.0
-    if law == "speckle" and (-scene.zero > _FARTHEST_ZERO).any():
+    if LAWS[law].power and (-scene.zero > _FARTHEST_ZERO).any():
         law = "shared"
-    if law == "speckle":
-        if not _could_be_speckle(scene, trial):
+    if power := LAWS[law].power:
+        if not _are_intensities(scene, trial):
             raise InputError(
-                'noise "speckle" needs intensities of 0 or more, got negative ones; '
+                f'noise "{law}" needs intensities of 0 or more, got negative ones; '
                 'for data in decibels use "shared"'
             )
-        scale = power_scale(trial.values, scene.zero, SPECKLE_POWER)
+        scale = power_scale(trial.values, scene.zero, power)
         log_slope = float(scale.log_slopes(trial.values).mean())
         trial = trial.with_values(scale.apply(trial.values))
 
     def race(sample: Sample, part: Work) -> Estimate:
         limits, sites = limits_of(sample, settings.classes), sample.sites()
-        starts = noise_starts(
-            sample.values, _SPREADS[law], settings.outliers, limits, settings.seed
-        )
+        starts = noise_starts(sample.values, law, settings.outliers, limits, settings.seed)
         estimates = [Estimate(chain, noise, sites, limits) for noise in starts]
         return best_of(estimates, min(16, settings.max_iterations), part)
 
@@ -91,6 +81,6 @@ def start_noise(
     return Candidate(estimate, scale, lighting, log_slope)
 
 
-def _could_be_speckle(scene: Scene, sample: Sample) -> bool:
+def _are_intensities(scene: Scene, sample: Sample) -> bool:
     """Multiplicative noise leaves no pixel below zero; allow for a few that resampling did."""
     return bool(np.mean(sample.values < scene.zero[:, None] - 1e-5) < 0.01)

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from ..arrays import Array, Doubles, Floats
+from ..planes import mix
 from ..probabilities import softmax
+from ..source import GAP, across_frame
 from ..work import Work
 from .em import Estimate
 from .engine import Maps
@@ -24,7 +26,7 @@ def surface(lighting: Doubles, shape: tuple[int, ...]) -> Floats:
     """(C, H, W) the light on an image of `shape`, from its coefficients (C, terms)."""
     square = np.zeros((len(lighting), *_TERMS.shape))
     square[:, _TERMS] = lighting
-    down, across = (_powers(size) for size in shape)
+    down, across = (_powers(size)[:size] for size in shape)
     by_row = (down @ square).astype(np.float32)
     light: Floats = np.einsum("chi,iw->chw", by_row, np.ascontiguousarray(across.T, np.float32))
     return light
@@ -33,12 +35,12 @@ def surface(lighting: Doubles, shape: tuple[int, ...]) -> Floats:
 def surface_at(lighting: Doubles, rows: Array, columns: Array, shape: tuple[int, ...]) -> Floats:
     """(C, ...) the light at some pixels of an image of `shape`."""
     basis = _basis_at(rows.ravel(), columns.ravel(), shape)
-    return _light(lighting, basis).reshape(-1, *rows.shape)
+    return mix(lighting, basis).reshape(-1, *rows.shape)
 
 
 def evened(sample: Sample, lighting: Doubles) -> Sample:
     """The sample with the light taken off."""
-    return sample.with_values(sample.values - _light(lighting, _basis(sample)))
+    return sample.with_values(sample.values - mix(lighting, _basis(sample)))
 
 
 def first_lightings(sample: Sample) -> list[Doubles]:
@@ -77,7 +79,7 @@ def refine_lighting(
     basis = _basis(sample)
     inverse, step = _inverse(basis), np.zeros_like(lighting)
     for round_ in range(_ROUNDS):
-        even = sample.with_values(sample.values - _light(lighting, basis))
+        even = sample.with_values(sample.values - mix(lighting, basis))
         estimate.smoother.sites = even.sites(estimate.noise.lagged)
         chain, noise = estimate.chain, estimate.noise
         estimate.run(1, 0, work.share(round_, _ROUNDS))
@@ -100,35 +102,29 @@ def _residuals(sample: Sample, estimate: Estimate) -> Floats:
     log_odds = np.zeros((len(noise.means), len(sample)), np.float32)
     maps = Maps(log_odds, np.empty((0, 0), np.float32), False)
     estimate.smoother.add_maps(noise.densities(), estimate.chain.states(), maps, Work())
-    expected = _light(noise.means.T, softmax(log_odds, 2))
+    expected = mix(noise.means.T, softmax(log_odds, 2))
     reach = 4 * np.sqrt(noise.class_covariances().diagonal(axis1=1, axis2=2).max(axis=0))[:, None]
     residuals: Floats = np.clip(sample.values - expected, -reach, reach).astype(np.float32)
     return residuals
 
 
 def _powers(size: int) -> Doubles:
-    """(size, DEGREE + 1) Legendre polynomials along one axis, as many as it has room for."""
-    places = (2 * np.arange(size) + 1) / size - 1
+    """Legendre polynomials along a side and the gap after it, as many as it has room for."""
+    places = across_frame(np.arange(size + GAP), size)
     return np.asarray(legvander(places, DEGREE) * (np.arange(DEGREE + 1) < size))
 
 
 def _basis(sample: Sample) -> Floats:
-    return _basis_at(*np.divmod(sample.pixels, sample.shape[1]), sample.shape)
+    return _basis_at(*np.divmod(sample.pixels, sample.width), sample.frame)
 
 
 def _basis_at(rows: Array, columns: Array, shape: tuple[int, ...]) -> Floats:
     """(terms, N), the constant first."""
     down, across = (
-        _powers(size).astype(np.float32).T.take(places, axis=1)
+        _powers(size).astype(np.float32).T.take(places, axis=1, mode="wrap")
         for places, size in zip((rows, columns), shape, strict=True)
     )
     return np.array([down[i] * across[j] for i, j in np.argwhere(_TERMS)])
-
-
-# einsum keeps these thin products away from BLAS, whose threads would compete with the engine's.
-def _light(lighting: Doubles, basis: Floats) -> Floats:
-    light: Floats = np.einsum("ct,tn->cn", lighting.astype(np.float32), basis)
-    return light
 
 
 def _inverse(basis: Floats) -> Doubles:

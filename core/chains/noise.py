@@ -2,15 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from ..arrays import Array, Doubles, Floats, Labels
+from ..planes import by_label
+from ..settings import LAWS
 from ..strokes import Anchors
 from .engine import Densities
-
-Spread = Literal["shared", "per-class", "proportional"]
 
 # Values have about unit spread, and outliers are taken to fall evenly over twenty of those.
 _OUTLIER_SPAN = 20.0
@@ -70,7 +70,7 @@ class Noise(ABC):
     def draw(self, labels: Labels, rng: np.random.Generator) -> Floats:
         """(C, H, W) an image of `labels`, each pixel drawn on its own from its class."""
         white = rng.standard_normal((self.means.shape[1], *labels.shape), np.float32)
-        values = self.means.T.astype(np.float32).take(labels, axis=1)
+        values = by_label(self.means, labels)
         factors = np.linalg.cholesky(self.class_covariances()).astype(np.float32)
         for row, column in zip(*np.tril_indices(len(white)), strict=True):
             values[row] += factors[:, row, column].take(labels) * white[column]
@@ -110,11 +110,11 @@ class WhiteNoise(Noise):
 
     Attributes:
         covariances: (K, C, C).
-        spread: How they are tied: all equal, free, or with deviations in proportion to the means.
+        law: The entry of `LAWS` that says how they are tied.
     """
 
     covariances: Doubles
-    spread: Spread
+    law: str
 
     def densities(self) -> Densities:
         return self._gaussians(self.means, self.covariances, np.arange(len(self.means)))
@@ -127,11 +127,11 @@ class WhiteNoise(Noise):
         cross = shift * (weights * shift / 2 - sums).transpose(0, 2, 1)
         scatter = moments[:, 1:, 1:] + cross + cross.transpose(0, 2, 1)
         sizes = np.ones_like(weights)
-        if self.spread == "proportional":
+        if LAWS[self.law].proportional:
             levels = np.maximum(means, 1e-2 * means.max(axis=0))
             sizes = levels[:, :, None] * levels[:, None, :]
         covariances = sizes * (scatter / sizes).sum(axis=0) / (weights.sum() + 1e-3)
-        if self.spread == "per-class":
+        if LAWS[self.law].per_class:
             # Likewise one pixel's worth of the pooled covariance steadies a tiny class.
             covariances = (scatter + covariances) / (weights + 1)
         return replace(
@@ -148,16 +148,12 @@ class WhiteNoise(Noise):
         return self.covariances
 
     def describe(self) -> str:
-        return {
-            "shared": "one noise level",
-            "per-class": "a noise level per class",
-            "proportional": "speckle",
-        }[self.spread]
+        return LAWS[self.law].words
 
     @property
     def parameter_count(self) -> int:
         classes, channels = len(self.means), len(self.means.T)
-        matrices = classes if self.spread == "per-class" else 1
+        matrices = classes if LAWS[self.law].per_class else 1
         return self.means.size + matrices * channels * (channels + 1) // 2 + bool(self.outliers)
 
 

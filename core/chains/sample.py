@@ -23,13 +23,15 @@ class Sample:
         values: (C, N).
         marks: (N,) painted classes, or None.
         pixels: (N,) flat indices into the image.
-        shape: The image's height and width.
+        width: The scene's, to turn those into rows and columns.
+        frame: The scene's.
     """
 
     values: Floats
     marks: Labels | None
     pixels: Indices
-    shape: tuple[int, int]
+    width: int
+    frame: tuple[int, ...]
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -66,7 +68,9 @@ class Sample:
         runs = np.sort(np.append(chosen, _spread(others, size // length - len(chosen))))
         kept = (starts[runs, None] + np.arange(length)).ravel()
         marks = None if self.marks is None else self.marks[kept]
-        return Sample(self.values.take(kept, axis=1), marks, self.pixels[kept], self.shape)
+        return replace(
+            self, values=self.values.take(kept, axis=1), marks=marks, pixels=self.pixels[kept]
+        )
 
 
 def draw_sample(scene: Scene, size: int | None, work: Work) -> Sample:
@@ -79,8 +83,7 @@ def draw_sample(scene: Scene, size: int | None, work: Work) -> Sample:
 
     work.map(gather, row_bands((len(pixels), 1)))
     marks = None if scene.scribbles is None else scene.scribbles.ravel()[pixels]
-    height, width = scene.valid.shape
-    return Sample(values, marks, pixels, (height, width)).thinned(size)
+    return Sample(values, marks, pixels, scene.valid.shape[1], scene.frame).thinned(size)
 
 
 def _spread(items: Array, count: int) -> Array:

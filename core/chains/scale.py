@@ -6,9 +6,6 @@ import numpy as np
 
 from ..arrays import Array, Doubles, Floats
 
-SPECKLE_POWER = 1 / 3
-"""The cube root of gamma-distributed speckle is very nearly Gaussian (Wilson and Hilferty)."""
-
 
 @dataclass(frozen=True, eq=False)
 class PowerScale:

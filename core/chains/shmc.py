@@ -10,7 +10,7 @@ from ..settings import Settings
 from .chain import Chain, make_states, sticky, stochastic
 from .engine import States
 
-_REGIMES_TRIED = (2, 3, 4, 5)
+REGIMES_TRIED = (2, 3, 4, 5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class SwitchingChain(Chain):
 
 def shmc_starts(settings: Settings) -> list[Chain]:
     """Regimes must start apart: once as in pictures, and once down to restless ones."""
-    counts = _REGIMES_TRIED if settings.regimes is None else (settings.regimes,)
+    counts = REGIMES_TRIED if settings.regimes is None else (settings.regimes,)
     return [
         switching_start(settings.classes, regimes, *span)
         for regimes in counts

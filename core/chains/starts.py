@@ -4,13 +4,14 @@ import numpy as np
 
 from ..arrays import Array, Doubles, Floats
 from ..clustering import best_centres, fenced, lloyd, nearest, spread_seeds
-from .noise import Limits, Spread, WhiteNoise, floored
+from ..settings import LAWS
+from .noise import Limits, WhiteNoise, floored
 
 _RUN = 8  # neighbours along the scan, whose average shows the classes under heavy noise
 
 
 def noise_starts(
-    values: Floats, spread: Spread, outliers: bool, limits: Limits, seed: int
+    values: Floats, law: str, outliers: bool, limits: Limits, seed: int
 ) -> list[WhiteNoise]:
     """A few different guesses for `values` (C, N) in scan order.
 
@@ -38,13 +39,13 @@ def noise_starts(
         covariance = floored(residuals @ residuals.T / few.shape[1], limits.least_variance)
         if not any(_alike(means, start.means, covariance) for start in starts):
             covariances = np.tile(covariance, (classes, 1, 1))
-            starts.append(WhiteNoise(means, 1e-3 * outliers, covariances, spread))
-    if spread == "per-class":
+            starts.append(WhiteNoise(means, 1e-3 * outliers, covariances, law))
+    if LAWS[law].per_class:
         # Classes may differ more in their noise than in their means.
         means = limits.anchors.seed(np.tile(few.mean(axis=1, dtype=np.float64), (classes, 1)))
         overall = floored(np.atleast_2d(np.cov(few, bias=True)), limits.least_variance)
         covariances = np.geomspace(0.4, 1.6, classes)[:, None, None] * overall
-        starts.append(WhiteNoise(means, 1e-3 * outliers, covariances, spread))
+        starts.append(WhiteNoise(means, 1e-3 * outliers, covariances, law))
     return starts
 
 

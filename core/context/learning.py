@@ -24,13 +24,15 @@ from ..scene import Scene
 from ..tiles import Tile, crop
 from ..work import Work
 from .referee import Referee, train
-from .surroundings import NOISY_BANK, SMOOTH_BANK, Contests, describe, find_contests
+from .surroundings import NOISY_BANK, SMOOTH_BANK, Contests, filter_contests, find_contests
 
 # Leads, in bits, beyond which a pixel is not in doubt and each stage leaves it alone.
 _BLIND_DOUBT, _REHEARSED_DOUBT = 6.0, 4.0
 _SETTLED = 7.0  # nor is a pixel whose own value brings its lead up to this
 _REHEARSALS = 2
 _CERTAIN = np.float32(30)
+
+_Examples = tuple[Floats, Floats, Floats]  # features, leads and evidence, as `train` takes them
 
 
 class _Reading(NamedTuple):
@@ -55,7 +57,7 @@ class LearnedContext(ChainBacked):
         auxiliary = np.empty(scene.valid.shape, np.uint8)
 
         def fill(tile: Tile) -> None:
-            reading = _read(self.chain, crop(scene, tile.window), Work())
+            reading = _read(self.chain, crop(scene, tile.window))
             scores = _blind_scores(self.blind, reading)
             contests, features = _rehearsed_features(reading, scores)
             contests.widen(scores, self.rehearsed.corrections(features))
@@ -71,27 +73,41 @@ class LearnedContext(ChainBacked):
 
 def learn_context(chain: ChainClassifier, prepared: Scene, seed: int, work: Work) -> Classifier:
     """Fit both stages to `prepared`, a part of the scene on the chain's scale and evenly lit."""
-    rngs = [np.random.default_rng([seed, stream]) for stream in range(_REHEARSALS + 1)]
-    reading = _read(chain, prepared, work.part(0, 0.15))
-    contests = find_contests(reading.prior, prepared.valid, _BLIND_DOUBT)
-    features = _blind_features(reading, contests)
-    leads, evidence = contests.lead(reading.prior), contests.lead(reading.evidence)
-    blind = train(features, leads, evidence, rngs[-1])
-    labels = most_probable(_blind_scores(blind, reading))
-    examples = work.part(0.4, 0.8).map(
-        lambda rng: _rehearse(chain, blind, prepared, labels, rng), rngs[:-1]
+    pieces = [crop(prepared, tile.window) for tile in chain.tiles(prepared.valid.shape)]
+    readings = work.part(0, 0.2).map(lambda piece: _read(chain, piece), pieces)
+    rng = np.random.default_rng(seed)
+    blind = _train_on(work.part(0.2, 0.3).map(_blind_examples, readings), rng)
+    truths = work.part(0.5, 0.55).map(
+        lambda each: most_probable(_blind_scores(blind, each)), readings
     )
+    stagings = list(
+        zip(
+            pieces * _REHEARSALS,
+            truths * _REHEARSALS,
+            rng.spawn(len(pieces) * _REHEARSALS),
+            strict=True,
+        )
+    )
+    examples = work.part(0.55, 0.8).map(lambda each: _rehearse(chain, blind, *each), stagings)
+    return LearnedContext(chain, blind, _train_on(examples, rng))
+
+
+def _train_on(examples: list[_Examples], rng: np.random.Generator) -> Referee:
     features, leads, evidence = (np.concatenate(each) for each in zip(*examples, strict=True))
-    return LearnedContext(chain, blind, train(features, leads, evidence, rngs[-1]))
+    return train(features, leads, evidence, rng)
+
+
+def _blind_examples(reading: _Reading) -> _Examples:
+    contests = find_contests(reading.prior, reading.scene.valid, _BLIND_DOUBT)
+    leads, evidence = contests.lead(reading.prior), contests.lead(reading.evidence)
+    return _blind_features(reading, contests), leads, evidence
 
 
 def _rehearse(
     chain: ChainClassifier, blind: Referee, scene: Scene, truth: Labels, rng: np.random.Generator
-) -> tuple[Floats, Floats, Floats]:
+) -> _Examples:
     """Examples for the second stage, from a noisy image whose `truth` is known."""
-    reading = _read(
-        chain, replace(scene, values=chain.noise.draw(truth, rng), scribbles=None), Work()
-    )
+    reading = _read(chain, replace(scene, values=chain.noise.draw(truth, rng), scribbles=None))
     scores = _blind_scores(blind, reading)
     contests, features = _rehearsed_features(reading, scores)
     right = truth.ravel()[contests.pixels]
@@ -99,8 +115,8 @@ def _rehearse(
     return features, contests.lead(scores), verdicts
 
 
-def _read(chain: ChainClassifier, scene: Scene, work: Work) -> _Reading:
-    maps = chain.scan_maps(scene, work, blind=True)
+def _read(chain: ChainClassifier, scene: Scene) -> _Reading:
+    maps = chain.scan_maps(scene, Work(), blind=True)
     classes = len(maps.log_odds)
     # A chain with no memory has the likelihood for its posterior.
     forgetful = replace(chain, chain=HiddenChain(sticky(classes, 1 / classes)), scans=1)
@@ -111,7 +127,7 @@ def _read(chain: ChainClassifier, scene: Scene, work: Work) -> _Reading:
 def _blind_features(reading: _Reading, contests: Contests) -> Floats:
     # Square roots of the likelihoods keep one wild neighbour from deciding an average.
     shares = softmax(reading.evidence, 2**0.5)
-    features = describe(contests, shares, reading.scene.valid, NOISY_BANK, 3)
+    features = filter_contests(contests, shares, reading.scene.valid, NOISY_BANK, 3)
     _add_own(features, contests, contests.lead(reading.prior))
     return features
 
@@ -126,7 +142,7 @@ def _blind_scores(blind: Referee, reading: _Reading) -> Floats:
 
 def _rehearsed_features(reading: _Reading, scores: Floats) -> tuple[Contests, Floats]:
     contests = find_contests(scores, reading.scene.valid, _REHEARSED_DOUBT)
-    features = describe(contests, softmax(scores, 2), reading.scene.valid, SMOOTH_BANK, 4)
+    features = filter_contests(contests, softmax(scores, 2), reading.scene.valid, SMOOTH_BANK, 4)
     features[:, -4] = contests.lead(reading.evidence).clip(-12, 12) / 4
     _add_own(features, contests, contests.lead(scores))
     return contests, features

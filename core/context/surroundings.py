@@ -59,7 +59,9 @@ def find_contests(scores: Floats, valid: Bools, margin: float) -> Contests:
     return Contests(*found[:, :count])
 
 
-def describe(contests: Contests, shares: Floats, valid: Bools, bank: Bank, extra: int) -> Floats:
+def filter_contests(
+    contests: Contests, shares: Floats, valid: Bools, bank: Bank, extra: int
+) -> Floats:
     """(N, F + `extra`): each filter's response to the leader's share less the rival's.
 
     `shares` is (K, H, W). Pixels without data count for neither. The extra columns are not filled.
@@ -74,9 +76,7 @@ def describe(contests: Contests, shares: Floats, valid: Bools, bank: Bank, extra
     places = contests.pixels + contests.pixels // width * REACH + (REACH + 1) * stride
     features = np.empty((len(places), len(bank.starts) - 1 + extra), np.float32)
     flat_bank = bank._replace(offsets=bank.offsets @ np.array([stride, 1], np.int32))
-    _describe(
-        contests._replace(pixels=places), padded.reshape(classes - 1, -1), flat_bank, features
-    )
+    _respond(contests._replace(pixels=places), padded.reshape(classes - 1, -1), flat_bank, features)
     return features
 
 
@@ -142,7 +142,7 @@ def _widen(contests: Contests, change: Floats, scores: Floats) -> None:
 
 
 @kernel
-def _describe(contests: Contests, planes: Floats, bank: Bank, features: Floats) -> None:
+def _respond(contests: Contests, planes: Floats, bank: Bank, features: Floats) -> None:
     """Filter `LANES` pixels at once, from each contested one on, for the classes that are asked."""
     places, leaders, rivals = contests
     filters = len(bank.starts) - 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, Bools, Floats
-from ..scene import spread_sample
+from ..planes import spread_sample
 
 # A flat square this wide is a class: blended edges slope, and JPEG's ripples are narrower.
 _PLATEAU = 4

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..arrays import NO_LABEL, Array, Bools, Labels
 from ..image import Image
 from ..measures import row_bands
-from ..scene import spread_sample
+from ..planes import spread_sample
 from .legend import CLASS_COLOURS
 
 Bytes = NDArray[np.uint8]

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from ..classifier import Classifier, Posterior
+from ..planes import mix, spread_sample
 from ..probabilities import softmax
-from ..scene import Scene, spread_sample
-from ..spatial.levels import mix, painted_sample
-from ..spatial.matching import stretches
+from ..scene import Scene
+from ..strokes import painted_sample, stretches
 from ..tiles import Tile, decode_tiles, tiles
 from ..work import Work
 from .edges import with_edges

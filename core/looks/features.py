@@ -8,8 +8,8 @@ import numpy as np
 from ..arrays import Array, Bools, Doubles, Floats
 from ..jit import kernel
 from ..lanes import LANES, load, store
+from ..planes import mix
 from ..scene import Scene
-from ..spatial.levels import mix
 from ..tiles import Tile
 
 SCALES = 5

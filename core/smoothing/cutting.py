@@ -8,17 +8,19 @@ import numpy as np
 
 from ..arrays import Array, Bools, Doubles, Floats, Labels
 from ..chains.scale import PowerScale
-from ..clustering import best_centres, fenced, lloyd, nearest
+from ..clustering import best_centres, fenced, lloyd, nearest, spread_seeds
 from ..kmeans import NearestMean
+from ..planes import by_label, mix
 from ..scene import Scene
 from ..settings import Settings
 from ..work import Work
-from .shading import Shading, fit_shading
+from .shading import Cluster, Shading, fit_shading
 
 _PEDESTAL = 0.1
 _SHADOW_POWER = 0.1  # all but a logarithm, which turns a factor into a sum
 _TIGHT = 0.1  # classes that overlap less are flat enough as they are
 _CLEARLY_SHORTER = 0.25  # nats for each pixel
+_FAR = 7.0  # deviations: no tail of noise, however smoothed, has its mean out there
 _STEP = 4  # pixels across which an edge is measured
 _NO_EDGE = 0.25  # of the usual step at a boundary
 _FEWER, _FAR_BETTER = 0.6, 1.3
@@ -26,7 +28,12 @@ _FEWER, _FAR_BETTER = 0.6, 1.3
 
 @dataclass(frozen=True, eq=False)
 class Cut:
-    """From denoised values to classes: even out the light, change scale, take the nearest level."""
+    """From denoised values to classes: even out the light, change scale, take the nearest level.
+
+    Attributes:
+        light_scale: The scale on which the light is a sum; None for the values as they are.
+        scale: The scale, after the light is off, on which the nearest level is taken.
+    """
 
     light_scale: PowerScale | None
     shading: Shading | None
@@ -54,40 +61,60 @@ class Trial(NamedTuple):
 
 def plain_cut(denoised: Scene, settings: Settings) -> Trial:
     """The cut under light that is weaker than the classes."""
-    return _try_cut(denoised, settings, None, strong=False)
+    return _try_cut(denoised, settings)
+
+
+def rare_cut(denoised: Scene, settings: Settings) -> Cut | None:
+    """A cut from far-flung seeds, if it finds a class that lies far beyond the noise."""
+
+    def cluster(planes: Floats, valid: Bools) -> Doubles:
+        points = planes[:, valid]
+        return lloyd(points, spread_seeds(points, settings.classes, None), 3).centres
+
+    trial = _try_cut(denoised, settings, cluster=cluster)
+    levels = trial.cut.levels
+    farthest = np.linalg.norm(levels.means[-1] - levels.means[0])
+    return trial.cut if farthest > _FAR * np.sqrt(levels.variance) else None
 
 
 def cut_in_any_light(denoised: Scene, settings: Settings, plain: Trial) -> Cut:
     """`plain`, unless strong light puts the boundaries on the image's edges clearly better.
 
-    On intensities, which cannot be negative, strong light is taken to multiply, as a shadow does.
+    The light may be added, or multiply as a shadow does. Each is judged on its own scale.
     """
     if settings.lighting is False:
         return plain.cut
-    points, light_scale = _some_points(denoised.values, denoised.valid), None
-    if (np.quantile(points, 0.001, axis=1) > denoised.zero - 1e-3).all():
-        light_scale = _scale(points, _SHADOW_POWER, denoised.zero)
-        denoised = replace(denoised, values=light_scale.apply(denoised.values))
-    lit = _try_cut(denoised, settings, light_scale, strong=True)
-    contrast = (plain.levels[-1] - plain.levels[0]).astype(np.float32)
-    usual, other = (_edge_fit(denoised, each, contrast) for each in (plain, lit))
-    fewer_false = other.edgeless < _FEWER * usual.edgeless and other.agreement > usual.agreement
-    return lit.cut if fewer_false or other.agreement > _FAR_BETTER * usual.agreement else plain.cut
+    shadow = _scale(_some_points(denoised.values, denoised.valid), _SHADOW_POWER)
+    contrast, best, best_gain = plain.levels[-1] - plain.levels[0], plain, 1.0
+    for light_scale in (None, shadow):
+        values = denoised.values if light_scale is None else light_scale.apply(denoised.values)
+        sample = replace(denoised, values=values)
+        lit = _try_cut(sample, settings, light_scale, strong=True)
+        usual, other = (_edge_fit(sample, each, contrast) for each in (plain, lit))
+        gain = other.agreement / max(usual.agreement, 1e-3)
+        if gain > best_gain and (other.edgeless < _FEWER * usual.edgeless or gain > _FAR_BETTER):
+            best, best_gain = lit, gain
+    return best.cut
 
 
 def _try_cut(
-    sample: Scene, settings: Settings, light_scale: PowerScale | None, strong: bool
+    sample: Scene,
+    settings: Settings,
+    light_scale: PowerScale | None = None,
+    strong: bool = False,
+    cluster: Cluster | None = None,
 ) -> Trial:
     """Fit a cut to a `sample` that is already on `light_scale`."""
     planes, valid = sample.values, sample.valid
-    cluster = partial(_cluster, settings=settings)
+    may_take_root = cluster is None and light_scale is None
+    cluster = cluster or partial(_cluster, settings=settings)
     shading = scale = None
     if settings.lighting is not False:
         shading = fit_shading(planes, valid, strong, cluster)
         planes = shading.remove(planes, valid, Work())
     means = levels = cluster(planes, valid)
     points = _some_points(planes, valid)
-    if _overlap(points, means) > _TIGHT and light_scale is None:
+    if _overlap(points, means) > _TIGHT and may_take_root:
         root = _scale(points, 0.5)  # bright things vary more than dark ones
         found = cluster(root.apply(planes), valid)
         if not _loses_a_class(points, nearest(points, means), nearest(root.apply(points), found)):
@@ -115,11 +142,11 @@ def _some_points(planes: Floats, valid: Bools) -> Floats:
     return planes.reshape(len(planes), -1).take(places[:: 1 + 2 * (len(places) // 32_768)], axis=1)
 
 
-def _scale(points: Floats, power: float, zero: Doubles | None = None) -> PowerScale:
-    """Without a `zero`, the origin lies just under the darkest points, so no offset matters."""
+def _scale(points: Floats, power: float) -> PowerScale:
+    """The origin lies just under the darkest points, so that no offset matters."""
     low, high = np.quantile(points, [0.001, 0.999], axis=1).astype(np.float64)
     span = np.maximum(high - low, 1e-3)
-    origin = (low if zero is None else zero) - _PEDESTAL * span
+    origin = low - _PEDESTAL * span
     gain = span / ((low + span - origin) ** power - (low - origin) ** power)
     return PowerScale(power, origin, low - origin, gain)
 
@@ -163,10 +190,10 @@ class _EdgeFit(NamedTuple):
     edgeless: float  # the share of the boundaries at which the image has no step
 
 
-def _edge_fit(image: Scene, trial: Trial, weights: Floats) -> _EdgeFit:
+def _edge_fit(image: Scene, trial: Trial, weights: Doubles) -> _EdgeFit:
     """Judged on one blend of the channels, by `weights` (C,)."""
-    seen = _steps(np.einsum("c,chw->hw", weights, image.values), image.valid, _STEP)
-    drawn = _steps((trial.levels @ weights).astype(np.float32)[trial.labels], image.valid, _STEP)
+    seen = _steps(mix(weights[None], image.values)[0], image.valid, _STEP)
+    drawn = _steps(by_label(trial.levels @ weights[:, None], trial.labels)[0], image.valid, _STEP)
     if not (seen.any() and drawn.any()):
         return _EdgeFit(0.0, 1.0)
     pairs = (seen, drawn), (seen, seen), (drawn, drawn)

@@ -14,19 +14,19 @@ import numpy as np
 
 from ..arrays import Bools, Doubles, Floats
 from ..classifier import Classifier, Posterior
-from ..clustering import fenced
 from ..resampling import enlarge, local_mean, shrink
-from ..scene import Scene, spread_sample
+from ..sampling import patchwork, tame_sample
+from ..scene import Scene
 from ..settings import Settings
-from ..tiles import patchwork
 from ..work import Work
-from .cutting import Cut, Trial, cut_in_any_light, plain_cut
+from .cutting import Cut, Trial, cut_in_any_light, plain_cut, rare_cut
 from .denoising import Denoiser
 
 # Doubling the smoothing costs real outlines little of their length, and noise much of its own.
 # Less of a loss is proof enough when the values show no sign of classes yet.
 _NOISE_KEEPS, _SHAPELESS_KEEPS = 0.6, 0.72
 _SHAPELESS = 0.3  # the overlap of such values
+_UNRESOLVED = 0.25
 _BLOCKS = (1, 2, 4, 8, 16)
 _SMALLEST_GRID = 48 * 48
 _WILD, _LEEWAY = 0.05, 0.25
@@ -74,13 +74,18 @@ class _Rung(NamedTuple):
 
 def fit_smoothed(scene: Scene, settings: Settings, work: Work) -> Smoothed:
     """Of the amounts of smoothing that noise calls for, take the one that parts classes best."""
-    best = min(_rungs(scene, settings, work), key=lambda rung: rung.trial.overlap)
+    rungs = list(_rungs(scene, settings, work))
+    best = min(rungs, key=lambda rung: rung.trial.overlap)
+    # Noise that no smoothing resolves into classes may be the background of a few small things.
+    only_noise = len(rungs) > 1 and best.trial.overlap > _UNRESOLVED
+    if only_noise and (cut := rare_cut(rungs[0].denoised, settings)):
+        return replace(rungs[0].smoothed, cut=cut)
     return replace(best.smoothed, cut=cut_in_any_light(best.denoised, settings, best.trial))
 
 
 def _rungs(scene: Scene, settings: Settings, work: Work) -> Iterator[_Rung]:
     """Double the smoothing for as long as that removes much of the boundaries."""
-    points = fenced(scene.values[:, *spread_sample(scene.valid, 32_768)], 0.001)
+    points = tame_sample(scene, 32_768)
     bounds, spreads = _bounds(points, 0), points.std(axis=1, dtype=np.float64)
     scene = Scene(_bounded(scene.values, bounds), scene.valid, None, scene.units)
     sample = _sample(scene)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Bools, Doubles, Floats
 from ..clustering import nearest
+from ..planes import by_label
 from ..resampling import block_sums, enlarge, local_mean
 from ..work import Work
 
@@ -14,6 +15,9 @@ _ROUNDS = 3
 _BLOCK = 8  # the light is kept on a grid this coarse
 _WIDTH = 16  # pixels over which it is averaged
 _STRONG_WIDTH = 32
+_FLAT = 0.2  # of the step between classes
+
+Cluster = Callable[[Floats, Bools], Doubles]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,35 +26,33 @@ class Shading:
 
     Attributes:
         levels: (K, C).
-        strong: Whether the light outweighs the classes, so that the first guess at it must be
-            the local average of the image itself.
+        background: None under mild light. If the light outweighs the classes, the first guess at
+            it is the local average of the image itself, and areas without contrast take this class.
     """
 
     levels: Doubles
-    strong: bool
+    background: int | None
 
     def remove(self, planes: Floats, valid: Bools, work: Work) -> Floats:
         """`planes` (C, H, W) under even light."""
         grid = _Grid(planes, valid)
-        light = grid.first_light(self.strong)
+        light = grid.first_light(self.background is not None)
         for round_ in range(_ROUNDS):
-            light = grid.light_left_by(self.levels, light)
+            light = grid.light_left_by(self, light, first=round_ == 0)
             work.report((round_ + 1) / (_ROUNDS + 1))
         full = enlarge(light, _BLOCK, valid.shape)
         return np.subtract(planes, full, out=full)
 
 
-def fit_shading(
-    planes: Floats, valid: Bools, strong: bool, cluster: Callable[[Floats, Bools], Doubles]
-) -> Shading:
+def fit_shading(planes: Floats, valid: Bools, strong: bool, cluster: Cluster) -> Shading:
     """Alternate between finding the class levels with `cluster`, and measuring the light."""
     grid = _Grid(planes, valid)
     light = grid.first_light(strong)
-    levels = cluster(grid.evened(light), grid.valid)
-    for _ in range(_ROUNDS - 1):
-        light = grid.light_left_by(levels, light)
-        levels = cluster(grid.evened(light), grid.valid)
-    return Shading(levels, strong)
+    shading = grid.shading(light, strong, cluster)
+    for round_ in range(_ROUNDS - 1):
+        light = grid.light_left_by(shading, light, first=round_ == 0)
+        shading = grid.shading(light, strong, cluster)
+    return shading
 
 
 class _Grid:
@@ -72,10 +74,20 @@ class _Grid:
     def evened(self, light: Floats) -> Floats:
         return self.planes - enlarge(light, self.block, self.valid.shape)
 
-    def light_left_by(self, levels: Doubles, light: Floats) -> Floats:
-        labels = nearest(self.evened(light).reshape(len(self.planes), -1), levels)
-        expected = levels.T.astype(np.float32).take(labels, axis=1).reshape(self.planes.shape)
-        return self._average((self.planes - expected) * self.valid, _WIDTH)
+    def shading(self, light: Floats, strong: bool, cluster: Cluster) -> Shading:
+        even = self.evened(light)
+        levels = cluster(even, self.valid)
+        commonest = np.bincount(nearest(even[:, self.valid], levels)).argmax() if strong else None
+        return Shading(levels, None if commonest is None else int(commonest))
+
+    def light_left_by(self, shading: Shading, light: Floats, first: bool) -> Floats:
+        even, levels = self.evened(light), shading.levels
+        labels = nearest(even.reshape(len(even), -1), levels).reshape(self.valid.shape)
+        if first and shading.background is not None:
+            contrast = self._average((even**2).sum(axis=0, keepdims=True) * self.valid, _WIDTH)
+            least = _FLAT**2 * (np.ptp(levels, axis=0) ** 2).sum() / (len(levels) - 1) ** 2
+            labels[enlarge(contrast, self.block, labels.shape)[0] < least] = shading.background
+        return self._average((self.planes - by_label(levels, labels)) * self.valid, _WIDTH)
 
     def _average(self, planes: Floats, width: float) -> Floats:
         return local_mean(block_sums(planes, self.block), self.counts, width / _BLOCK)

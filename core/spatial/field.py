@@ -16,11 +16,12 @@ import numpy as np
 
 from ..arrays import NO_LABEL, Bools, Floats, Labels
 from ..classifier import Classifier, Posterior
+from ..planes import mix
 from ..probabilities import softmax
 from ..scene import Scene
 from ..tiles import Tile, Window, decode_tiles
 from ..work import Work
-from .levels import Levels, mix
+from .levels import Levels
 from .potts import NEIGHBOURS, class_scores
 from .rule import SpatialRule
 
@@ -83,7 +84,7 @@ class JointField(Classifier):
     def decode(self, scene: Scene, work: Work) -> Posterior:
         def white(window: Window) -> Floats:
             rows, columns = np.ogrid[window]
-            return self.levels.whiten(scene.values[:, *window], rows, columns, scene.valid.shape)
+            return self.levels.whiten(scene.values[:, *window], rows, columns, scene.frame)
 
         return self.solve(white, scene, work)
 

@@ -8,16 +8,18 @@ import numpy as np
 from ..arrays import NO_LABEL, Doubles, Floats, Labels
 from ..classifier import Fit, FitRecord
 from ..clustering import fenced, nearest
+from ..planes import by_label, mix
 from ..probabilities import most_probable
+from ..sampling import patchwork
 from ..scene import Scene
 from ..settings import Settings
-from ..tiles import patchwork
+from ..strokes import matching_classes
 from ..work import Work
 from .field import JointField, Precision
-from .levels import DRIFT_TERMS, STRAY_SHARE, Levels, drift_terms, mix, starting_means
-from .matching import matching_classes
+from .levels import DRIFT_TERMS, STRAY_SHARE, Levels, drift_terms, starting_means
 from .steps import Edges, has_jumps, measure_noise, products
 
+_LEAST_REACH = 1.5  # blurred fine detail can pass for noise of a shorter one
 _ROUNDS = 6
 _SETTLED = 0.002
 
@@ -49,7 +51,7 @@ def fit_field_if_suited(scene: Scene, settings: Settings, work: Work) -> Fit | N
     """The field, if the image shows what it assumes: sharp edges under correlated noise."""
     fitting = _Fitting(scene, settings, impatient=True)
     levels, record, edges = fitting.run(work)
-    suited = edges.sharp and levels.reach >= 1 and fitting.has_jumps(levels)
+    suited = edges.sharp and levels.reach >= _LEAST_REACH and fitting.has_jumps(levels)
     return Fit(JointField(levels), record) if suited else None
 
 
@@ -73,7 +75,7 @@ class _Fitting:
         usual = (fenced(points, STRAY_SHARE) == points).all(axis=0)
         self._valid[patches.valid] = usual if usual.any() else True
         self._values, self._scribbles = patches.values * self._valid, patches.scribbles
-        self._places = (rows, columns, scene.valid.shape)
+        self._places = (rows, columns, scene.frame)
         self._terms = drift_terms(*self._places)
         self.start = self._around(starting_means(scene, settings))
 
@@ -111,7 +113,7 @@ class _Fitting:
     def _around(self, means: Doubles) -> Levels:
         """The noise as it seems before any labelling: edges and all, about the nearest mean."""
         closest = nearest(self._values.reshape(len(self._values), -1), means)
-        residuals = self._values - _planes(means, closest.reshape(self._valid.shape))
+        residuals = self._values - by_label(means, closest.reshape(self._valid.shape))
         noise = measure_noise(residuals, self._values, self._valid)
         return Levels(means, np.zeros((DRIFT_TERMS, len(self._values))), *noise)
 
@@ -122,7 +124,7 @@ class _Fitting:
             levels = self._refit(levels, labels)
             settled = previous is not None and np.mean((labels != previous)[self._valid]) < _SETTLED
             if settled or round_ in (2, rounds):
-                expected = _planes(levels.white_means, labels)
+                expected = by_label(levels.white_means, labels)
                 record = FitRecord(round_, "converged" if settled else "iteration limit")
                 outcome = _Outcome(
                     levels, record, Edges.of(self._white(levels), expected, self._valid)
@@ -151,7 +153,7 @@ class _Fitting:
         classes, valid, lighting = len(levels.means), self._valid, self._settings.lighting
         members = labels == np.arange(classes)[:, None, None]
         design = np.concatenate([members, self._terms], dtype=np.float32)
-        residuals = self._values - _planes(levels.means, labels)
+        residuals = self._values - by_label(levels.means, labels)
         # The full reach would judge means by the steps alone, and feed on the labels' mistakes.
         precision = Precision.of(levels.reach / 4, valid.shape)
         weighted = precision.times(design, valid)
@@ -169,7 +171,3 @@ class _Fitting:
         residuals -= mix(change.T, design)
         noise = measure_noise(residuals, residuals, valid)
         return Levels(levels.means + change[:classes], change[classes:], *noise)
-
-
-def _planes(means: Doubles | Floats, labels: Labels) -> Floats:
-    return means.T.astype(np.float32).take(labels, axis=1)

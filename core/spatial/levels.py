@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import NO_LABEL, Array, Doubles, Floats
-from ..clustering import fenced
+from ..arrays import Array, Doubles, Floats
 from ..kmeans import first_centres
-from ..scene import Scene, spread_sample
+from ..planes import mix
+from ..sampling import tame_sample
+from ..scene import Scene
 from ..settings import Settings
-from ..strokes import find_anchors
+from ..source import across_frame
+from ..strokes import find_anchors, painted_sample
 
 LONGEST_REACH = 64.0
 DRIFT_TERMS = 5
@@ -58,15 +60,9 @@ class Levels:
         return noise + ", lighting corrected" * bool(self.drift.any())
 
 
-def mix(weights: Array, planes: Array) -> Floats:
-    """(M, ...) blends of `planes` (N, ...) by `weights` (M, N), clear of BLAS and its threads."""
-    blends: Floats = np.einsum("mn,n...->m...", weights.astype(np.float32), planes)
-    return blends
-
-
 def drift_terms(rows: Array, columns: Array, shape: tuple[int, ...]) -> Floats:
     """(5, ...) x, y, x², xy and y², with the image spanning -1 to 1."""
-    y, x = np.broadcast_arrays((2 * rows + 1) / shape[0] - 1, (2 * columns + 1) / shape[1] - 1)
+    y, x = np.broadcast_arrays(across_frame(rows, shape[0]), across_frame(columns, shape[1]))
     return np.array([x, y, x * x, x * y, y * y], np.float32)
 
 
@@ -78,8 +74,7 @@ def whitening_of(covariance: Doubles) -> Doubles:
 
 def starting_means(scene: Scene, settings: Settings) -> Doubles:
     """(K, C) the strokes' medians; for unpainted classes, clusters that no stroke claims."""
-    rows, columns = spread_sample(scene.valid, 4096)
-    points = fenced(scene.values[:, rows, columns], STRAY_SHARE)
+    points = tame_sample(scene, 4096, STRAY_SHARE)
     centres = first_centres(scene, points, settings)
     marks = None
     if scene.scribbles is not None:
@@ -89,17 +84,3 @@ def starting_means(scene: Scene, settings: Settings) -> Doubles:
     means = anchors.seed(centres)
     ordered: Doubles = means[anchors.class_order(means @ scene.units.brightness)]
     return ordered
-
-
-def painted_sample(scene: Scene, most: int = 2048) -> tuple[Array, Array]:
-    """Rows and columns of at most `most` pixels of each painted class, in touching pairs."""
-    assert scene.scribbles is not None
-    painted = np.flatnonzero(scene.scribbles != NO_LABEL)
-    marks, rng, chosen = scene.scribbles.take(painted), np.random.default_rng(0), []
-    for k in np.flatnonzero(np.bincount(marks)):
-        pixels = painted[marks == k]
-        if len(pixels) > most:
-            firsts = 2 * np.sort(rng.choice(len(pixels) // 2, most // 2, replace=False))
-            pixels = pixels[(firsts[:, None] + (0, 1)).ravel()]
-        chosen.append(pixels)
-    return np.divmod(np.concatenate(chosen), scene.valid.shape[1])

@@ -8,22 +8,16 @@ import numpy as np
 from ..arrays import NO_LABEL, Array, Doubles, Floats
 from ..classifier import Classifier, Fit, FitRecord, Posterior
 from ..clustering import fenced, nearest
+from ..planes import mix
 from ..probabilities import softmax
-from ..scene import Scene, spread_sample
+from ..sampling import tame_sample
+from ..scene import Scene
 from ..settings import Settings
+from ..strokes import painted_sample
 from ..tiles import Tile, decode_tiles
 from ..work import Work
 from .estimators import NormalInverseGamma, distances, estimate, exponential_correlation
-from .levels import (
-    DRIFT_TERMS,
-    STRAY_SHARE,
-    Levels,
-    drift_terms,
-    mix,
-    painted_sample,
-    starting_means,
-    whitening_of,
-)
+from .levels import DRIFT_TERMS, STRAY_SHARE, Levels, drift_terms, starting_means, whitening_of
 
 _NEIGHBOURS = 8
 _TRAINING_PIXELS = 512
@@ -65,7 +59,7 @@ class _Kriging:
 
         assert scene.scribbles is not None
         rows, columns = np.nonzero(scene.scribbles != NO_LABEL)
-        white = levels.whiten(scene.values[:, rows, columns], rows, columns, scene.valid.shape)
+        white = levels.whiten(scene.values[:, rows, columns], rows, columns, scene.frame)
         self.noise = white - levels.white_means[scene.scribbles[rows, columns]].T
         self.sites, self.reach = np.array([rows, columns], np.float32), levels.reach
         self.tree = KDTree(self.sites.T, balanced_tree=False, compact_nodes=False)
@@ -106,15 +100,15 @@ def fit_plugin(scene: Scene, settings: Settings, work: Work) -> Fit:
     painted, drift = np.unique(marks), np.zeros((DRIFT_TERMS, len(scene.values)))
     residuals = fenced(scene.values[:, rows, columns] - means[marks].T, STRAY_SHARE)
     if len(marks) < len(painted) + 4 * len(residuals):  # too few to say anything of the noise
-        points = fenced(scene.values[:, *spread_sample(scene.valid, 4096)], STRAY_SHARE)
+        points = tame_sample(scene, 4096, STRAY_SHARE)
         levels = Levels(means, drift, _whitening(points - means[nearest(points, means)].T), 0.0)
         return Fit(PluginRule(levels), FitRecord())
 
     whitening = _whitening(residuals)
     white, sites = whitening @ residuals, np.column_stack([rows, columns])
     apart, members = distances(sites, sites), marks[:, None] == painted
-    terms = drift_terms(rows, columns, scene.valid.shape).T.astype(np.float64)
-    choices = _drift_choices(members, terms, scene.valid.shape, settings.lighting)
+    terms = drift_terms(rows, columns, scene.frame).T.astype(np.float64)
+    choices = _drift_choices(members, terms, scene.frame, settings.lighting)
     designs = [np.hstack([members, terms[:, used]]) for used in choices]
     scores = work.map(lambda reach: _score(designs, apart, white, reach), _REACHES)
     best = [min(column, key=lambda score: score.restricted) for column in zip(*scores, strict=True)]
@@ -168,7 +162,8 @@ def _drift_choices(
         information = within[:, used].T @ within[:, used] + 1e-9 * np.eye(len(used))
         offsets = (corners - terms.mean(axis=0)[:, None])[used]
         leverage = (offsets * np.linalg.solve(information, offsets)).sum(axis=0).max()
-        if leverage < 1 and len(terms) > members.shape[1] + len(used):
+        independent = np.linalg.matrix_rank(within[:, used], tol=1e-4) == len(used)
+        if independent and leverage < 1 and len(terms) > members.shape[1] + len(used):
             choices.append(used)
     return choices
 

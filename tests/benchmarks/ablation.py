@@ -7,6 +7,7 @@ import numpy as np
 
 from accuracy import kinds
 from peanoseg.core import compare, segment
+from peanoseg.core.settings import LAWS
 
 # A step is left out through a keyword of `segment`, or by replacing names in the library.
 STEPS = {
@@ -14,7 +15,7 @@ STEPS = {
     "Regimes": ({"regimes": 1}, {}),
     "Blind context": ({}, {"context.learning._SETTLED": -np.inf}),
     "Rehearsed context": ({}, {"context.learning._REHEARSED_DOUBT": 0.0}),
-    "Choice of noise law": ({}, {"chains.laws._SPREADS": {"shared": "shared"}}),
+    "Choice of noise law": ({}, {"chains.laws.LAWS": {"shared": LAWS["shared"]}}),
     "Outliers": ({"outliers": False}, {}),
     "Any lighting correction": ({"lighting": False}, {}),
     "The field": ({}, {"auto.choosing.fit_field_if_suited": lambda *_: None}),

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
 
-from peanoseg.core import add_noise, draw_classes, sample_set, segment
+from peanoseg.core import add_noise, draw_classes, fit, read_image, sample_set, segment
+from peanoseg.resources import SAMPLES
 
 TRUTH = draw_classes("fish", 192, 224)
 RNG = np.random.default_rng(0)
@@ -87,3 +88,54 @@ def test_signals_get_about_the_best_named_model(name, classes):
         for model in ("auto", "hmc", "shmc", "hemc")
     )
     assert auto < min(named) + 0.01
+
+
+def spots(side, count):
+    truth = np.zeros((side, side), int)
+    for row, column in np.random.default_rng(count).integers(side - 8, size=(count, 2)):
+        truth[row : row + 8, column : column + 8] = 1
+    return truth
+
+
+@pytest.mark.parametrize(("count", "contrast", "grain"), [(10, 15, 1), (1, 15, 0), (30, 8, 1)])
+def test_a_few_bright_spots_are_found(count, contrast, grain):
+    truth = spots(512, count)
+    noise = gaussian_filter(np.random.default_rng(0).standard_normal(truth.shape), grain)
+    result = segment(contrast * gaussian_filter(truth * 1.0, 1) + noise / noise.std())
+    assert error(result, truth) < 0.6 * truth.mean()
+
+
+def test_a_blank_area_under_strong_light_stays_blank():
+    truth = (gaussian_filter(RNG.standard_normal((256, 256)), 3) > 0.02).astype(int)
+    truth[:, :110] = 0
+    light = np.linspace(0, 3, 256)[:, None]
+    noise = gaussian_filter(RNG.standard_normal(truth.shape), 1)
+    assert error(segment(gaussian_filter(truth * 1.0, 1) + light + noise / 3), truth) < 0.04
+
+
+def test_an_offset_does_not_change_the_smoothing_route():
+    pixels = read_image(SAMPLES["retina"].image).pixels
+    labels = [segment(pixels + offset).labels for offset in (0.0, -128.0, 1000.0)]
+    assert np.mean(np.ptp(labels, axis=0)) < 1e-3
+
+
+@pytest.mark.parametrize("kind", ["white", "correlated"])
+def test_each_plane_of_a_stack_has_the_same_light(kind):
+    truth = draw_classes("coast", 160, 160)
+    light = 1.5 * np.linspace(-1, 1, 160)[:, None]
+    planes = [add_noise(truth, kind, 0.4, seed) + light for seed in range(4)]
+    model = fit(planes)
+    assert max(error(model.apply(plane), truth) for plane in planes) < 0.02
+
+
+def test_signals_are_fitted_end_to_end():
+    draws = [sample_set("B.2", seed) for seed in range(4)]
+    model = fit([each.pixels for each in draws])
+    assert np.mean([error(model.apply(each.pixels), each.truth) for each in draws]) < 0.125
+
+
+def test_the_u_map_survives_strokes_that_overrule_the_chain():
+    texture = np.where(TRUTH, (-1.0) ** np.arange(224), (-1.0) ** np.arange(192)[:, None])
+    scribbles = np.where(np.arange(192)[:, None] % 24 == 0, TRUTH, 255)
+    result = segment(texture + WHITE / 5, noise="shared", scribbles=scribbles)
+    assert result.auxiliary.shape == TRUTH.shape

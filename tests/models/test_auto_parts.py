@@ -9,10 +9,11 @@ from scipy.ndimage import zoom
 from peanoseg.core import draw_classes, segment
 from peanoseg.core.context import learning
 from peanoseg.core.context.referee import train
-from peanoseg.core.context.surroundings import NOISY_BANK, REACH, describe, find_contests
+from peanoseg.core.context.surroundings import NOISY_BANK, REACH, filter_contests, find_contests
 from peanoseg.core.resampling import enlarge, shrink
-from peanoseg.core.scene import check_source, standardise
+from peanoseg.core.scene import standardise
 from peanoseg.core.smoothing.denoising import Denoiser
+from peanoseg.core.source import check_source
 from peanoseg.core.work import Work
 
 
@@ -23,7 +24,7 @@ def test_the_blind_stage_does_not_see_a_pixel_itself():
     scene = standardise(check_source(pixels, 2, None, None), model.units, Work())
 
     def seen_by_the_stage(values):
-        reading = learning._read(model.classifier.chain, replace(scene, values=values), Work())
+        reading = learning._read(model.classifier.chain, replace(scene, values=values))
         everywhere = find_contests(reading.prior, scene.valid, np.inf)
         return learning._blind_features(reading, everywhere).reshape(96, 96, -1)
 
@@ -50,7 +51,10 @@ def test_surroundings_equal_direct_sums(shape):
     rows, columns = (np.argwhere(close)[:, None] + NOISY_BANK.offsets + REACH).T
     taps = padded[contests.leaders, rows, columns] - padded[contests.rivals, rows, columns]
     expected = np.add.reduceat(taps.T * NOISY_BANK.weights, NOISY_BANK.starts[:-1], axis=1)
-    assert describe(contests, shares, valid, NOISY_BANK, 0) == pytest.approx(expected, abs=1e-5)
+    found = filter_contests(contests, shares, valid, NOISY_BANK, 0)
+    assert found == pytest.approx(
+        expected, abs=1e-5
+    )
 
 
 def test_the_referee_learns_a_prior_from_noisy_evidence_alone():

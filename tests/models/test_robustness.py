@@ -201,6 +201,7 @@ def test_large_images_do_not_depend_on_threads_or_on_other_runs():
         (np.ones((4, 4), complex), {}, "real numbers"),
         (TRUTH, {"classes": 3}, "2 distinct values"),
         (NOISY, {"classes": 17}, "classes must be .* from 2 to 16, got 17"),
+        (NOISY, {"regime": 2}, "keyword must be one of"),
         (NOISY, {"regimes": 0}, "regimes"),
         (NOISY, {"model": "unet"}, "model must be one of"),
         (NOISY, {"noise": "pink"}, "noise must be one of"),

@@ -7,7 +7,8 @@ import pytest
 from scipy import ndimage
 
 from peanoseg.core import Settings, add_noise, segment
-from peanoseg.core.scene import check_source, measure_units, standardise
+from peanoseg.core.scene import measure_units, standardise
+from peanoseg.core.source import check_source
 from peanoseg.core.spatial.field import Precision, field_scores
 from peanoseg.core.spatial.field_fitting import fit_field_if_suited
 from peanoseg.core.work import Work

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...errors import InputError
-from ...scene import MAX_CHANNELS
+from ...source import MAX_CHANNELS
 from ..raster import Planes, Raster, check_size, ends_in_channels
 
 

@@ -14,7 +14,7 @@ from tifffile import TiffFile, TiffPageSeries
 
 from ...arrays import Array
 from ...errors import InputError
-from ...scene import MAX_CHANNELS
+from ...source import MAX_CHANNELS
 from ..raster import Planes, Raster, check_size, ends_in_channels
 from .tiff_colours import as_seen
 from .tiff_metadata import describe
