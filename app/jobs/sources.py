@@ -14,6 +14,8 @@ _RESULT_ENDINGS = tuple(
     for tiff in (False, True)
     for path in output_paths("", "stem", OUTPUTS, MAX_CLASSES, tiff=tiff)
 )
+# "a.truth.png", "a_mask.tif" and "a.strokes.png" go with "a.png", or with "a.image.png".
+_ROLE = re.compile(r"(.+)[-_. ](truth|mask|strokes|comparison)", re.IGNORECASE)
 # Ever longer names for an image's results: the first that no other image would take is used.
 _NAMINGS: tuple[Callable[[Path], str], ...] = (
     lambda image: image.stem,
@@ -25,14 +27,14 @@ _NAMINGS: tuple[Callable[[Path], str], ...] = (
 def find_images(sources: Iterable[Path], besides: Iterable[Path] = ()) -> list[Path]:
     """The files named and the images in the folders named, each once.
 
-    From a folder, neither earlier results nor the files `besides` are taken.
+    From a folder, earlier results, the files that go with an image, and `besides` are not taken.
     """
     left_out = set(map(os.path.realpath, besides))
     found: dict[Path, Path] = {}
     for source in sources:
         images = [source]
         if source.is_dir():
-            images = _without_results(images_in(source))
+            images = _without_companions(_without_results(images_in(source)))
             images = [image for image in images if os.path.realpath(image) not in left_out]
             if not images:
                 raise InputError(f"{source} holds no image to segment (subfolders are not read)")
@@ -67,6 +69,17 @@ def _without_results(images: list[Path]) -> list[Path]:
     return [image for image in images if not (named_like_result(image) and is_result(image))]
 
 
+def _subjects(image: Path) -> set[str]:
+    """How the names of the files that go with `image` may start."""
+    return {image.stem, re.sub(r"[-_. ]image$", "", image.stem, flags=re.IGNORECASE)}
+
+
+def _without_companions(images: list[Path]) -> list[Path]:
+    subjects = {subject for image in images for subject in _subjects(image)}
+    roles = {image: _ROLE.fullmatch(image.stem) for image in images}
+    return [image for image, role in roles.items() if not (role and role[1] in subjects)]
+
+
 def distinct_stems(images: Sequence[Path]) -> list[str]:
     """A name for each image's results. They differ even on a disk that ignores case."""
     stems: dict[Path, str] = {}
@@ -98,20 +111,24 @@ class Companions:
     def __init__(self, kind: str, given: Path | None) -> None:
         self._kind, self._given = kind, given
         self._by_stem: dict[str, list[Path]] | None = None
+        self._by_subject: dict[str, list[Path]] = {}
         if given is not None and given.is_dir():
             self._by_stem = {}
             for path in images_in(given):
                 self._by_stem.setdefault(path.stem, []).append(path)
+                if (role := _ROLE.fullmatch(path.stem)) and role[2].lower() == kind:
+                    self._by_subject.setdefault(role[1], []).append(path)
 
     def of(self, image: Path) -> Path | None:
-        """The file with the image's name or, failing that, with its stem."""
+        """The file with the image's name or, failing that, its stem, or else "<stem>.<kind>"."""
         if self._by_stem is None:
             return self._given
         found = [path for path in self._by_stem.get(image.stem, []) if not path.samefile(image)]
         found = [path for path in found if path.name == image.name] or found
+        found = found or [p for name in _subjects(image) for p in self._by_subject.get(name, [])]
         if len(found) != 1:
             raise InputError(
-                f"{self._given} must hold one {self._kind} named {image.stem}.*, "
-                f"but holds {len(found)}"
+                f"{self._given} must hold one {self._kind} named {image.stem}.* or "
+                f"{image.stem}.{self._kind}.*, but holds {len(found)}"
             )
         return found[0]

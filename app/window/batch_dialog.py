@@ -13,7 +13,7 @@ from peanoseg.core import DEFAULT_OUTPUTS, MODELS, FittedModel, InputError, save
 from ..jobs import Batch, BatchResult, Destination, Outcome, Recipe
 from ..state.runs import Run
 from ..state.tasks import Task
-from .controls import label, tip
+from .controls import label, tick, tip
 from .forms import FolderField, FormDialog, output_ticks, tiff_tick
 from .hub import Hub
 from .places import image_folder
@@ -42,6 +42,8 @@ class BatchDialog(FormDialog):
         self.outputs = output_ticks(DEFAULT_OUTPUTS)
         self.outputs.boxes["report"].setEnabled(False)  # Resuming depends on it.
         self.tiff = tiff_tick(image)
+        hint = "The truth of a.png is named like a.truth.png. Errors go into the summary."
+        self.score = tick("Compare with the truths beside the images", hint)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.log = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.log.setPlaceholderText("What becomes of each image is listed here.")
@@ -52,6 +54,7 @@ class BatchDialog(FormDialog):
         self.form.addRow("", self.refit)
         self.form.addRow("Files", self.outputs)
         self.form.addRow("", self.tiff)
+        self.form.addRow("", self.score)
         for widget in (self.log, self.progress, self.verdict):
             self.form.addRow(widget)
         self.finished.connect(lambda: hub.tasks.cancel(_LANE))
@@ -79,7 +82,8 @@ class BatchDialog(FormDialog):
         destination = Destination(
             self.target.path, outputs, self.tiff.isChecked(), overwrite, legend
         )
-        recipe = Recipe(run.settings, channels=run.document.channels)
+        truths = self.source.path if self.score.isChecked() else None
+        recipe = Recipe(run.settings, truth=truths, channels=run.document.channels)
         model = run.result.model if self.reuse.isChecked() else None
         job = partial(_run_batch, self.source.path, recipe, model, destination, self._note)
         kernels = self._hub.kernels

@@ -154,3 +154,18 @@ def test_the_summary_shows_a_files_name_as_text(save):
     save("in/=cmd().png")
     Batch([Path("in")], QUICK, Destination(Path("out"))).run()
     assert (rows()[0]["image"], rows()[0]["results"]) == ("'=cmd().png", "'=cmd().labels.png")
+
+
+def test_files_that_go_with_an_image_are_not_inputs(save):
+    for name in ("a", "a.strokes", "a.comparison", "a_mask", "b.image", "b.truth", "face-mask"):
+        save(f"in/{name}.png")
+    assert [image.stem for image in find_images([Path("in")])] == ["a", "b.image", "face-mask"]
+
+
+def test_truths_may_lie_beside_their_images(peanoseg, save, truth):
+    for image, its_truth, classes in (("a", "a-truth", truth), ("b.image", "b.truth", truth[::-1])):
+        save(f"in/{image}.png")
+        save(f"in/{its_truth}.png", classes * 255)
+    assert peanoseg("segment in -o out --model hmc --truth in").status == 0
+    a, b = (float(row["error_rate"]) for row in rows())
+    assert a < 0.1 < b

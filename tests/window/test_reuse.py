@@ -135,3 +135,18 @@ def test_a_batch_can_be_cancelled(opened, folder, noisy):
     assert dialog.isVisible()
     assert dialog.verdict.text().startswith("Cancelled")
     assert len(list(folder.glob("results/*.labels.png"))) < 60
+
+
+def test_a_batch_scores_against_the_truths_beside_the_images(opened, files, truth):
+    folder = files[0].parent
+    opened.segment("hmc")
+    files[1].rename(folder / "disc.truth.png")
+    opened.menu("Batch")
+    dialog = opened.dialog(BatchDialog)
+    opened.click(dialog.score)
+    opened.click(dialog.go)
+    opened.wait()
+    with (folder / "results/summary.csv").open(encoding="utf-8-sig") as file:
+        (row,) = csv.DictReader(file)
+    labels = np.asarray(Image.open(folder / "results/disc.labels.png"))
+    assert float(row["error_rate"]) == pytest.approx((labels != truth).mean())
