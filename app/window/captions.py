@@ -15,13 +15,14 @@ FRAME_COLOUR = QColor(128, 128, 128, 90)
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_MOST_LINES = 4
 _WARNING = QColor("#f5c242")
 
 
 def note_lines(exhibits: Iterable[Exhibit], font: QFont, width: int) -> int:
-    """How many lines the notes want in frames of `width`: one or two."""
-    longest = max(QFontMetrics(font).horizontalAdvance(exhibit.note) for exhibit in exhibits)
-    return 1 if longest <= width - 2 * PADDING else 2
+    """How many lines the longest note wants in frames of `width`."""
+    metrics, room = QFontMetrics(font), width - 2 * PADDING
+    return max(len(_wrapped(exhibit.note, metrics, room, _MOST_LINES)) for exhibit in exhibits)
 
 
 def margins(font: QFont, lines: int) -> tuple[int, int]:
@@ -63,8 +64,8 @@ def draw_captions(
 
 
 def _wrapped(text: str, metrics: QFontMetrics, width: int, lines: int) -> list[str]:
-    """At most `lines` lines, of which only the last may be too wide."""
-    first, *words = text.split(" ")
+    """At most `lines` lines, of which only the last may be too wide. "8 scans" stays whole."""
+    first, *words = re.split(r"(?<!\d) ", text)
     wrapped = [first]
     for word in words:
         if len(wrapped) < lines and metrics.horizontalAdvance(f"{wrapped[-1]} {word}") > width:

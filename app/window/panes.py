@@ -136,11 +136,14 @@ class PaneGrid(QWidget):
             return
         camera, font = self._session.camera, self.font()
         columns, width, height = self._cells(sum(margins(font, 1)))
-        # Long notes get a second line unless the panes are too low to spare it.
+        # Long notes get the lines that they want, as far as the panes can spare them.
         lines = note_lines((pane.exhibit for pane in self.panes), font, width - _GAP)
         picture = (width - _GAP - 2 * PADDING) * camera.shape[0] / camera.shape[1]
-        captions = sum(margins(font, lines))
-        lines = lines if min(picture, 3 * captions) + captions <= height - _GAP else 1
+        while lines > 1:
+            captions = sum(margins(font, lines))
+            if min(picture, 2 * captions) + captions <= height - _GAP:
+                break
+            lines -= 1
         above, below = margins(font, lines)
         camera.size = (max(1, width - _GAP - 2 * PADDING), max(1, height - _GAP - above - below))
         camera.density = self.devicePixelRatioF()
