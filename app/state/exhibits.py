@@ -61,6 +61,8 @@ def exhibits_of(session: Session, view: str) -> list[Exhibit]:
             if view == "probability" and not stale:
                 label = session.display.probable_class
                 note = f"of {session.legend.filled(label + 1).names[label]}"
+            elif view == "auxiliary" and not stale:
+                note = "calm and busy areas"
             scored = run.agreement if view in ("labels", "overlay", "errors") else None
             score = f"{scored.error_rate:.1%} error" if scored else ""
             found.append(Exhibit(title, note, layer, run, score, stale))
@@ -87,5 +89,6 @@ def _shown(exhibit: Exhibit) -> bool:
 
 def _awaited(session: Session) -> list[Exhibit]:
     new = [r.settings for r in session.requests if session.replaced_by(r.settings) is None]
-    names = names_of([run.settings for run in session.runs] + new)[len(session.runs) :]
+    old = [run.settings for run in session.own_runs]
+    names = names_of(old + new)[len(old) :]
     return [Exhibit(name, "working…", None) for name in names]

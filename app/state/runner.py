@@ -49,7 +49,8 @@ class Runner:
         """For live update, run one model again: the selected run's, or the first ticked."""
         session = self.session
         ticked = [name for name in MODELS if name in session.models]
-        selected = session.selected and session.selected.settings.model
+        run = session.selected
+        selected = run.settings.model if run and run in session.own_runs else None
         wanted = session.wanted([selected] if selected in ticked else ticked[:1])
         if wanted:
             self._start([Request(wanted[0])])

@@ -123,14 +123,15 @@ class Session:
         self._retain([run for run in self.runs if run.kept or run.settings.model in models])
 
     def add(self, run: Run) -> None:
-        """Put `run` in the place of its model's last run, unless that one is kept."""
+        """Put `run` in the place of its model's last run or, if that one is kept, beside it."""
         old = self.replaced_by(run.settings)
         if old is None:
             self.runs.append(run)
+            self.runs.sort(key=lambda each: list(MODELS).index(each.settings.model))
         else:
             self.runs[self.runs.index(old)] = run
             run.shown = old.shown
-        if self.selected in (None, old):
+        if self.selected is old or self.selected not in self.own_runs:
             self.selected = run
 
     def keep_all(self) -> None:
@@ -147,9 +148,23 @@ class Session:
         runs = (run for run in self.runs if not run.kept and run.settings.model == settings.model)
         return next(runs, None)
 
+    @property
+    def own_runs(self) -> list[Run]:
+        """The runs, without those that were kept from other images."""
+        source = self.document and self.document.source
+        return [run for run in self.runs if run.document.source is source]
+
     def named_runs(self) -> dict[str, Run]:
-        """The runs, by the names that tell them apart."""
-        return dict(zip(names_of([run.settings for run in self.runs]), self.runs, strict=True))
+        """The runs, by the names that tell them apart. Those of other images say which."""
+        by_ending: dict[str, list[Run]] = {}
+        for run in self.runs:
+            ending = "" if run in self.own_runs else f" of {run.document.title}"
+            by_ending.setdefault(ending, []).append(run)
+        return {
+            name + ending: run
+            for ending, runs in sorted(by_ending.items())
+            for name, run in zip(names_of([run.settings for run in runs]), runs, strict=True)
+        }
 
     def reference(self) -> tuple[str, Run] | None:
         """The run that disagreement is measured from, and its name."""
@@ -205,4 +220,4 @@ class Session:
     def _retain(self, runs: list[Run]) -> None:
         self.runs = runs
         if self.selected not in runs:
-            self.selected = runs[0] if runs else None
+            self.selected = next(iter(self.own_runs or runs), None)

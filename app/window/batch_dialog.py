@@ -13,7 +13,7 @@ from peanoseg.core import DEFAULT_OUTPUTS, MODELS, FittedModel, InputError, save
 from ..jobs import Batch, BatchResult, Destination, Outcome, Recipe
 from ..state.runs import Run
 from ..state.tasks import Task
-from .controls import label, tick, tip
+from .controls import label, literal, tick, tip
 from .forms import FolderField, FormDialog, output_ticks, tiff_tick
 from .hub import Hub
 from .places import image_folder
@@ -33,10 +33,10 @@ class BatchDialog(FormDialog):
         self.source = FolderField("Folder of images", image_folder())
         self.target = FolderField("Folder for the results", image_folder() / "results")
         self.source.changed.connect(self._follow_source)
-        self.reuse = QRadioButton(f"Apply {name} as fitted to this image")
+        self.reuse = QRadioButton(f"Apply {literal(name)} as it was fitted")
         self.reuse.setChecked(True)
         self.reuse.setToolTip(tip("Every image gets the same classes, painted ones too"))
-        self.refit = QRadioButton(f"Fit {name} afresh to each image, without strokes")
+        self.refit = QRadioButton(f"Fit {literal(name)} afresh to each image, without strokes")
         self.refit.setToolTip(tip("For images that differ in brightness or noise"))
         self.refit.setEnabled(not MODELS[run.settings.model].needs_strokes)
         self.outputs = output_ticks(DEFAULT_OUTPUTS)

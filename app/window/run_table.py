@@ -82,7 +82,7 @@ class RunTable(QTreeWidget):
 
     def _read(self, item: QTreeWidgetItem | None) -> None:
         if item is not None:
-            run = self._session.selected = self._session.runs[self.indexOfTopLevelItem(item)]
+            run = self._session.selected = self._session.named_runs()[item.text(_NAME)]
             run.shown = item.checkState(_NAME) == Qt.CheckState.Checked
             run.kept = item.checkState(_KEEP) == Qt.CheckState.Checked
             self._hub.update()
@@ -114,8 +114,9 @@ class RunTable(QTreeWidget):
         rivals = [value for other in current if (value := figure.value(other)) is not None]
         value = figure.value(run) if run in current or not figure.relative else None
         contest = run in current and len(rivals) > 1
-        best = contest and figure.best is not None and value == figure.best(rivals)
         text = "" if value is None else figure.format.format(value)
+        # Figures that read the same share the star.
+        best = contest and bool(figure.best and text == figure.format.format(figure.best(rivals)))
         item.setText(column, f"★ {text}" if best else text)
         item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         font = self.font()

@@ -1,5 +1,7 @@
 """The table of runs, their figures and their plots."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import tifffile
@@ -86,11 +88,53 @@ def test_a_kept_run_of_another_image_is_marked(opened):
     opened.segment("hmc")
     opened.menu("Keep These Results")
     opened.menu("Fish: white noise")
-    assert rows(opened)["HMC"]["Notes"] == "Out of date: made from disc.png"
+    assert rows(opened)["HMC of disc.png"]["Notes"] == "Out of date: made from disc.png"
     assert opened.titles == ["Image", "Truth"]
     opened.segment()
-    assert opened.titles == ["Image", "Truth", "HMC #2"]
-    assert rows(opened)["HMC"]["BIC"] == ""
+    assert opened.titles == ["Image", "Truth", "HMC"]
+    assert rows(opened)["HMC of disc.png"]["BIC"] == ""
+
+
+def test_a_kept_run_of_another_image_is_selected_only_by_hand(opened):
+    opened.segment("hmc")
+    opened.menu("Keep These Results")
+    opened.menu("Fish: white noise")
+    opened.segment("hemc")
+    assert opened.session.selected is opened.pane("HEMC").exhibit.run
+    opened.menu("Compare")
+    click_row(opened, 1)
+    assert opened.session.selected.document.title == "disc.png"
+
+
+def test_live_update_does_not_follow_a_run_of_another_image(opened):
+    opened.segment("kmeans")
+    opened.menu("Keep These Results")
+    opened.menu("Fish: white noise")
+    opened.tick("hmc", "kmeans")
+    opened.menu("Brush")
+    opened.menu("Live Update")
+    opened.drag((5, 100), (5, 200))
+    assert opened.titles == ["Image", "Truth", "HMC"]
+
+
+def test_runs_of_one_model_stand_together(opened):
+    for regimes in (2, 3):
+        opened.press("Ctrl+K")
+        opened.window.sidebar.models.regimes.setValue(regimes)
+        opened.segment("shmc", "hemc")
+    assert opened.titles[2:5] == ["SHMC(2)", "SHMC(3)", "HEMC"]
+
+
+def test_figures_that_read_the_same_share_the_star(opened):
+    opened.window.sidebar.models.regimes.setValue(1)
+    opened.segment("hmc", "shmc")
+    run = opened.session.selected
+    nudged = replace(run.agreement, confusion=run.agreement.confusion + 1e-6)
+    run.measures = replace(run.measures, agreement=nudged)
+    opened.menu("Compare")
+    hmc, shmc = (row["Error"] for row in rows(opened).values())
+    assert hmc == shmc
+    assert hmc.startswith("★")
 
 
 def test_the_histogram_has_the_fitted_densities(opened):

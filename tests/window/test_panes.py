@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton
 
 from peanoseg.app.state.views import VIEWS
+from peanoseg.app.window.captions import PADDING
 from peanoseg.core import CLASS_COLOURS
 
 BLUE, ORANGE = CLASS_COLOURS[:2]
@@ -215,3 +216,13 @@ def test_the_theme_follows_the_system_until_one_is_chosen(user):
     assert lightness_after(Qt.ColorScheme.Light) > 200
     user.menu("Light")
     assert lightness_after(Qt.ColorScheme.Dark) > 200
+
+
+def test_a_long_note_gets_the_lines_that_it_needs(user):
+    user.menu("Maze: uneven light")
+    user.segment()
+    pane = user.pane("Auto")
+    room = pane.rect().adjusted(PADDING, 0, -PADDING, 0)
+    text = pane.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, pane.exhibit.note)
+    assert pane.canvas.y() >= pane.fontMetrics().height() + text.height()
+    assert user.pane("Auto: U map").exhibit.note == "calm and busy areas"
