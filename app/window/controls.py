@@ -3,8 +3,8 @@
 import html
 from collections.abc import Callable, Iterable, Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QAction, QColor, QIcon, QKeyEvent, QKeySequence, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -49,6 +49,18 @@ class Section(QWidget):
     def _unfold(self, unfolded: bool) -> None:
         self._body.setVisible(unfolded)
         self.heading.setArrowType(Qt.ArrowType.DownArrow if unfolded else Qt.ArrowType.RightArrow)
+
+
+class _Spin(QSpinBox):
+    """Leaves Ctrl+E, Ctrl+Z and the like to the menus; a text field would take them to edit."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            clipboard = (QKeySequence.StandardKey.Copy, QKeySequence.StandardKey.Paste)
+            control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+            if control and not any(map(event.matches, clipboard)):
+                return False
+        return super().event(event)
 
 
 def label(text: str = "", *, faint: bool = False, wrap: bool = False) -> QLabel:
@@ -96,7 +108,7 @@ def tick(text: str, hint: str = "", *, ticked: bool = False) -> QCheckBox:
 
 def spin(least: int, most: int, value: int, hint: str = "", *, unset: str = "") -> QSpinBox:
     """A whole number. With `unset`, one step below `least` shows that word instead."""
-    widget = QSpinBox(minimum=least - bool(unset), maximum=most)
+    widget = _Spin(minimum=least - bool(unset), maximum=most)
     widget.setToolTip(tip(hint))
     widget.setSpecialValueText(unset)
     widget.setValue(value)

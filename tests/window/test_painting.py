@@ -175,3 +175,11 @@ def test_history_always_replays_to_the_marks(seed):
         (painting.lift, painting.lift, painting.undo, painting.redo)[action]()
         assert (replay(painting.history, painting.shape) == painting.marks).all()
         assert painting.empty == (painting.marks == 255).all()
+
+
+def test_shortcuts_work_from_a_number_field(opened):
+    opened.press("B")
+    paint_both(opened)
+    opened.window.sidebar.paint.brush_width.setFocus()
+    opened.press("Ctrl+Z")
+    assert not (opened.session.painting.marks == 1).any()
