@@ -16,6 +16,7 @@ class Sample(NamedTuple):
         truth: The file of its true classes, where they are known.
         classes: K.
         credit: Who made it, and its licence.
+        advice: Why the published models do badly on it, if they do, and what to set.
     """
 
     title: str
@@ -24,18 +25,42 @@ class Sample(NamedTuple):
     truth: Path | None
     classes: int
     credit: str
+    advice: str = ""
 
 
-def _drawn(name: str, title: str, description: str, classes: int = 2) -> Sample:
+def _drawn(name: str, title: str, description: str, classes: int = 2, advice: str = "") -> Sample:
     image, truth = _FOLDER / f"{name}.png", _FOLDER / f"{name}-truth.png"
-    return Sample(title, description, image, truth, classes, "Drawn by peanoseg; MIT licence")
+    credit = "Drawn by peanoseg; MIT licence"
+    return Sample(title, description, image, truth, classes, credit, advice)
 
+
+_FOR_SPECKLE = (
+    "By default, HMC, SHMC and HEMC expect one noise level, which speckle lacks. "
+    "Under Noise and fitting, set Noise to Speckle."
+)
+_FOR_CLOUDS = (
+    "By default, HMC, SHMC and HEMC expect white noise, so they take clouds for shapes. "
+    "Tick Field or PMC, which model them."
+)
+_FOR_LIGHT = (
+    "By default, HMC, SHMC and HEMC expect even light. "
+    "Under Noise and fitting, set Lighting to Correct."
+)
 
 SAMPLES = {
     "fish": _drawn("fish", "Fish: white noise", "Open water beside fine stripes, in heavy noise."),
-    "coast": _drawn("coast", "Coast: speckle", "Land is brighter and noisier, as on radar."),
-    "shell": _drawn("shell", "Shell: correlated noise", "Clouds of noise that no blur removes."),
-    "maze": _drawn("maze", "Maze: uneven light", "A spot of light defeats every threshold."),
+    "coast": _drawn(
+        "coast", "Coast: speckle", "Land is brighter and noisier, as on radar.", advice=_FOR_SPECKLE
+    ),
+    "shell": _drawn(
+        "shell",
+        "Shell: correlated noise",
+        "Clouds of noise that no blur removes.",
+        advice=_FOR_CLOUDS,
+    ),
+    "maze": _drawn(
+        "maze", "Maze: uneven light", "A spot of light defeats every threshold.", advice=_FOR_LIGHT
+    ),
     "sunset": _drawn("sunset", "Sunset: three classes", "Three greys that overlap in noise.", 3),
     "cell": Sample(
         "Cell: phase microscope",
@@ -54,5 +79,6 @@ SAMPLES = {
         2,
         "High-Resolution Fundus database (Budai, Bock, Maier, Hornegger and Michelson, 2013); "
         "CC0, from scikit-image's data",
+        _FOR_LIGHT,
     ),
 }

@@ -105,7 +105,8 @@ def _write(window: QWidget, hub: Hub, export: Export, overwrite: bool) -> None:
         if isinstance(outcome, AlreadyExistsError):
             ask_to_replace(window, outcome.paths, partial(_write, window, hub, export, True))
         else:
-            hub.informed.emit(f"Exported {len(outcome)} file(s) to {export.folder}")
+            what = outcome[0].name if len(outcome) == 1 else f"{len(outcome)} files"
+            hub.informed.emit(f"Exported {what} to {export.folder}")
 
     # A whole stack takes long enough to need Cancel, and so a lane.
     lane = None if export.stack is None else f"exporting {export.folder / export.stem}"

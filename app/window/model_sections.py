@@ -19,7 +19,9 @@ _DEFAULT_LIGHTING = "Left to the model; a chain corrects only when its noise is 
 
 def _setter(hub: Hub, name: str) -> Callable[[Any], None]:
     def assign(value: Any) -> None:
-        hub.session.settings = replace(hub.session.settings, **{name: value})
+        if value != getattr(hub.session.settings, name):
+            hub.session.settings = replace(hub.session.settings, **{name: value})
+            hub.update()
 
     return assign
 
@@ -35,7 +37,11 @@ def _number(hub: Hub, name: str, widget: QSpinBox) -> QSpinBox:
 
 def _option(hub: Hub, name: str, widget: QComboBox) -> QComboBox:
     assign = _setter(hub, name)
-    widget.currentIndexChanged.connect(lambda: assign(widget.currentData()))
+    values = [widget.itemData(index) for index in range(widget.count())]
+    widget.currentIndexChanged.connect(lambda index: assign(values[index]))
+    hub.changed.connect(
+        lambda: widget.setCurrentIndex(values.index(getattr(hub.session.settings, name)))
+    )
     widget.setObjectName(name)
     return widget
 
@@ -77,6 +83,7 @@ class OptionSection(Section):
 
     def __init__(self, hub: Hub) -> None:
         super().__init__("Noise and fitting")
+        self._session = hub.session
         laws = [(name.capitalize(), name, summary) for name, summary in NOISES.items()]
         noise = choice(
             [("Default", None, _DEFAULT_NOISE), *laws], "How noise relates to the classes"
@@ -106,3 +113,10 @@ class OptionSection(Section):
             ("Seed", _number(hub, "seed", seed)),
         ):
             self.form.addRow(text, widget)
+        hub.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        """Options outlast the image, so the folded section must show that some are set."""
+        settings = self._session.settings
+        plain = settings == Settings(settings.classes, regimes=settings.regimes)
+        self.heading.setText(self.objectName() + ("" if plain else " (changed)"))

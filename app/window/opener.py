@@ -1,7 +1,7 @@
 """Bringing images, truths and masks into the session."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -48,9 +48,13 @@ class Opener:
         self.open("Opening", partial(open_file, path), then=partial(remember_image, path))
 
     def open_sample(self, name: str) -> None:
-        """Open one of `SAMPLES` with its truth."""
-        sample = SAMPLES[name]
-        self.open("Opening", partial(open_file, sample.image, sample.truth), sample.classes)
+        """Open one of `SAMPLES` with its truth, and undo what another's advice had the user set."""
+        sample, session = SAMPLES[name], self.hub.session
+
+        def reset() -> None:
+            session.settings = replace(session.settings, noise=None, lighting=None)
+
+        self.open("Opening", partial(open_file, sample.image, sample.truth), sample.classes, reset)
 
     def open_data(self, data: QMimeData | None) -> None:
         """Open what was dropped or pasted: a file, or else pixels."""

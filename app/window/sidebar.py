@@ -73,6 +73,8 @@ class Sidebar(QWidget):
 
     def _set_classes(self, classes: int) -> None:
         if classes != self._hub.session.settings.classes:
+            if self._hub.session.requests:
+                self._hub.informed.emit("Stopped, because K has changed. Click Segment again.")
             self._hub.runner.set_classes(classes)
             self._hub.update()
 

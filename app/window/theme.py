@@ -58,6 +58,7 @@ QRadioButton::indicator:unchecked {{ border-radius: 7px; }}
 ComparePanel {{ padding: 0 6px 2px 6px; }}
 QCheckBox {{ padding: 2px 0; }}
 QFrame#notice {{ background: {notice}; border: 1px solid #c99a1b; border-radius: 5px; }}
+QLabel#advice {{ background: {notice}; border-radius: 5px; margin: 2px 6px 0 4px; padding: 3px; }}
 QLabel#faint {{ color: {faint}; }}
 """
 

@@ -1,12 +1,17 @@
-"""The row of views above the panes, and the options of those that are ticked."""
+"""Above the panes: the row of views, the options of those that are ticked, and advice."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QToolBar, QVBoxLayout, QWidget
+
+from peanoseg.core import MODELS
+from peanoseg.resources import SAMPLES
 
 from ..state.views import VIEWS
 from .commands import Commands
 from .controls import choice, label, refill, row, slider
 from .hub import Hub
+
+_ADVICE = {sample.image: sample.advice for sample in SAMPLES.values()}
 
 
 class ViewBar(QWidget):
@@ -39,12 +44,15 @@ class ViewBar(QWidget):
         for widget in self._options.values():
             options.addWidget(widget)
         options.addStretch(1)
+        self.advice = label(wrap=True)
+        self.advice.setObjectName("advice")
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(2, 2, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(chips)
         layout.addLayout(options)
+        layout.addWidget(self.advice)
         hub.changed.connect(self._refresh)
 
     def _set(self, name: str, value: object) -> None:
@@ -57,6 +65,10 @@ class ViewBar(QWidget):
         if session.painting.drawing:
             return
         self.setVisible(bool(session.runs or session.requests))
+        path = session.document and session.document.image.path
+        published = any(MODELS[name].compared for name in session.models - {"auto"})
+        self.advice.setText(_ADVICE.get(path, "") if path and published else "")
+        self.advice.setVisible(bool(self.advice.text()))
         for view, widget in self._options.items():
             widget.setVisible(view in display.views)
         classes = max((run.settings.classes for run in session.runs), default=2)

@@ -23,6 +23,8 @@ def test_samples_open_with_their_truth_and_classes(user):
         assert user.window.sidebar.classes.value() == sample.classes
 
 
+# PySide6 6.8 takes only a QPoint, which later releases deprecate.
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")
 def test_a_dropped_file_opens(user, files):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(files[0]))])

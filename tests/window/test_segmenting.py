@@ -169,3 +169,40 @@ def test_a_number_counts_as_soon_as_it_is_typed(opened):
     for keys in ("Ctrl+A", "3", "F5"):
         opened.press(keys)
     assert opened.session.selected.settings.classes == 3
+
+
+def test_changing_k_says_why_the_run_stopped(opened):
+    opened.click(opened.window.sidebar.segment)
+    opened.window.sidebar.classes.stepUp()
+    opened.wait()
+    assert opened.window.status.currentMessage().startswith("Stopped, because K has changed")
+
+
+def test_an_export_says_what_it_wrote(opened, tmp_path):
+    opened.segment("hmc")
+    finish(opened, export(opened, tmp_path / "out"))
+    assert opened.window.status.currentMessage() == f"Exported 3 files to {tmp_path / 'out'}"
+
+
+@pytest.mark.parametrize(
+    ("sample", "option", "choice"),
+    [("Coast: speckle", "noise", "Speckle"), ("Maze: uneven light", "lighting", "Correct")],
+)
+def test_a_hard_sample_says_what_to_set_and_that_works(user, sample, option, choice):
+    user.menu(sample)
+    user.segment("hemc")
+    advice = user.window.views.advice
+    assert advice.isVisible()
+    assert f"set {option.capitalize()} to {choice}" in advice.text()
+    assert user.session.selected.agreement.error_rate > 0.2
+    user.window.findChild(QComboBox, option).setCurrentText(choice)
+    user.segment()
+    assert user.session.selected.agreement.error_rate < 0.05
+    heading = user.window.sidebar.options.heading
+    assert heading.text() == "Noise and fitting (changed)"
+    user.menu("Fish: white noise")
+    user.segment()
+    assert not advice.isVisible()
+    assert heading.text() == "Noise and fitting"
+    assert user.window.findChild(QComboBox, option).currentText() == "Default"
+    assert getattr(user.session.selected.settings, option) is None
