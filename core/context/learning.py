@@ -29,7 +29,7 @@ from .surroundings import NOISY_BANK, SMOOTH_BANK, Contests, filter_contests, fi
 # Leads, in bits, beyond which a pixel is not in doubt and each stage leaves it alone.
 _BLIND_DOUBT, _REHEARSED_DOUBT = 6.0, 4.0
 _SETTLED = 7.0  # nor is a pixel whose own value brings its lead up to this
-_REHEARSALS = 2
+_REHEARSED_PIXELS, _MOST_REHEARSALS = 1 << 19, 4
 _CERTAIN = np.float32(30)
 
 _Examples = tuple[Floats, Floats, Floats]  # features, leads and evidence, as `train` takes them
@@ -80,14 +80,9 @@ def learn_context(chain: ChainClassifier, prepared: Scene, seed: int, work: Work
     truths = work.part(0.5, 0.55).map(
         lambda each: most_probable(_blind_scores(blind, each)), readings
     )
-    stagings = list(
-        zip(
-            pieces * _REHEARSALS,
-            truths * _REHEARSALS,
-            rng.spawn(len(pieces) * _REHEARSALS),
-            strict=True,
-        )
-    )
+    times = min(max(round(_REHEARSED_PIXELS / prepared.valid.size), 1), _MOST_REHEARSALS)
+    streams = rng.spawn(times * len(pieces))
+    stagings = list(zip(times * pieces, times * truths, streams, strict=True))
     examples = work.part(0.55, 0.8).map(lambda each: _rehearse(chain, blind, *each), stagings)
     return LearnedContext(chain, blind, _train_on(examples, rng))
 

@@ -60,8 +60,13 @@ class Smoothed(Classifier):
 
     def describe(self) -> str:
         blocks = f" over {self.block}×{self.block} blocks" if self.block > 1 else ""
-        light = ", lighting corrected" if self.cut.shading is not None else ""
-        return f"soft edges or textured classes, smoothed{blocks}{light}"
+        remarks = ["soft edges or texture", f"smoothed{blocks}"]
+        if self.cut.light_scale is not None:
+            remarks.append("shadows removed")
+        elif (shading := self.cut.shading) is not None:
+            strength = "mild" if shading.background is None else "strong"
+            remarks.append(f"{strength} lighting corrected")
+        return ", ".join(remarks)
 
 
 class _Rung(NamedTuple):

@@ -51,7 +51,7 @@ def test_a_shadow_over_soft_ink_is_taken_off():
     page = (1 - 0.6 * gaussian_filter(ink * 1.0, 0.8)) * (0.65 + 0.35 * np.tanh(3 * COLUMNS))
     pixels = page + 0.01 * WHITE
     result = segment(pixels)
-    assert "smoothed, lighting corrected" in result.model.description
+    assert "smoothed, shadows removed" in result.model.description
     assert error(result, ~ink) < 0.05 < 0.25 < error(segment(pixels, lighting=False), ~ink)
 
 
