@@ -1,9 +1,7 @@
 """Progress, cancelling and threads for one call."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
@@ -12,6 +10,7 @@ import numpy as np
 
 from .arrays import Floats
 from .settings import require_whole
+from .threads import Helpers, core_count
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -33,7 +32,7 @@ class Work:
     """A share of one call's progress bar, and its threads. The default is silent and serial."""
 
     callback: ProgressCallback | None = None
-    pool: ThreadPoolExecutor | None = None
+    helpers: Helpers | None = None
     threads: int = 1
     stage: str = ""
     start: float = 0.0
@@ -42,7 +41,7 @@ class Work:
     def part(self, start: float, stop: float, stage: str | None = None) -> "Work":
         """The stretch from `start` to `stop`, as fractions of this work."""
         ends = self._at(start), self._at(stop)
-        return Work(self.callback, self.pool, self.threads, stage or self.stage, *ends)
+        return Work(self.callback, self.helpers, self.threads, stage or self.stage, *ends)
 
     def share(self, index: int, count: int) -> "Work":
         """One of `count` equal stretches."""
@@ -71,8 +70,8 @@ class Work:
                 if reporting:
                     self.report(len(outcomes) / len(items))
 
-        helpers = range(min(self.threads, len(items)) - 1)
-        futures = [self.pool.submit(serve, False) for _ in helpers] if self.pool else []
+        copies = min(self.threads, len(items)) - 1
+        futures = self.helpers.start(lambda: serve(False), copies) if self.helpers else []
         try:
             serve(True)
         finally:
@@ -100,20 +99,16 @@ class Work:
 @contextmanager
 def working(progress: ProgressCallback | None, threads: int | None) -> Iterator[Work]:
     """Lend a `Work` whose threads end with the block."""
-    count = _cores() if threads is None else require_whole("threads", threads, 1, 1024)
-    pool = ThreadPoolExecutor(count - 1, "peanoseg") if count > 1 else None
+    count = core_count() if threads is None else require_whole("threads", threads, 1, 1024)
+    helpers = Helpers(count - 1) if count > 1 else None
     try:
-        yield Work(progress, pool, count)
+        yield Work(progress, helpers, count)
     finally:
-        if pool is not None:
-            pool.shutdown(cancel_futures=True)
+        if helpers is not None:
+            helpers.close()
 
 
 def row_bands(shape: tuple[int, ...]) -> list[slice]:
     """Bands of an (H, W) image's rows, each small enough to stay in the cache."""
     step = max(1, (1 << 17) // shape[1])
     return [slice(top, top + step) for top in range(0, shape[0], step)]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
