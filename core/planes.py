@@ -6,7 +6,7 @@ from .arrays import Array, Bools, Floats
 
 
 def mix(weights: Array, planes: Array) -> Floats:
-    """(M, ...) blends of `planes` (N, ...) by `weights` (M, N), clear of BLAS and its threads."""
+    """(M, ...) blends of `planes` (N, ...) by `weights` (M, N)."""
     blends: Floats = np.einsum("mn,n...->m...", weights.astype(np.float32), planes)
     return blends
 

@@ -1,16 +1,20 @@
 """Progress, cancelling and threads for one call."""
 
+import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from .arrays import Floats
 from .settings import require_whole
-from .threads import Helpers, core_count
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -32,7 +36,7 @@ class Work:
     """A share of one call's progress bar, and its threads. The default is silent and serial."""
 
     callback: ProgressCallback | None = None
-    helpers: Helpers | None = None
+    pool: ThreadPoolExecutor | None = None
     threads: int = 1
     stage: str = ""
     start: float = 0.0
@@ -41,7 +45,7 @@ class Work:
     def part(self, start: float, stop: float, stage: str | None = None) -> "Work":
         """The stretch from `start` to `stop`, as fractions of this work."""
         ends = self._at(start), self._at(stop)
-        return Work(self.callback, self.helpers, self.threads, stage or self.stage, *ends)
+        return Work(self.callback, self.pool, self.threads, stage or self.stage, *ends)
 
     def share(self, index: int, count: int) -> "Work":
         """One of `count` equal stretches."""
@@ -70,8 +74,8 @@ class Work:
                 if reporting:
                     self.report(len(outcomes) / len(items))
 
-        copies = min(self.threads, len(items)) - 1
-        futures = self.helpers.start(lambda: serve(False), copies) if self.helpers else []
+        helpers = range(min(self.threads, len(items)) - 1)
+        futures = [self.pool.submit(serve, False) for _ in helpers] if self.pool else []
         try:
             serve(True)
         finally:
@@ -96,19 +100,53 @@ class Work:
         return self.start + fraction * (self.stop - self.start)
 
 
+class _SerialBlas:
+    """Holds numpy's BLAS to one thread while any call is under way.
+
+    After even a small product its threads spin for a tenth of a second, on cores that ours need.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._calls = threading.Lock(), 0
+
+    @cached_property
+    def _controller(self) -> ThreadpoolController:
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._calls:
+                self._limiter = self._controller.limit(limits=1, user_api="blas")
+            self._calls += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._calls -= 1
+            if not self._calls:
+                self._limiter.restore_original_limits()
+
+
+_SERIAL_BLAS = _SerialBlas()
+
+
 @contextmanager
 def working(progress: ProgressCallback | None, threads: int | None) -> Iterator[Work]:
     """Lend a `Work` whose threads end with the block."""
-    count = core_count() if threads is None else require_whole("threads", threads, 1, 1024)
-    helpers = Helpers(count - 1) if count > 1 else None
+    count = _cores() if threads is None else require_whole("threads", threads, 1, 1024)
+    pool = ThreadPoolExecutor(count - 1, "peanoseg") if count > 1 else None
     try:
-        yield Work(progress, helpers, count)
+        with _SERIAL_BLAS:
+            yield Work(progress, pool, count)
     finally:
-        if helpers is not None:
-            helpers.close()
+        if pool is not None:
+            pool.shutdown(cancel_futures=True)
 
 
 def row_bands(shape: tuple[int, ...]) -> list[slice]:
     """Bands of an (H, W) image's rows, each small enough to stay in the cache."""
     step = max(1, (1 << 17) // shape[1])
     return [slice(top, top + step) for top in range(0, shape[0], step)]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -59,7 +59,8 @@ def make_states(transitions: Array, weights: Array, auxiliary: Array | None = No
 
 def stochastic(counts: Doubles) -> Doubles:
     """Counts scaled to sum to one along the last axis; uniform where there are none."""
-    shares = (counts + 1e-9) / (counts + 1e-9).sum(axis=-1, keepdims=True)
+    shares = counts + 1e-9
+    shares /= shares.sum(axis=-1, keepdims=True)
     floored: Doubles = shares * (1 - _LEAST_PROBABILITY * counts.shape[-1]) + _LEAST_PROBABILITY
     return floored
 

@@ -27,6 +27,10 @@ MARGIN = 10
 
 _TILE = 384
 
+# An outlier speaks this little against the classes that are farther from it. A lone stray pixel
+# then follows its neighbours, but a whole region beyond the brightest class still joins that class.
+_FARTHER = 0.25
+
 TRIAL_PIXELS = 32_768
 """Enough pixels to choose between starts and to place the light."""
 
@@ -91,7 +95,8 @@ class ChainClassifier(Classifier):
         With `blind`, each pixel's class probabilities are given all the other pixels. Without
         `exact`, the pieces of a scan do not hear from each other, which saves most of the time.
         """
-        densities, states, shape = self.noise.densities(), self.chain.states(), scene.valid.shape
+        densities = self.noise.densities()._replace(farther=_FARTHER)
+        states, shape = self.chain.states(), scene.valid.shape
         rows = len(self.noise.means), len(self.auxiliary_names())
         classes, auxiliary = (np.zeros((count, scene.valid.size), np.float32) for count in rows)
         scans = (self.scans if min(shape) > 1 else 1) if scene.valid.any() else 0

@@ -33,13 +33,6 @@ from ..lanes import (
 PADDING = NO_LABEL - 1
 """The mark of a site past the end of the chain."""
 
-FARTHER_OUTLIER = 0.25
-"""How much less a class is to blame for an outlier than the nearest class is.
-
-A lone stray pixel then follows its neighbours, but a whole region beyond the brightest class
-still joins that class.
-"""
-
 # One pixel's evidence is capped at 2^44 to 1, which keeps every product inside float32.
 _LEAST_LOG_DENSITY = -44.0
 _LEAST_LOG_GAUSSIAN = -76.0  # so far under that, that a stray pixel cannot pull a class
@@ -63,6 +56,7 @@ class Densities(NamedTuple):
     log_peaks: Floats  # (J,)
     owners: Indices  # (J,): the class of each density
     log_outlier: float
+    farther: float = 1.0  # the share of the outlier law that all but the nearest density get
 
 
 class States(NamedTuple):
@@ -74,7 +68,7 @@ class States(NamedTuple):
 
 
 class Messages(NamedTuple):
-    """What crosses the cuts, for each piece, up to a factor."""
+    """What crosses the cuts, for each piece, scaled to sum to one."""
 
     forward: Floats  # (B, S, L): P(state of the first site after the cut | all before)
     backward: Floats  # (B, S, L): P(all after the cut | state of the first site after it)
@@ -118,7 +112,7 @@ class _Trellis(NamedTuple):
 
     gaussian: Floats  # (T, J, L): each density without its outlier part
     density: Floats  # (T, J, L)
-    tops: Floats  # (T, 1, L): log2 of what the densities were divided by
+    outlier: Floats  # (T, 1, L): the outlier law, on the scale of the densities
     predicted: Floats  # (T + 1, S, L): P(state | all before)
     scales: Floats  # (T + 1, 1, L)
     blind: Floats  # (T, J, L): the weight of each density, given all the other sites
@@ -163,19 +157,27 @@ def sweep(
         for s in range(state_count):
             store(trellis.predicted, (0, s), load(incoming.forward, (b, s)))
             store(trellis.future, (steps % 2, s), load(incoming.backward, (b, s)))
-        _observe(sites, b, densities, trellis)
-        store(tally.log_likelihoods, (b,), _forward(links, trellis))
+        log_factor = _observe(sites, b, densities, trellis)
+        store(tally.log_likelihoods, (b,), log_factor + _forward(links, trellis))
         pairs = _sums(int(links.leaving.starts[state_count]) if len(tally.counts) else 0)
         _backward(links, trellis, pairs)
-        for s in range(state_count):
-            store(outgoing.forward, (b, s), load(trellis.predicted, (steps, s)))
-            store(outgoing.backward, (b, s), load(trellis.future, (0, s)))
+        _hand_back(trellis.predicted[steps], outgoing.forward[b])
+        _hand_back(trellis.future[0], outgoing.backward[b])
         if len(tally.counts):
             group = b * len(tally.counts) // block_count
             _add_counts(links.leaving, pairs, tally.counts[group])
             _add_moments(sites.observations[b], densities.centres, trellis, tally.moments[group])
         if len(maps.log_odds):
             _add_maps(sites.pixels[b * steps * LANES :], densities.owners, trellis, maps)
+
+
+@kernel
+def _hand_back(message: Floats, outgoing: Floats) -> None:
+    mass = splat(0)
+    for s in range(len(message)):
+        mass += load(message, (s,))
+    for s in range(len(message)):
+        store(outgoing, (s,), load(message, (s,)) / mass)
 
 
 @kernel
@@ -215,29 +217,30 @@ def _sparse(matrix: Floats, transposed: bool) -> _Sparse:
 
 @inlined
 def _mix(matrix: _Sparse, row: int, vectors: Floats, t: int) -> Any:
-    """One row of `matrix` times `vectors[t]`."""
+    """One row of `matrix`, which must not be empty, times `vectors[t]`."""
     # Unsigned indices spare numba's check for negative ones.
     first, last = np.uint32(matrix.starts[row]), np.uint32(matrix.starts[row + 1])
-    mixed = splat(0)
-    for entry in range(first, last):
+    mixed = matrix.values[first] * load(vectors, (t, matrix.columns[first]))
+    for entry in range(np.uint32(first + 1), last):
         mixed += matrix.values[entry] * load(vectors, (t, matrix.columns[entry]))
     return mixed
 
 
 @kernel
-def _score(observations: Floats, densities: Densities, scores: Floats) -> None:
-    """The log2 of each Gaussian at each site."""
-    centres, whitening, log_peaks, _, _ = densities
+def _score(observations: Floats, densities: Densities, less: float, scores: Floats) -> None:
+    """The log2 of each Gaussian at each site, `less` a constant."""
+    centres, whitening, log_peaks = densities[:3]
     for j in range(len(centres)):
+        peak = log_peaks[j] - less
         if (
             centres.shape[1] == 1
         ):  # grey images, for which the loops below would be most of the work
             for t in range(len(observations)):
                 white = whitening[j, 0, 0] * (load(observations, (t, 0)) - centres[j, 0])
-                store(scores, (t, j), log_peaks[j] - white * white)
+                store(scores, (t, j), peak - white * white)
             continue
         for t in range(len(observations)):
-            score = splat(log_peaks[j])
+            score = splat(peak)
             for r in range(whitening.shape[1]):
                 white = splat(0)
                 for d in range(whitening.shape[2]):
@@ -248,33 +251,43 @@ def _score(observations: Floats, densities: Densities, scores: Floats) -> None:
 
 
 @kernel
-def _weigh(densities: Densities, trellis: _Trellis) -> None:
-    """Turn the scores into densities, each site's divided by 2^`tops`."""
-    gaussian, density, tops = trellis.gaussian, trellis.density, trellis.tops
-    highest = densities.log_outlier
-    for peak in densities.log_peaks:
-        highest = max(highest, peak)
-    # Where the outlier law keeps every density in range, one divisor serves all the sites.
-    bounded = densities.log_outlier - highest > _LEAST_LOG_DENSITY + 8
-    level = np.exp2(densities.log_outlier - highest)
-    for t in range(len(gaussian)):
-        best = load(gaussian, (t, 0))
-        for j in range(1, gaussian.shape[1]):
-            best = maximum(best, load(gaussian, (t, j)))
-        top, outlier = splat(highest), splat(level)
-        if not bounded:
-            top = maximum(best, densities.log_outlier)
-            outlier = exp2(maximum(densities.log_outlier - top, _LEAST_LOG_DENSITY))
-        store(tops, (t, 0), top)
-        for j in range(gaussian.shape[1]):
-            score = load(gaussian, (t, j))
-            store(density, (t, j), outlier * if_less(score, best, FARTHER_OUTLIER, 1))
-            store(gaussian, (t, j), maximum(score - top, _LEAST_LOG_GAUSSIAN))
-    for t in range(len(gaussian)):
-        for j in range(gaussian.shape[1]):
-            inlier = exp2(load(gaussian, (t, j)))
-            store(gaussian, (t, j), inlier)
-            store(density, (t, j), inlier + load(density, (t, j)))
+def _rescale(marks: Labels, marked: bool, log_outlier: float, trellis: _Trellis) -> Any:
+    """Bring each site's best score to 0; return the sum of what was taken off."""
+    scores, taken = trellis.density, splat(0)
+    for t in range(len(scores)):
+        top = splat(log_outlier)
+        for j in range(scores.shape[1]):
+            top = maximum(top, load(scores, (t, j)))
+        for j in range(scores.shape[1]):
+            store(scores, (t, j), load(scores, (t, j)) - top)
+        store(trellis.outlier, (t, 0), exp2(maximum(log_outlier - top, _LEAST_LOG_DENSITY)))
+        taken += if_equal(load(marks, (t,)), PADDING, 0, top) if marked else top
+    return taken
+
+
+@kernel
+def _exponentiate(trellis: _Trellis, alike: bool, farther: float) -> None:
+    """Turn the scores into densities. If `alike`, the first outlier level serves every step."""
+    gaussian, density, outlier, best = (
+        trellis.gaussian,
+        trellis.density,
+        trellis.outlier,
+        trellis.current,
+    )
+    for t in range(len(density)):
+        step = 0 if alike else t
+        if farther != 1:
+            store(best, (0, 0), load(density, (t, 0)))
+            for j in range(1, density.shape[1]):
+                store(best, (0, 0), maximum(load(best, (0, 0)), load(density, (t, j))))
+        for j in range(density.shape[1]):
+            store(gaussian, (t, j), exp2(maximum(load(density, (t, j)), _LEAST_LOG_GAUSSIAN)))
+        for j in range(density.shape[1]):
+            if farther != 1:
+                share = if_less(load(density, (t, j)), load(best, (0, 0)), farther, 1)
+                store(density, (t, j), load(gaussian, (t, j)) + share * load(outlier, (step, 0)))
+            else:
+                store(density, (t, j), load(gaussian, (t, j)) + load(outlier, (step, 0)))
 
 
 @kernel
@@ -298,24 +311,34 @@ def _blank(marks: Labels, planes: Floats, value: float) -> None:
 
 
 @kernel
-def _observe(sites: Sites, b: int, densities: Densities, trellis: _Trellis) -> None:
-    marks, marked = sites.marks[b], sites.marked[b]
-    _score(sites.observations[b], densities, trellis.gaussian)
+def _observe(sites: Sites, b: int, densities: Densities, trellis: _Trellis) -> Any:
+    """Fill in a block's densities, up to a factor for each site; return log2 of their product."""
+    marks, marked, highest = sites.marks[b], sites.marked[b], densities.log_outlier
+    for peak in densities.log_peaks:
+        highest = max(highest, peak)
+    # Where the outlier law keeps every density in range, one factor serves all the sites.
+    alike = not marked and densities.log_outlier - highest > _LEAST_LOG_DENSITY + 8
+    _score(sites.observations[b], densities, highest if alike else 0.0, trellis.density)
     if marked:
-        _rule_out(marks, densities.owners, trellis.gaussian, _NEVER)
-    _weigh(densities, trellis)
+        _rule_out(marks, densities.owners, trellis.density, _NEVER)
+    if alike:
+        store(trellis.outlier, (0, 0), exp2(densities.log_outlier - highest))
+        log_factor = splat(highest * len(marks))
+    else:
+        log_factor = _rescale(marks, marked, densities.log_outlier, trellis)
+    _exponentiate(trellis, alike, densities.farther)
     if marked:
         _rule_out(marks, densities.owners, trellis.density, 2**_LEAST_LOG_GAUSSIAN * 1024)
         _blank(marks, trellis.density, 1.0)
         _blank(marks, trellis.gaussian, 0.0)
-        _blank(marks, trellis.tops, 0.0)
+    return log_factor
 
 
 @kernel
 def _forward(links: _Links, trellis: _Trellis) -> Any:
     """Filter along the pieces, rescaling by powers of two; return the log2-likelihood."""
     arriving, emitting = links.arriving, links.emitting
-    _, density, tops, predicted, scales, _, _, _, filtered = trellis
+    _, density, _, predicted, scales, _, _, _, filtered = trellis
     state_count = predicted.shape[1]
     exponents, mass = splat(0), splat(1)
     store(scales, (0, 0), mass)
@@ -325,7 +348,7 @@ def _forward(links: _Links, trellis: _Trellis) -> Any:
             joint = _mix(emitting, s, density, t) * load(predicted, (t, s))
             store(filtered, (0, s), joint)
             mass += joint
-        exponents += exponent(mass) + load(tops, (t, 0))
+        exponents += exponent(mass)
         store(scales, (t + 1, 0), unscale(mass))
         for s in range(state_count):
             store(predicted, (t + 1, s), _mix(arriving, s, filtered, 0) * load(scales, (t + 1, 0)))
@@ -351,16 +374,14 @@ def _backward(links: _Links, trellis: _Trellis, pairs: Floats) -> None:
         for u in range(auxiliary.shape[1]):
             store(auxiliary, (t, u), splat(0))
         for s in range(state_count):
-            emitted = _mix(emitting, s, density, t)
-            store(future, (here, s), emitted)
             if len(pairs):
-                filtered = emitted * load(predicted, (t, s))
+                filtered = _mix(emitting, s, density, t) * load(predicted, (t, s))
                 for entry in range(np.uint32(leaving.starts[s]), np.uint32(leaving.starts[s + 1])):
                     ahead = load(future, (1 - here, leaving.columns[entry]))
                     add_products(pairs, (entry,), filtered, ahead)
             after = _mix(leaving, s, future, 1 - here)
             store(others, (0, s), after * load(predicted, (t, s)))
-            after *= load(future, (here, s))
+            after *= _mix(emitting, s, density, t)
             store(future, (here, s), after * load(scales, (t, 0)))
             if auxiliary.shape[1]:
                 share = after * load(predicted, (t, s))
@@ -383,20 +404,27 @@ def _add_moments(
     """Moments are taken about each density's centre, so a narrow class loses no precision."""
     steps, channels = observations.shape[:2]
     blind, gaussian, size = trellis.blind, trellis.gaussian, channels + 1
-    for j in range(len(centres)):
-        sums = _sums(size * size)
-        for t in range(steps):
-            weight = load(blind, (t, j)) * load(gaussian, (t, j))
-            add_products(sums, (0,), weight, 1)
+    sums = _sums(len(centres) * size * size)
+    for t in range(steps):
+        for j in range(len(centres)):
+            weight, first = load(blind, (t, j)) * load(gaussian, (t, j)), j * size * size
+            add_products(sums, (first,), weight, 1)
+            if channels == 1:
+                deviation = load(observations, (t, 0)) - centres[j, 0]
+                add_products(sums, (first + 2,), weight, deviation)
+                add_products(sums, (first + 3,), weight * deviation, deviation)
+                continue
             for d in range(channels):
+                row = first + (d + 1) * size
                 weighted = weight * (load(observations, (t, d)) - centres[j, d])
-                add_products(sums, ((d + 1) * size,), weighted, 1)
+                add_products(sums, (row,), weighted, 1)
                 for e in range(d + 1):
                     deviation = load(observations, (t, e)) - centres[j, e]
-                    add_products(sums, ((d + 1) * size + e + 1,), weighted, deviation)
+                    add_products(sums, (row + e + 1,), weighted, deviation)
+    for j in range(len(centres)):
         for row in range(size):
             for column in range(row + 1):
-                moments[j, row, column] += _summed(sums, row * size + column)
+                moments[j, row, column] += _summed(sums, (j * size + row) * size + column)
                 moments[j, column, row] = moments[j, row, column]
 
 

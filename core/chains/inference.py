@@ -107,7 +107,7 @@ class Smoother:
         return tally
 
     def _pass_on(self) -> None:
-        forward, backward = (each / each.sum(axis=1, keepdims=True) for each in self._outgoing)
+        forward, backward = self._outgoing
         self._incoming.forward[:, :, 1:] = forward[:, :, :-1]
         self._incoming.forward[1:, :, 0] = forward[:-1, :, -1]
         self._incoming.backward[:, :, :-1] = backward[:, :, 1:]
@@ -125,7 +125,6 @@ class Smoother:
             log_sizes.append(self._log_likelihoods.ravel().astype(np.float64))
         transfers, sizes = np.stack(rows, axis=1), np.stack(log_sizes, axis=1)
         sizes = np.exp2(np.maximum(sizes - sizes.max(axis=1, keepdims=True), -100))
-        sizes /= transfers.sum(axis=2)
         forward, backward = np.full((2, len(transfers), count), 1 / count)
         for piece in range(1, len(transfers)):
             ahead = (forward[piece - 1] * sizes[piece - 1]) @ transfers[piece - 1]

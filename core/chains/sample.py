@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import NO_LABEL, Array, Floats, Indices, Labels
+from ..lanes import LANES
 from ..scene import Scene
 from ..work import Work, row_bands
 from .engine import Sites
 from .scan import scan_valid
-from .sites import FITTING_STEPS, lay_out
+from .sites import lay_out
 
+_SHORTEST_PIECE, _LONGEST_PIECE = 64, 128
 _RUNS = 256
 _SHORTEST_RUN = 256
 
@@ -43,7 +45,9 @@ class Sample:
     def sites(self, lagged: bool = False) -> Sites:
         """Laid out for EM."""
         along = np.arange(len(self), dtype=np.int32)
-        return lay_out(self.values, self.marks, along, FITTING_STEPS, lagged)
+        # Long pieces have fewer cuts, and short ones leave blocks enough for the threads.
+        steps = min(max(len(self) // (16 * LANES), _SHORTEST_PIECE), _LONGEST_PIECE)
+        return lay_out(self.values, self.marks, along, steps, lagged)
 
     def thinned(self, size: int | None) -> "Sample":
         """At most `size` pixels, in runs spread over the scan. Each run is a compact patch.

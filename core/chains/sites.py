@@ -7,9 +7,6 @@ from ..jit import kernel
 from ..lanes import LANES
 from .engine import PADDING, Sites
 
-FITTING_STEPS = 64
-"""Pieces this short keep a block in the cache. EM passes messages on at every iteration."""
-
 DECODING_STEPS = 512
 """Pieces this long need few sweeps to settle the messages at their cuts."""
 
