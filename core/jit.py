@@ -15,9 +15,10 @@ Function = TypeVar("Function", bound=Callable[..., object])
 # All of fast-math but the assumption that no value is NaN or infinite.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
-# numba notices edits to a kernel's own file only. Kernels therefore call nothing from another
-# file but `lanes`, whose checksum names the cache folder.
-_CHECKSUM = zlib.crc32(Path(__file__).with_name("lanes.py").read_bytes())
+# numba notices edits to a kernel's own file only. Kernels therefore call into no other file but
+# these, whose checksum names the cache folder.
+_CALLED = ("lanes.py", "chains/observing.py")
+_CHECKSUM = zlib.crc32(b"".join((Path(__file__).parent / name).read_bytes() for name in _CALLED))
 _CACHE = numba.config.CACHE_DIR or platformdirs.user_cache_dir("peanoseg", appauthor=False)
 _CONFIGURING = threading.Lock()
 

@@ -104,7 +104,12 @@ class ChainClassifier(Classifier):
             part = work.share(scan, scans)
             pixels = scan_valid(scene.valid, scan)
             sites = lay_out(
-                scene.values, scene.scribbles, pixels, DECODING_STEPS, self.noise.lagged
+                scene.values,
+                scene.scribbles,
+                pixels,
+                DECODING_STEPS,
+                self.noise.lagged,
+                part.part(0, 0),
             )
             smoother = Smoother(sites, len(states.transitions))
             if exact:

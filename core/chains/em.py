@@ -8,9 +8,9 @@ import numpy as np
 from ..strokes import find_anchors
 from ..work import Work
 from .chain import Chain
-from .engine import Sites
 from .inference import Smoother
 from .noise import Limits, Noise, least_variance
+from .observing import Sites
 from .sample import Sample
 
 _ROUND = 8

@@ -11,16 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_LABEL, Bools, Doubles, Floats, Indices, Labels
+from ..arrays import Doubles, Floats, Indices
 from ..jit import inlined, kernel
 from ..lanes import (
     FOLDED,
     LANES,
     add_products,
-    exp2,
     exponent,
-    if_equal,
-    if_less,
     load,
     log2,
     maximum,
@@ -29,34 +26,7 @@ from ..lanes import (
     store,
     unscale,
 )
-
-PADDING = NO_LABEL - 1
-"""The mark of a site past the end of the chain."""
-
-# One pixel's evidence is capped at 2^44 to 1, which keeps every product inside float32.
-_LEAST_LOG_DENSITY = -44.0
-_LEAST_LOG_GAUSSIAN = -76.0  # so far under that, that a stray pixel cannot pull a class
-_NEVER = -1e30
-
-
-class Sites(NamedTuple):
-    """A chain's observations, laid out for the lanes. Piece `b * L + l` is `[b, :, ..., l]`."""
-
-    observations: Floats  # (B, T, D, L)
-    marks: Labels  # (B, T, L): a painted class, NO_LABEL or PADDING
-    marked: Bools  # (B,): whether the block has any mark but NO_LABEL
-    pixels: Indices  # (N,): the flat index of each site, along the chain
-
-
-class Densities(NamedTuple):
-    """log2 f_j(y) = log_peaks[j] - |whitening[j] (y - centres[j])|², beside a flat outlier law."""
-
-    centres: Floats  # (J, D)
-    whitening: Floats  # (J, R, D)
-    log_peaks: Floats  # (J,)
-    owners: Indices  # (J,): the class of each density
-    log_outlier: float
-    farther: float = 1.0  # the share of the outlier law that all but the nearest density get
+from .observing import Densities, Evidence, Sites, observe
 
 
 class States(NamedTuple):
@@ -110,9 +80,7 @@ class _Links(NamedTuple):
 class _Trellis(NamedTuple):
     """One block's working arrays. Little is kept for every step, as the cache sets the pace."""
 
-    gaussian: Floats  # (T, J, L): each density without its outlier part
-    density: Floats  # (T, J, L)
-    outlier: Floats  # (T, 1, L): the outlier law, on the scale of the densities
+    evidence: Evidence
     predicted: Floats  # (T + 1, S, L): P(state | all before)
     scales: Floats  # (T + 1, 1, L)
     blind: Floats  # (T, J, L): the weight of each density, given all the other sites
@@ -142,10 +110,14 @@ def sweep(
         _sparse(states.weights, True),
         states.auxiliary,
     )
-    trellis = _Trellis(
+    evidence = Evidence(
         _scratch(steps, density_count),
         _scratch(steps, density_count),
         _scratch(steps, 1),
+        _scratch(1, 1),
+    )
+    trellis = _Trellis(
+        evidence,
         _scratch(steps + 1, state_count),
         _scratch(steps + 1, 1),
         _scratch(steps, density_count),
@@ -157,7 +129,7 @@ def sweep(
         for s in range(state_count):
             store(trellis.predicted, (0, s), load(incoming.forward, (b, s)))
             store(trellis.future, (steps % 2, s), load(incoming.backward, (b, s)))
-        log_factor = _observe(sites, b, densities, trellis)
+        log_factor = observe(sites, b, densities, evidence)
         store(tally.log_likelihoods, (b,), log_factor + _forward(links, trellis))
         pairs = _sums(int(links.leaving.starts[state_count]) if len(tally.counts) else 0)
         _backward(links, trellis, pairs)
@@ -227,118 +199,11 @@ def _mix(matrix: _Sparse, row: int, vectors: Floats, t: int) -> Any:
 
 
 @kernel
-def _score(observations: Floats, densities: Densities, less: float, scores: Floats) -> None:
-    """The log2 of each Gaussian at each site, `less` a constant."""
-    centres, whitening, log_peaks = densities[:3]
-    for j in range(len(centres)):
-        peak = log_peaks[j] - less
-        if (
-            centres.shape[1] == 1
-        ):  # grey images, for which the loops below would be most of the work
-            for t in range(len(observations)):
-                white = whitening[j, 0, 0] * (load(observations, (t, 0)) - centres[j, 0])
-                store(scores, (t, j), peak - white * white)
-            continue
-        for t in range(len(observations)):
-            score = splat(peak)
-            for r in range(whitening.shape[1]):
-                white = splat(0)
-                for d in range(whitening.shape[2]):
-                    if whitening[j, r, d] != 0:
-                        white += whitening[j, r, d] * (load(observations, (t, d)) - centres[j, d])
-                score -= white * white
-            store(scores, (t, j), score)
-
-
-@kernel
-def _rescale(marks: Labels, marked: bool, log_outlier: float, trellis: _Trellis) -> Any:
-    """Bring each site's best score to 0; return the sum of what was taken off."""
-    scores, taken = trellis.density, splat(0)
-    for t in range(len(scores)):
-        top = splat(log_outlier)
-        for j in range(scores.shape[1]):
-            top = maximum(top, load(scores, (t, j)))
-        for j in range(scores.shape[1]):
-            store(scores, (t, j), load(scores, (t, j)) - top)
-        store(trellis.outlier, (t, 0), exp2(maximum(log_outlier - top, _LEAST_LOG_DENSITY)))
-        taken += if_equal(load(marks, (t,)), PADDING, 0, top) if marked else top
-    return taken
-
-
-@kernel
-def _exponentiate(trellis: _Trellis, alike: bool, farther: float) -> None:
-    """Turn the scores into densities. If `alike`, the first outlier level serves every step."""
-    gaussian, density, outlier, best = (
-        trellis.gaussian,
-        trellis.density,
-        trellis.outlier,
-        trellis.current,
-    )
-    for t in range(len(density)):
-        step = 0 if alike else t
-        if farther != 1:
-            store(best, (0, 0), load(density, (t, 0)))
-            for j in range(1, density.shape[1]):
-                store(best, (0, 0), maximum(load(best, (0, 0)), load(density, (t, j))))
-        for j in range(density.shape[1]):
-            store(gaussian, (t, j), exp2(maximum(load(density, (t, j)), _LEAST_LOG_GAUSSIAN)))
-        for j in range(density.shape[1]):
-            if farther != 1:
-                share = if_less(load(density, (t, j)), load(best, (0, 0)), farther, 1)
-                store(density, (t, j), load(gaussian, (t, j)) + share * load(outlier, (step, 0)))
-            else:
-                store(density, (t, j), load(gaussian, (t, j)) + load(outlier, (step, 0)))
-
-
-@kernel
-def _rule_out(marks: Labels, owners: Indices, planes: Floats, value: float) -> None:
-    """At painted sites, put `value` in the place of the other classes."""
-    for t in range(len(marks)):
-        mark = load(marks, (t,))
-        for j in range(len(owners)):
-            kept = load(planes, (t, j))
-            store(
-                planes, (t, j), if_less(mark, PADDING, if_equal(mark, owners[j], kept, value), kept)
-            )
-
-
-@kernel
-def _blank(marks: Labels, planes: Floats, value: float) -> None:
-    """Past the end of the chain, put `value` everywhere."""
-    for t in range(len(marks)):
-        for j in range(planes.shape[1]):
-            store(planes, (t, j), if_equal(load(marks, (t,)), PADDING, value, load(planes, (t, j))))
-
-
-@kernel
-def _observe(sites: Sites, b: int, densities: Densities, trellis: _Trellis) -> Any:
-    """Fill in a block's densities, up to a factor for each site; return log2 of their product."""
-    marks, marked, highest = sites.marks[b], sites.marked[b], densities.log_outlier
-    for peak in densities.log_peaks:
-        highest = max(highest, peak)
-    # Where the outlier law keeps every density in range, one factor serves all the sites.
-    alike = not marked and densities.log_outlier - highest > _LEAST_LOG_DENSITY + 8
-    _score(sites.observations[b], densities, highest if alike else 0.0, trellis.density)
-    if marked:
-        _rule_out(marks, densities.owners, trellis.density, _NEVER)
-    if alike:
-        store(trellis.outlier, (0, 0), exp2(densities.log_outlier - highest))
-        log_factor = splat(highest * len(marks))
-    else:
-        log_factor = _rescale(marks, marked, densities.log_outlier, trellis)
-    _exponentiate(trellis, alike, densities.farther)
-    if marked:
-        _rule_out(marks, densities.owners, trellis.density, 2**_LEAST_LOG_GAUSSIAN * 1024)
-        _blank(marks, trellis.density, 1.0)
-        _blank(marks, trellis.gaussian, 0.0)
-    return log_factor
-
-
-@kernel
 def _forward(links: _Links, trellis: _Trellis) -> Any:
     """Filter along the pieces, rescaling by powers of two; return the log2-likelihood."""
     arriving, emitting = links.arriving, links.emitting
-    _, density, _, predicted, scales, _, _, _, filtered = trellis
+    density, predicted = trellis.evidence.density, trellis.predicted
+    scales, filtered = trellis.scales, trellis.current
     state_count = predicted.shape[1]
     exponents, mass = splat(0), splat(1)
     store(scales, (0, 0), mass)
@@ -362,7 +227,8 @@ def _backward(links: _Links, trellis: _Trellis, pairs: Floats) -> None:
     Unless it is empty, `pairs` gets each transition's expected count, less its probability.
     """
     leaving, _, emitting, blaming, values = links
-    _, density, _, predicted, scales, blind, auxiliary, future, others = trellis
+    evidence, predicted, scales, blind, auxiliary, future, others = trellis
+    density = evidence.density
     steps, state_count = len(density), predicted.shape[1]
     mass, last = splat(0), steps % 2
     for s in range(state_count):
@@ -403,7 +269,7 @@ def _add_moments(
 ) -> None:
     """Moments are taken about each density's centre, so a narrow class loses no precision."""
     steps, channels = observations.shape[:2]
-    blind, gaussian, size = trellis.blind, trellis.gaussian, channels + 1
+    blind, gaussian, size = trellis.blind, trellis.evidence.gaussian, channels + 1
     sums = _sums(len(centres) * size * size)
     for t in range(steps):
         for j in range(len(centres)):
@@ -430,7 +296,7 @@ def _add_moments(
 
 @kernel
 def _add_maps(pixels: Indices, owners: Indices, trellis: _Trellis, maps: Maps) -> None:
-    blind, density, classes = trellis.blind, trellis.density, len(maps.log_odds)
+    blind, density, classes = trellis.blind, trellis.evidence.density, len(maps.log_odds)
     shares = _scratch(len(blind), classes)
     for t in range(len(blind)):
         for k in range(classes):

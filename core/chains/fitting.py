@@ -56,9 +56,10 @@ def finish(
     if best.scale is not None:
         offset += float(best.scale.log_slopes(sample.values).mean())
     estimate.run(settings.max_iterations, settings.tolerance, work.part(0, 0.95), offset)
-    smoother = estimate.smoother
-    smoother.settle(estimate.noise.densities(), estimate.chain.states(), work.part(0.95, 1))
-    log_likelihood = smoother.log_likelihood + offset * len(sample)
+    last = estimate.smoother.expect(
+        estimate.noise.densities(), estimate.chain.states(), work.part(0.95, 1)
+    )
+    log_likelihood = last.log_likelihood + offset * len(sample)
     parameters = estimate.parameter_count + best.light_parameters
     record = FitRecord(
         len(estimate.history),

@@ -7,7 +7,8 @@ import numpy as np
 from ..arrays import Doubles, Floats, Indices
 from ..lanes import LANES
 from ..work import Work
-from .engine import Densities, Maps, Messages, Sites, States, Tally, sweep
+from .engine import Maps, Messages, States, Tally, sweep
+from .observing import Densities, Sites
 
 _GROUPS = 32  # sums are taken in fixed groups, so that they do not depend on the threads
 _SETTLED = 3e-5  # the relative change of a message that no longer matters
@@ -47,12 +48,8 @@ class Smoother:
         tally = self._sweep(densities, states, self._blocks, work, groups=groups)
         self._pass_on()
         moments = tally.moments.sum(axis=0)
-        return Expectations(self.log_likelihood, tally.counts.sum(axis=0), moments)
-
-    @property
-    def log_likelihood(self) -> float:
-        """Of the last sweep; exact once the messages are settled."""
-        return float(self._log_likelihoods.sum(dtype=np.float64) * np.log(2))
+        log_likelihood = float(self._log_likelihoods.sum(dtype=np.float64) * np.log(2))
+        return Expectations(log_likelihood, tally.counts.sum(axis=0), moments)
 
     def settle(self, densities: Densities, states: States, work: Work) -> None:
         """Make the messages at the cuts equal to those of one serial pass.

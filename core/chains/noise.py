@@ -10,7 +10,7 @@ from ..arrays import Array, Doubles, Floats, Labels
 from ..planes import by_label
 from ..settings import LAWS
 from ..strokes import Anchors
-from .engine import Densities
+from .observing import Densities
 
 # Values have about unit spread, and outliers are taken to fall evenly over twenty of those.
 _OUTLIER_SPAN = 20.0

@@ -14,11 +14,12 @@ from .candidate import Candidate
 from .chain import make_states, sticky, stochastic
 from .decoding import TRIAL_PIXELS
 from .em import Estimate, best_of
-from .engine import Densities, States
+from .engine import States
 from .fitting import finish
 from .hmc import HiddenChain
 from .laws import start_noise
 from .noise import Limits, Noise, floored
+from .observing import Densities
 from .sample import Sample, draw_sample
 
 PAIRWISE_SCANS = 12

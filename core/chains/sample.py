@@ -8,7 +8,7 @@ from ..arrays import NO_LABEL, Array, Floats, Indices, Labels
 from ..lanes import LANES
 from ..scene import Scene
 from ..work import Work, row_bands
-from .engine import Sites
+from .observing import Sites
 from .scan import scan_valid
 from .sites import lay_out
 
@@ -47,7 +47,7 @@ class Sample:
         along = np.arange(len(self), dtype=np.int32)
         # Long pieces have fewer cuts, and short ones leave blocks enough for the threads.
         steps = min(max(len(self) // (16 * LANES), _SHORTEST_PIECE), _LONGEST_PIECE)
-        return lay_out(self.values, self.marks, along, steps, lagged)
+        return lay_out(self.values, self.marks, along, steps, lagged, Work())
 
     def thinned(self, size: int | None) -> "Sample":
         """At most `size` pixels, in runs spread over the scan. Each run is a compact patch.

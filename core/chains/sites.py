@@ -5,14 +5,15 @@ import numpy as np
 from ..arrays import NO_LABEL, Floats, Indices, Labels
 from ..jit import kernel
 from ..lanes import LANES
-from .engine import PADDING, Sites
+from ..work import Work, row_bands
+from .observing import PADDING, Sites
 
 DECODING_STEPS = 512
 """Pieces this long need few sweeps to settle the messages at their cuts."""
 
 
 def lay_out(
-    values: Floats, scribbles: Labels | None, pixels: Indices, steps: int, lagged: bool = False
+    values: Floats, scribbles: Labels | None, pixels: Indices, steps: int, lagged: bool, work: Work
 ) -> Sites:
     """Cut the chain through `pixels` of `values` (C, H, W) into pieces of at most `steps` sites.
 
@@ -21,7 +22,11 @@ def lay_out(
     blocks = -(-len(pixels) // (steps * LANES))
     steps = -(-len(pixels) // (blocks * LANES))
     observations = np.empty((blocks, steps, len(values) * (1 + lagged), LANES), np.float32)
-    _gather(values.reshape(len(values), -1), pixels, observations)
+    flat = values.reshape(len(values), -1)
+    work.map(
+        lambda some: _gather(flat, pixels, some.start, observations[some]),
+        row_bands((blocks, steps * LANES // 4)),
+    )
     marks = np.full(blocks * LANES * steps, NO_LABEL, np.uint8)
     if scribbles is not None:
         marks[: len(pixels)] = scribbles.ravel()[pixels]
@@ -33,7 +38,7 @@ def lay_out(
 
 
 @kernel
-def _gather(values: Floats, pixels: Indices, observations: Floats) -> None:
+def _gather(values: Floats, pixels: Indices, first_block: int, observations: Floats) -> None:
     blocks, steps, channels, _ = observations.shape
     last = len(pixels) - 1
     for b in range(blocks):
@@ -41,7 +46,7 @@ def _gather(values: Floats, pixels: Indices, observations: Floats) -> None:
             plane, lag = values[d % len(values)], d // len(values)
             for first in range(0, steps, 64):
                 for lane in range(LANES):
-                    start = (b * LANES + lane) * steps - lag
+                    start = ((first_block + b) * LANES + lane) * steps - lag
                     for t in range(first, min(first + 64, steps)):
                         pixel = pixels[np.uint64(max(0, min(start + t, last)))]
                         observations[b, np.uint64(t), d, lane] = plane[np.uint32(pixel)]

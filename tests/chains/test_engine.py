@@ -41,7 +41,7 @@ def settled(chain, noise, values, steps=64):
     along = np.arange(scene.valid.size, dtype=np.int32)
     states = chain.states()
     smoother = Smoother(
-        lay_out(scene.values, None, along, steps, noise.lagged), len(states.weights)
+        lay_out(scene.values, None, along, steps, noise.lagged, Work()), len(states.weights)
     )
     smoother.settle(noise.densities(), states, Work())
     return smoother.expect(noise.densities(), states, Work())
