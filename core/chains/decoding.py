@@ -10,7 +10,7 @@ from ..probabilities import most_probable, softmax
 from ..scene import Scene, Units
 from ..strokes import find_anchors
 from ..tiles import Tile, crop, tiles
-from ..work import Work
+from ..work import Work, row_bands
 from .chain import Chain
 from .em import Estimate
 from .engine import Maps
@@ -118,7 +118,9 @@ class ChainClassifier(Classifier):
         if scans > 1:
             classes /= scans
             auxiliary /= scans
-        auxiliary[:1] = 1 - auxiliary[1:].sum(axis=0)
+        for stretch in row_bands((scene.valid.size, 1)) if len(auxiliary) else ():
+            auxiliary[0, stretch] = 1 - auxiliary[1:, stretch].sum(axis=0)
+            work.report(1)
         return Maps(classes.reshape(-1, *shape), auxiliary.reshape(-1, *shape), blind)
 
     def _find_lighting(self, scene: Scene, fitted: Doubles, work: Work) -> Doubles:

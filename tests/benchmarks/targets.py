@@ -74,12 +74,12 @@ def against_forest(options):
 
 
 def two_threads(options):
-    """Two threads against one, on 16 Mpixels"""
+    """Two threads against one, on 16 and 64 Mpixels"""
     yield TARGET_HEADER
-    pixels = noisy_drawing(side_of(4096, options))
-    for model in "auto", "hemc":
+    for side, model in (4000, "auto"), (8000, "auto"), (8000, "hemc"):
+        pixels = noisy_drawing(side_of(side, options))
         one, two = (
             steady(partial(segment, pixels, model=model, threads=threads), options, 3)[0]
             for threads in (1, 2)
         )
-        yield at_least(1.7, f"{model}: {one:.2f} s over {two:.2f} s", one / two, "×")
+        yield at_least(1.7, f"{model}, {side}×{side}: {one:.2f} s over {two:.2f} s", one / two, "×")
