@@ -25,7 +25,7 @@ from .sites import DECODING_STEPS, lay_out
 MARGIN = 10
 """Pixels by which tiles overlap."""
 
-_TILE = 384
+_TILE = 512
 
 # An outlier speaks this little against the classes that are farther from it. A lone stray pixel
 # then follows its neighbours, but a whole region beyond the brightest class still joins that class.

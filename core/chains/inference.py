@@ -57,11 +57,12 @@ class Smoother:
         A chain soon forgets its past, so a few sweeps usually do. One that mixes slowly gets
         the exact solution, which costs a sweep for each state.
         """
-        unsettled = self._blocks
-        for attempt in range(4 + len(states.transitions)):
-            self._sweep(
-                densities, states, unsettled, work.part(1 - 0.5**attempt, 1 - 0.5**attempt / 2)
-            )
+        unsettled, swept = self._blocks, 0
+        budget = (4 + len(states.transitions)) * len(self._blocks)
+        while swept < budget:
+            done, swept = swept, swept + max(len(unsettled), len(self._blocks) // 64)
+            part = work.part(*(1 - 0.5 ** (each / len(self._blocks)) for each in (done, swept)))
+            self._sweep(densities, states, unsettled, part)
             before = np.array(self._incoming)
             self._pass_on()
             moved = np.abs(before - self._incoming) > _SETTLED * before
