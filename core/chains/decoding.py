@@ -77,7 +77,8 @@ class ChainClassifier(Classifier):
     def tiles(self, shape: tuple[int, ...]) -> list[Tile]:
         """Pieces that stay in the cache and share their scans; smaller for a slower chain."""
         moves = np.count_nonzero(self.chain.states().transitions)
-        side = _TILE // (1 + int(np.sqrt(moves * self.scans / 1000)))
+        products = (moves + self.noise.densities().whitening.size / 2) * self.scans
+        side = _TILE // (1 + int(np.sqrt(products / 1000)))
         return tiles(shape, MARGIN, max(side, 4 * MARGIN), alike=True)
 
     def prepare(self, scene: Scene, work: Work) -> Scene:
