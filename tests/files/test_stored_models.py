@@ -1,4 +1,4 @@
-"""Models that were saved at format 1 keep opening, and keep their labels. Never redo the archive."""
+"""Models saved at format 1 keep opening, with the same labels. Never redo the archive."""
 
 import zipfile
 from dataclasses import is_dataclass
