@@ -52,9 +52,7 @@ def test_surroundings_equal_direct_sums(shape):
     taps = padded[contests.leaders, rows, columns] - padded[contests.rivals, rows, columns]
     expected = np.add.reduceat(taps.T * NOISY_BANK.weights, NOISY_BANK.starts[:-1], axis=1)
     found = filter_contests(contests, shares, valid, NOISY_BANK, 0)
-    assert found == pytest.approx(
-        expected, abs=1e-5
-    )
+    assert found == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_referee_learns_a_prior_from_noisy_evidence_alone():
