@@ -19,6 +19,10 @@ from .settings import require_whole
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+# Once a block this large has been freed, glibc keeps smaller ones for reuse. Otherwise each
+# tile's arrays go back to the system, and the threads queue to fault them in again.
+np.empty(30 << 20, np.uint8)
+
 
 class Progress(NamedTuple):
     """How far a call has come. `log_likelihood` is per pixel, and set only during EM."""
@@ -134,9 +138,6 @@ def working(progress: ProgressCallback | None, threads: int | None) -> Iterator[
     """Lend a `Work` whose threads end with the block."""
     count = _cores() if threads is None else require_whole("threads", threads, 1, 1024)
     pool = ThreadPoolExecutor(count - 1, "peanoseg") if count > 1 else None
-    # Once a block this large has been freed, glibc keeps smaller ones for reuse. Otherwise each
-    # tile's arrays go back to the system, and the threads queue to fault them in again.
-    np.empty(30 << 20, np.uint8)
     try:
         with _SERIAL_BLAS:
             yield Work(progress, pool, count)
