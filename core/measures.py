@@ -1,6 +1,5 @@
 """Figures about a segmentation: its classes, its doubt, and its agreement with a truth."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,14 +8,7 @@ from numpy.typing import ArrayLike
 from .arrays import NO_LABEL, Array, Doubles, Floats, Labels
 from .errors import InputError
 from .image import Image, PixelSize
-
-_BAND_PIXELS = 1 << 18
-
-
-def row_bands(shape: tuple[int, ...]) -> Iterator[slice]:
-    """Slices of the first axis, small enough that temporary arrays stay in the cache."""
-    step = max(1, _BAND_PIXELS // max(1, shape[1])) if len(shape) > 1 else _BAND_PIXELS
-    return (slice(top, top + step) for top in range(0, shape[0], step))
+from .work import row_bands
 
 
 def class_counts(labels: Labels, classes: int) -> Array:

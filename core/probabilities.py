@@ -9,12 +9,16 @@ from .lanes import LANES, exp2, load, maximum, splat, store
 _LEAST_BITS = -100.0
 
 
+def lane_rows(planes: Floats) -> tuple[Floats, int]:
+    """Each plane as one row, padded to fill the lanes, and the length without the padding."""
+    flat = np.ascontiguousarray(planes, np.float32).reshape(len(planes), -1)
+    count = flat.shape[1]
+    return (np.pad(flat, ((0, 0), (0, LANES - count))) if count < LANES else flat), count
+
+
 def softmax(scores: Floats, base: float = np.e) -> Floats:
     """Probabilities in proportion to `base` ** `scores` (K, ...)."""
-    flat = np.ascontiguousarray(scores, np.float32).reshape(len(scores), -1)
-    count = flat.shape[1]
-    if count < LANES:
-        flat = np.pad(flat, ((0, 0), (0, LANES - count)))
+    flat, count = lane_rows(scores)
     probabilities = np.empty_like(flat)
     _softmax(flat, float(np.log2(base)), probabilities)
     return probabilities[:, :count].reshape(scores.shape)

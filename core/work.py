@@ -147,8 +147,9 @@ def working(progress: ProgressCallback | None, threads: int | None) -> Iterator[
 
 
 def row_bands(shape: tuple[int, ...]) -> list[slice]:
-    """Bands of an (H, W) image's rows, each small enough to stay in the cache."""
-    step = max(1, (1 << 17) // shape[1])
+    """Bands of an image's rows, or stretches of a signal, small enough to stay in the cache."""
+    width = shape[1] if len(shape) > 1 else 1
+    step = max(1, (1 << 17) // max(1, width))
     return [slice(top, top + step) for top in range(0, shape[0], step)]
 
 

@@ -17,7 +17,7 @@ from ..chains.hemc import hemc_starts
 from ..chains.laws import choose_noise, law_of
 from ..chains.pmc import start_pairwise
 from ..chains.sample import Sample, draw_sample
-from ..chains.shmc import shmc_starts, switching_start
+from ..chains.shmc import PICTURE_STAYS, shmc_starts, switching_start
 from ..classifier import Fit, FitRecord
 from ..context.learning import learn_context
 from ..sampling import patchwork
@@ -67,7 +67,8 @@ def _explain(scene: Scene, trial: Sample, settings: Settings, work: Work) -> tup
 
     Likelihood nearly always favours uneven light, so that must earn its place by whitening.
     """
-    chain = switching_start(settings.classes, _REGIMES if settings.classes < 5 else 1, 0.99, 0.6)
+    regimes = _REGIMES if settings.classes < 5 else 1
+    chain = switching_start(settings.classes, regimes, *PICTURE_STAYS)
     patches = patchwork(scene)
 
     def attempt(noise: str | None, lighting: bool, part: Work) -> tuple[Candidate, bool]:
@@ -93,9 +94,8 @@ def _with_regimes(best: Candidate, settings: Settings, work: Work) -> Candidate:
     regimes = settings.regimes or _REGIMES
     if len(best.estimate.chain.auxiliary_names()) == regimes:
         return best
-    return race_chains(
-        best, [switching_start(settings.classes, regimes, 0.99, 0.6)], settings, work
-    )
+    start = switching_start(settings.classes, regimes, *PICTURE_STAYS)
+    return race_chains(best, [start], settings, work)
 
 
 def _fit_with_context(

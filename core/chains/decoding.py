@@ -119,7 +119,7 @@ class ChainClassifier(Classifier):
         if scans > 1:
             classes /= scans
             auxiliary /= scans
-        for stretch in row_bands((scene.valid.size, 1)) if len(auxiliary) else ():
+        for stretch in row_bands((scene.valid.size,)) if len(auxiliary) else ():
             auxiliary[0, stretch] = 1 - auxiliary[1:, stretch].sum(axis=0)
             work.report(1)
         return Maps(classes.reshape(-1, *shape), auxiliary.reshape(-1, *shape), blind)

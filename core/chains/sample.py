@@ -85,7 +85,7 @@ def draw_sample(scene: Scene, size: int | None, work: Work) -> Sample:
     def gather(stretch: slice) -> None:
         values[:, stretch] = flat.take(pixels[stretch], axis=1)
 
-    work.map(gather, row_bands((len(pixels), 1)))
+    work.map(gather, row_bands((len(pixels),)))
     marks = None if scene.scribbles is None else scene.scribbles.ravel()[pixels]
     return Sample(values, marks, pixels, scene.valid.shape[1], scene.frame).thinned(size)
 

@@ -11,6 +11,8 @@ from .chain import Chain, make_states, sticky, stochastic
 from .engine import States
 
 REGIMES_TRIED = (2, 3, 4, 5)
+# How likely a class is to stay, in the calmest regime and in the busiest.
+PICTURE_STAYS, _RESTLESS_STAYS = (0.99, 0.6), (0.95, 0.2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ def shmc_starts(settings: Settings) -> list[Chain]:
     return [
         switching_start(settings.classes, regimes, *span)
         for regimes in counts
-        for span in ((0.99, 0.6), (0.95, 0.2))
+        for span in (PICTURE_STAYS, _RESTLESS_STAYS)
     ]
 
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from ..arrays import Array, Labels
 from ..settings import require_choice, require_whole
-
-_BAND_PIXELS = 1 << 18
+from ..work import row_bands
 
 
 def _fish(x: Array, y: Array) -> Array:
@@ -112,7 +111,6 @@ def draw_classes(name: str, height: int = 256, width: int | None = None) -> Labe
     width = height if width is None else require_whole("width", width, 1)
     x, y = ((2 * np.arange(side, dtype=np.float32) + 1) / side - 1 for side in (width, height))
     labels = np.empty((height, width), np.uint8)
-    step = max(1, _BAND_PIXELS // width)
-    for top in range(0, height, step):
-        labels[top : top + step] = DRAWINGS[name].paint(x[None], y[top : top + step, None])
+    for rows in row_bands(labels.shape):
+        labels[rows] = DRAWINGS[name].paint(x[None], y[rows, None])
     return labels

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from ..arrays import NO_LABEL, Array, Bools, Labels
 from ..image import Image
-from ..measures import row_bands
 from ..planes import spread_sample
+from ..work import row_bands
 from .legend import CLASS_COLOURS
 
 Bytes = NDArray[np.uint8]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import NO_LABEL, Array
 from ..image import Image
-from ..measures import row_bands
+from ..work import row_bands
 from .calibration import METRES
 from .display import colour_table
 from .documents import DocumentKind, software

@@ -10,7 +10,7 @@ from ..arrays import NO_LABEL, Array, Bools, Labels
 from ..errors import InputError
 from ..settings import MAX_CLASSES
 from .blending import brighter_tone, is_blended
-from .legend import CLASS_COLOURS
+from .display import colour_table
 from .raster import Raster, is_grey
 from .reading import PathLike, open_file, reading, valid_pixels
 
@@ -88,7 +88,7 @@ class Swatches:
         255 and negative values then stand for no class. Black and white are not class numbers.
         """
         if not self.indexed and not is_grey(self.raster.samples):
-            ours = _packed(np.array([list(bytes.fromhex(c[1:])) for c in CLASS_COLOURS], "u1"))
+            ours = _packed(colour_table()[:MAX_CLASSES, :3])
             known = {key: number for number, key in enumerate(ours) if key in levels}
             return known if len(known) == len(levels) else None
         classes = levels[(levels >= 0) & (levels != NO_LABEL)]

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, Floats
 from ..jit import kernel
 from ..lanes import LANES, load, maximum, splat, store
-from ..probabilities import softmax
+from ..probabilities import lane_rows, softmax
 
 _HIDDEN = 32
 _BATCH = 128
@@ -25,12 +25,9 @@ class Perceptron:
 
     def scores(self, inputs: Floats) -> Floats:
         """(K, ...) unnormalised log-probabilities of `inputs` (F, ...)."""
-        flat = inputs.reshape(len(inputs), -1)
-        count = flat.shape[1]
-        if count < LANES:
-            flat = np.pad(flat, ((0, 0), (0, LANES - count)))
+        flat, count = lane_rows(inputs)
         scores = np.empty((len(self.output), flat.shape[1]), np.float32)
-        _forward(self.hidden, self.output, np.ascontiguousarray(flat), scores)
+        _forward(self.hidden, self.output, flat, scores)
         return scores[:, :count].reshape(-1, *inputs.shape[1:])
 
 

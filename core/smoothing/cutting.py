@@ -116,10 +116,11 @@ def _try_cut(
     points = _some_points(planes, valid)
     if _overlap(points, means) > _TIGHT and may_take_root:
         root = _scale(points, 0.5)  # bright things vary more than dark ones
-        found = cluster(root.apply(planes), valid)
-        if not _loses_a_class(points, nearest(points, means), nearest(root.apply(points), found)):
+        root_planes, root_points = root.apply(planes), root.apply(points)
+        found = cluster(root_planes, valid)
+        if not _loses_a_class(points, nearest(points, means), nearest(root_points, found)):
             scale, means, levels = root, found, root.invert(found)
-            planes, points = root.apply(planes), root.apply(points)
+            planes, points = root_planes, root_points
     order = np.argsort(levels @ sample.units.brightness)
     labels = nearest(planes.reshape(len(planes), -1), means[order]).reshape(valid.shape)
     cut = Cut(

@@ -101,7 +101,7 @@ def _rungs(scene: Scene, settings: Settings, work: Work) -> Iterator[_Rung]:
         denoised = _denoised(sample, denoiser, part.part(0, 0.5))
         trial = plain_cut(denoised, settings)
         yield _Rung(Smoothed(bounds, block, denoiser, trial.cut), denoised, trial)
-        if not noisy or scene.valid.sum() < _SMALLEST_GRID:
+        if not noisy or block == _BLOCKS[-1] or scene.valid.sum() < _SMALLEST_GRID:
             return
         doubled = replace(denoiser, weights=2 * denoiser.weights)
         left = plain_cut(_denoised(sample, doubled, part.part(0.5, 1)), settings).boundary
