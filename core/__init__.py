@@ -1,130 +1,53 @@
-"""Segment noisy images with hidden and triplet Markov chains, and with spatial rules."""
+"""Segment noisy signals, pictures and volumes, with no labelling and no tuning."""
 
-from .arrays import NO_LABEL, Array, Bools, Doubles, Floats, Labels
-from .chains.scan import scan_order
-from .classifier import FitRecord
 from .errors import Cancelled, InputError
-from .experiments import (
-    DRAWINGS,
-    MAX_NOISE_LEVEL,
-    NOISE_KINDS,
-    SETS,
-    ChainRow,
-    SampledSet,
-    add_noise,
-    chain_table,
-    draw_classes,
-    sample_set,
-)
-from .files import (
-    AUXILIARY_COLOURS,
-    CLASS_COLOURS,
-    DEFAULT_OUTPUTS,
-    IGNORED,
-    IGNORED_COLOUR,
-    IMAGE_SUFFIXES,
-    MAX_PIXELS,
-    OUTPUTS,
-    AlreadyExistsError,
-    Exported,
-    Legend,
-    Output,
-    Strokes,
-    atomic_write,
-    check_targets,
-    colour_labels,
-    colour_table,
-    count_planes,
-    display_levels,
-    display_pixels,
-    export,
-    export_stack,
-    fingerprint,
-    load_legend,
-    load_model,
-    outlines,
-    output_paths,
-    overlay,
-    read_image,
-    read_mask,
-    read_planes,
-    read_report,
-    read_scribbles,
-    read_truth,
-    read_truths,
-    save_model,
-    software,
-    was_made_by,
-    write_scribbles,
-)
+from .experiments.chain_table import ChainRow, chain_table
+from .experiments.drawings import DRAWINGS, draw_classes
+from .experiments.noising import add_noise
+from .experiments.sets import SETS, SampledSet, sample_set
+from .files.class_maps import read_mask, read_truth
+from .files.exporting import Exported, export, export_stack
+from .files.legend import Legend
+from .files.outputs import OUTPUTS, Output
+from .files.reading import read_image, read_planes
+from .files.scribbles import Strokes, read_scribbles, write_scribbles
+from .files.stored.saved_model import load_legend, load_model, save_model
+from .files.writing import AlreadyExistsError
+from .grid import Grid
 from .image import Image, PixelSize
-from .measures import (
-    Agreement,
-    class_areas,
-    class_counts,
-    class_means,
-    compare,
-    error_rate,
-    uncertainty,
-)
-from .models import MODELS, Model
+from .measures.agreement import Agreement, compare, error_rate
+from .measures.classes import class_areas, class_counts, class_means, uncertainty
+from .methods.chains.scan import scan_order
+from .methods.classifier import FitRecord
+from .methods.spatial.estimators import FieldParameters, NormalInverseGamma
+from .methods.spatial.risk_table import RiskRow, risk_ratios, risk_table
+from .methods.spatial.rule import ExpectedRisk, SpatialRule
 from .result import FittedModel, Segmentation
+from .runtime.work import Progress
 from .segmenting import fit, segment, warm_up
-from .settings import ESTIMATORS, MAX_CLASSES, MAX_REGIMES, MAX_SCANS, NOISES, Settings
-from .spatial import (
-    ExpectedRisk,
-    FieldParameters,
-    NormalInverseGamma,
-    RiskRow,
-    SpatialRule,
-    risk_ratios,
-    risk_table,
-)
-from .work import Progress, ProgressCallback
+from .settings import Settings
 
 __all__ = [
-    "AUXILIARY_COLOURS",
-    "CLASS_COLOURS",
-    "DEFAULT_OUTPUTS",
     "DRAWINGS",
-    "ESTIMATORS",
-    "IGNORED",
-    "IGNORED_COLOUR",
-    "IMAGE_SUFFIXES",
-    "MAX_CLASSES",
-    "MAX_NOISE_LEVEL",
-    "MAX_PIXELS",
-    "MAX_REGIMES",
-    "MAX_SCANS",
-    "MODELS",
-    "NOISES",
-    "NOISE_KINDS",
-    "NO_LABEL",
     "OUTPUTS",
     "SETS",
     "Agreement",
     "AlreadyExistsError",
-    "Array",
-    "Bools",
     "Cancelled",
     "ChainRow",
-    "Doubles",
     "ExpectedRisk",
     "Exported",
     "FieldParameters",
     "FitRecord",
     "FittedModel",
-    "Floats",
+    "Grid",
     "Image",
     "InputError",
-    "Labels",
     "Legend",
-    "Model",
     "NormalInverseGamma",
     "Output",
     "PixelSize",
     "Progress",
-    "ProgressCallback",
     "RiskRow",
     "SampledSet",
     "Segmentation",
@@ -132,45 +55,30 @@ __all__ = [
     "SpatialRule",
     "Strokes",
     "add_noise",
-    "atomic_write",
     "chain_table",
-    "check_targets",
     "class_areas",
     "class_counts",
     "class_means",
-    "colour_labels",
-    "colour_table",
     "compare",
-    "count_planes",
-    "display_levels",
-    "display_pixels",
     "draw_classes",
     "error_rate",
     "export",
     "export_stack",
-    "fingerprint",
     "fit",
     "load_legend",
     "load_model",
-    "outlines",
-    "output_paths",
-    "overlay",
     "read_image",
     "read_mask",
     "read_planes",
-    "read_report",
     "read_scribbles",
     "read_truth",
-    "read_truths",
     "risk_ratios",
     "risk_table",
     "sample_set",
     "save_model",
     "scan_order",
     "segment",
-    "software",
     "uncertainty",
     "warm_up",
-    "was_made_by",
     "write_scribbles",
 ]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .arrays import Array, Bools
+from .grid import Grid
 
 Placement = tuple[tuple[int, int, int, Any], ...]
 """The GeoTIFF tags that put an image on the map: the code, type, count and value of each."""
@@ -51,6 +52,13 @@ class Image:
     def shape(self) -> tuple[int, ...]:
         """(H, W), whatever the number of channels."""
         return self.valid.shape
+
+    @property
+    def grid(self) -> Grid:
+        """Its shape, with its pixel size if that is known."""
+        if (size := self.pixel_size) is None:
+            return Grid(self.shape)
+        return Grid(self.shape, (size.height, size.width)[-len(self.shape) :], size.unit)
 
     @property
     def channels(self) -> int:

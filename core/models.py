@@ -4,18 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .auto.choosing import fit_auto
-from .chains.fitting import chain_model
-from .chains.hemc import hemc_starts
-from .chains.hmc import hmc_starts
-from .chains.pmc import fit_pmc
-from .chains.shmc import REGIMES_TRIED, shmc_starts
-from .classifier import Fit
-from .kmeans import fit_kmeans
-from .scene import Scene
+from .methods.chains.fitting import chain_model
+from .methods.chains.hemc import hemc_starts
+from .methods.chains.hmc import hmc_starts
+from .methods.chains.pmc import fit_pmc
+from .methods.chains.shmc import shmc_starts
+from .methods.classifier import Fit
+from .methods.kmeans import fit_kmeans
+from .methods.spatial.field_fitting import fit_field
+from .methods.spatial.plugin import fit_plugin
+from .numerics.sampling import Sampler
 from .settings import Settings
-from .spatial.field_fitting import fit_field
-from .spatial.plugin import fit_plugin
-from .work import Work
 
 
 @dataclass(frozen=True)
@@ -25,18 +24,16 @@ class Model:
     Attributes:
         title: Its name on screen.
         summary: What it is good for, in a user's words.
-        fit: Fits it to a scene.
+        fit: Fits it to what a sampler reads.
         compared: Whether the first comparison includes it.
         needs_strokes: Whether it works only from painted pixels.
-        auxiliary_values: How many planes of P(u) it may hold at once, for the memory estimate.
     """
 
     title: str
     summary: str
-    fit: Callable[[Scene, Settings, Work], Fit]
+    fit: Callable[[Sampler, Settings], Fit]
     compared: bool = False
     needs_strokes: bool = False
-    auxiliary_values: Callable[[Settings], int] = lambda settings: 0
 
 
 MODELS = {
@@ -57,14 +54,12 @@ MODELS = {
         "Switching chain: finds calm and busy areas, and smooths each as much as it needs.",
         chain_model(shmc_starts),
         compared=True,
-        auxiliary_values=lambda settings: settings.regimes or max(REGIMES_TRIED),
     ),
     "hemc": Model(
         "HEMC",
         "Evidential chain: smooths plain regions, and trusts each pixel in fine detail.",
         chain_model(hemc_starts),
         compared=True,
-        auxiliary_values=lambda settings: settings.classes + 2,
     ),
     "field": Model(
         "Field",

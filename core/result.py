@@ -1,20 +1,26 @@
 """A fitted model, and the segmentation that it gives."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import NO_LABEL, Doubles, Floats, Labels
-from .classifier import Classifier, FitRecord, Posterior, StopReason
+from .arrays import Array, Doubles, Floats, Labels
+from .errors import InputError
+from .files.stored.tags import stored
+from .grid import Grid
 from .image import Image
-from .probabilities import most_probable
-from .scene import Scene, Units, standardise
-from .settings import Settings
-from .source import check_source
-from .work import ProgressCallback, Work, row_bands, working
+from .methods.classifier import Classifier, FitRecord, StopReason
+from .methods.decoding import MAPS, decode_image, empty_maps
+from .numerics.sampling import Sampler
+from .runtime.source import Source, check_source
+from .runtime.units import Units
+from .runtime.work import ProgressCallback, working
+from .settings import Settings, require_choice
 
 
+@stored("model")
 @dataclass(frozen=True, eq=False)
 class FittedModel:
     """An immutable value that segments any image with the same channels into the same classes."""
@@ -49,35 +55,91 @@ class FittedModel:
         *,
         mask: ArrayLike | None = None,
         scribbles: ArrayLike | None = None,
+        axes: str | None = None,
+        spacing: Sequence[float] | None = None,
+        maps: Iterable[str] = (),
         progress: ProgressCallback | None = None,
         threads: int | None = None,
     ) -> "Segmentation":
         """Segment `image` without fitting again. The keywords are those of `segment`."""
-        source = check_source(
-            image, self.settings.classes, mask, scribbles, len(self.auxiliary_names)
-        )
-        with working(progress, threads) as work:
-            scene = standardise(source, self.units, work.part(0, 0.03, "Decoding"))
-            return decode(self, scene, source.shape, work.part(0.03, 1))
+        channels = self.units.channels
+        if axes is None and channels > 1 and getattr(image, "shape", ())[2:] == (channels,):
+            axes = "YXC"
+        source = check_source(image, self.settings.classes, mask, scribbles, axes, spacing)
+        if source.channels != channels:
+            raise InputError(
+                f"the model was fitted to {channels} channel(s), "
+                f"but the image has {source.channels}"
+            )
+        result = Segmentation(self, source.kept(), threads)
+        result.compute(["labels", *check_maps(maps)], progress)
+        return result
 
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
-    """The classes of an image's pixels.
+    """The classes of an image's pixels. Maps other than the labels are made when first read.
 
     Attributes:
-        labels: Shaped like the image; 0..K-1 from dark to bright unless painted; 255 for no data.
-        probabilities: One more axis, of length K; uniform where there is no data.
-        auxiliary: The estimated U map, 255 for no data; None for a model without one.
-        weakening: The HEMC's coefficient P(u = Ω); None for other models.
         model: The fitted model, to apply to other images.
     """
 
-    labels: Labels
-    probabilities: Floats
-    auxiliary: Labels | None
-    weakening: Floats | None
     model: FittedModel
+    _source: Source = field(repr=False)
+    _threads: int | None = field(repr=False)
+    _maps: dict[str, Array] = field(default_factory=dict, repr=False)
+
+    @property
+    def grid(self) -> Grid:
+        """The image's spatial axes, which every map has."""
+        return self._source.grid
+
+    @property
+    def labels(self) -> Labels:
+        """0..K-1 from dark to bright unless painted; 255 for no data."""
+        return self._map("labels")
+
+    @property
+    def probabilities(self) -> Floats:
+        """With one more axis, of length K; uniform where there is no data."""
+        return np.moveaxis(self._map("probabilities"), 0, -1)
+
+    @property
+    def auxiliary(self) -> Labels | None:
+        """The estimated U map, 255 for no data; None for a model without one."""
+        return self._map("auxiliary") if self.has("auxiliary") else None
+
+    @property
+    def weakening(self) -> Floats | None:
+        """The HEMC's coefficient P(u = Ω); None for other models."""
+        return self._map("weakening") if self.has("weakening") else None
+
+    def has(self, name: str) -> bool:
+        """Whether the model gives the map `name`."""
+        return self.model.classifier.maker_of(name) is not None
+
+    def pending(self, names: Iterable[str]) -> list[str]:
+        """Those of the maps that the model gives, but that are not made yet."""
+        return [name for name in check_maps(names) if self.has(name) and name not in self._maps]
+
+    def compute(self, names: Iterable[str], progress: ProgressCallback | None = None) -> None:
+        """Make these maps now, together, which is quicker than one by one."""
+        if self.pending(names := list(names)):
+            with working(progress, self._threads):
+                self._decode(names, Sampler([self._source], self.model.units))
+
+    def _decode(self, names: Iterable[str], sampler: Sampler) -> None:
+        classes, grid = self.model.settings.classes, self.grid
+        maps = empty_maps(self.pending(names), grid.box, classes)
+        decode_image(self.model.classifier, classes, self._source, sampler, maps)
+        self._maps.update(
+            {name: each.reshape(*each.shape[:-3], *grid.shape) for name, each in maps.items()}
+        )
+
+    def _map(self, name: str) -> Array:
+        if name not in self._maps:
+            self.compute([name])
+        return self._maps[name]
 
     @property
     def iterations(self) -> int:
@@ -100,35 +162,9 @@ class Segmentation:
         return self.model.record.bic
 
 
-def decode(model: FittedModel, scene: Scene, shape: tuple[int, ...], work: Work) -> Segmentation:
-    """Give each pixel its most probable class (MPM), and mark those without data."""
-    posterior = model.classifier.decode(scene, work.part(0, 0.95, "Decoding"))
-    labels = np.empty(scene.valid.shape, np.uint8)
-    work.part(0.95, 1, "Decoding").map(
-        lambda rows: _label_rows(posterior, scene, labels, rows), row_bands(labels.shape)
-    )
-    probabilities, auxiliary, weakening = posterior
-    return Segmentation(
-        labels.reshape(shape),
-        np.moveaxis(probabilities.reshape(-1, *shape), 0, -1),
-        None if auxiliary is None else auxiliary.reshape(shape),
-        None if weakening is None else weakening.reshape(shape),
-        model,
-    )
-
-
-def _label_rows(posterior: Posterior, scene: Scene, labels: Labels, rows: slice) -> None:
-    probabilities = posterior.probabilities[:, rows]
-    if scene.scribbles is not None:
-        painted = scene.scribbles[rows] != NO_LABEL
-        classes = np.arange(len(probabilities))[:, None]
-        probabilities[:, painted] = scene.scribbles[rows][painted] == classes
-    labels[rows] = most_probable(probabilities)
-    missing = ~scene.valid[rows]
-    if missing.any():
-        labels[rows][missing] = NO_LABEL
-        probabilities[:, missing] = 1 / len(probabilities)
-        if posterior.auxiliary is not None:
-            posterior.auxiliary[rows][missing] = NO_LABEL
-        if posterior.weakening is not None:
-            posterior.weakening[rows][missing] = 0
+def check_maps(names: Iterable[str]) -> list[str]:
+    """The names, each once, if they are all of maps."""
+    wanted = [names] if isinstance(names, str) else list(dict.fromkeys(names))
+    for name in wanted:
+        require_choice("each of maps", name, MAPS)
+    return wanted

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import NamedTuple
 
 from .errors import InputError
+from .files.stored.tags import stored
 
 MAX_CLASSES = 16
 MAX_REGIMES = 8
@@ -52,6 +53,7 @@ NOISES = {"auto": "Choose the noise law that suits the image"} | {
 ESTIMATORS = {"ml": "Maximum likelihood", "bayes": "Bayesian, with a Normal-Inverse-Gamma prior"}
 
 
+@stored("settings")
 @dataclass(frozen=True)
 class Settings:
     """The keywords of `segment` that decide its result. A model ignores those it has no use for.

@@ -3,7 +3,8 @@
 import imageio.v3 as iio
 import numpy as np
 
-from peanoseg.core import Array, add_noise, draw_classes
+from peanoseg.core import add_noise, draw_classes
+from peanoseg.core.internal import Array
 
 from . import SAMPLES
 

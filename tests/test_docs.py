@@ -10,7 +10,8 @@ import pytest
 from PIL import Image
 
 from peanoseg.app.cli import main
-from peanoseg.core import NO_LABEL, Strokes, add_noise, draw_classes, write_scribbles
+from peanoseg.core import Strokes, add_noise, draw_classes, write_scribbles
+from peanoseg.core.internal import NO_LABEL
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -8,12 +8,12 @@ from peanoseg.core import (
     ChainRow,
     RiskRow,
     chain_table,
-    check_targets,
     draw_classes,
     read_truth,
     risk_ratios,
     risk_table,
 )
+from peanoseg.core.internal import check_targets
 
 from ..jobs import write_csv
 from .console import Watch, say, say_table

@@ -7,15 +7,8 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from peanoseg.core import (
-    DEFAULT_OUTPUTS,
-    MODELS,
-    NOISES,
-    OUTPUTS,
-    InputError,
-    Settings,
-    read_scribbles,
-)
+from peanoseg.core import OUTPUTS, InputError, Settings, read_scribbles
+from peanoseg.core.internal import DEFAULT_OUTPUTS, MODELS, NOISES
 
 from ..jobs import Batch, Destination, Outcome, Recipe
 from .console import Watch, complain, say

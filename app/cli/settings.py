@@ -5,15 +5,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from peanoseg.core import (
-    ESTIMATORS,
-    MAX_CLASSES,
-    MAX_REGIMES,
-    MAX_SCANS,
-    MODELS,
-    NOISES,
-    Settings,
-)
+from peanoseg.core import Settings
+from peanoseg.core.internal import ESTIMATORS, MAX_CLASSES, MAX_REGIMES, MAX_SCANS, MODELS, NOISES
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:

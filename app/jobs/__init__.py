@@ -3,6 +3,8 @@
 from .batch import Batch, BatchResult
 from .failures import explain
 from .job import Outcome
+from .planes import Stack, segment_plane
+from .progress import portion
 from .recipe import Destination, Recipe
 from .scripts import as_command, as_python
 from .sources import find_images
@@ -14,9 +16,12 @@ __all__ = [
     "Destination",
     "Outcome",
     "Recipe",
+    "Stack",
     "as_command",
     "as_python",
     "explain",
     "find_images",
+    "portion",
+    "segment_plane",
     "write_csv",
 ]

@@ -7,17 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from peanoseg.core import (
-    Cancelled,
-    InputError,
-    Progress,
-    ProgressCallback,
-    load_model,
-)
+from peanoseg.core import Cancelled, InputError, Progress, load_model
+from peanoseg.core.internal import ProgressCallback
 
 from .failures import explain
 from .job import Job, Outcome
-from .planes import portion
+from .progress import portion
 from .recipe import Destination, Recipe
 from .sources import Companions, distinct_stems, find_images, named_like_result
 from .summary import write_summary

@@ -2,27 +2,33 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from peanoseg.core import (
+    OUTPUTS,
     Legend,
+    export,
+    export_stack,
+    load_legend,
+    load_model,
+    read_image,
+    read_scribbles,
+    save_model,
+)
+from peanoseg.core.internal import (
     ProgressCallback,
     check_targets,
     count_planes,
-    export,
-    export_stack,
     fingerprint,
-    load_legend,
     output_paths,
     read_report,
-    save_model,
     was_made_by,
 )
 
-from .planes import Planes
+from .planes import Stack
 from .recipe import Destination, Recipe
 
 
@@ -85,10 +91,10 @@ class Job:
         check_targets(
             filter(None, [to.model, *([] if kept else self.targets)]), to.overwrite, inputs
         )
-        record = self._record
-        planes = Planes(self.image, self.recipe, threads)
-        legend = self._legend(planes)
-        results = planes.segmented(progress)
+        recipe, record, legend = self.recipe, self._record, self._legend()
+        model = recipe.settings if recipe.model is None else load_model(recipe.model)
+        maps = {OUTPUTS[name].needs for name in self._outputs}
+        results = self._stack().segmented(model, maps, progress, threads)
         first = result, image, truth = next(results)
         where = to.folder, self.stem, self._outputs, to.overwrite
         notes: dict[str, Any] = {"legend": legend, "recipe": record, "inputs": inputs}
@@ -125,9 +131,17 @@ class Job:
             "tiff": self.destination.tiff,
         }
 
-    def _legend(self, planes: Planes) -> Legend | None:
+    def _stack(self) -> Stack:
+        recipe = self.recipe
+        painted = recipe.painted_plane if recipe.plane is None else recipe.plane
+        if recipe.scribbles and recipe.plane is None:
+            read_image(self.image, painted)  # which refuses a plane that the file lacks
+        strokes = {painted: partial(read_scribbles, recipe.scribbles)} if recipe.scribbles else {}
+        return Stack(self.image, recipe.channels, recipe.mask, recipe.truth, recipe.plane, strokes)
+
+    def _legend(self) -> Legend | None:
         if self.destination.legend is not None:
             return self.destination.legend
         if self.recipe.model is not None:
             return load_legend(self.recipe.model)
-        return planes.strokes.legend if planes.strokes else None
+        return read_scribbles(self.recipe.scribbles).legend if self.recipe.scribbles else None

@@ -1,7 +1,8 @@
-"""Segmenting the planes of one file with one fit, while holding few of them in memory."""
+"""Segmenting the planes of one file with one model, for the window and the command alike."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
 from itertools import repeat
 from pathlib import Path
 
@@ -9,23 +10,18 @@ from peanoseg.core import (
     FittedModel,
     Image,
     InputError,
-    Labels,
-    Progress,
-    ProgressCallback,
     Segmentation,
-    count_planes,
+    Settings,
+    Strokes,
     fit,
-    load_model,
-    read_image,
     read_mask,
     read_planes,
-    read_scribbles,
     read_truth,
-    read_truths,
     segment,
 )
+from peanoseg.core.internal import Bools, Labels, ProgressCallback, count_planes, read_truths
 
-from .recipe import Recipe
+from .progress import portion
 
 # A stack's model is fitted to as many planes as hold this many values, within these bounds.
 _FITTED_VALUES = 1 << 24
@@ -33,94 +29,108 @@ _FITTED_PLANES = (3, 64)
 _FITTING_SHARE = 0.2
 
 
-def portion(
-    progress: ProgressCallback, start: float, stop: float, title: str = ""
-) -> ProgressCallback:
-    """A callback that fills the stretch of `progress` from `start` to `stop`."""
+def segment_plane(
+    image: Image,
+    model: FittedModel | Settings,
+    mask: Bools | None,
+    strokes: Strokes | None,
+    maps: Collection[str],
+    progress: ProgressCallback,
+    threads: int | None = None,
+) -> Segmentation:
+    """Apply `model`, or fit one with these settings, heeding the mask and all that is painted."""
+    method: Callable[..., Segmentation] = (
+        model.apply if isinstance(model, FittedModel) else partial(segment, **asdict(model))
+    )
+    scribbles = strokes.scribbles if strokes else None
+    return method(
+        _masked(image, mask, strokes),
+        scribbles=scribbles,
+        maps=maps,
+        progress=progress,
+        threads=threads,
+    )
 
-    def report(step: Progress) -> object:
-        stage = ": ".join(filter(None, [title, step.stage]))
-        return progress(Progress(start + step.fraction * (stop - start), stage))
 
-    return report
-
-
-class Planes:
-    """The planes of a file that a recipe asks for, with their strokes, masks and truths.
+@dataclass(frozen=True)
+class Stack:
+    """Planes of a file with their masks and truths, of which few are in memory at once.
 
     Attributes:
-        strokes: What was painted, if anything.
+        only: The one plane that is wanted; None for all.
+        strokes: For each painted plane, what gives its strokes from the plane's shape.
     """
 
-    def __init__(self, path: Path, recipe: Recipe, threads: int | None) -> None:
-        self._path, self._recipe, self._threads = path, recipe, threads
-        total = count_planes(path)
-        self._numbers = range(total) if recipe.plane is None else [recipe.plane]
-        painted = recipe.painted_plane if recipe.scribbles else 0
-        first = painted if recipe.plane is None else recipe.plane
-        self._first = read_image(path, first, recipe.channels)
-        painting = recipe.scribbles
-        self.strokes = read_scribbles(painting, self._first.shape) if painting else None
-        for companion in filter(None, [recipe.mask, recipe.truth]):
-            if (planes := count_planes(companion)) not in (1, total):
-                raise InputError(f"{companion} has {planes} planes, but {path} has {total}")
+    path: Path
+    channels: Sequence[int] | None = None
+    mask: Path | None = None
+    truth: Path | None = None
+    only: int | None = None
+    strokes: Mapping[int, Callable[[tuple[int, ...]], Strokes]] = field(default_factory=dict)
 
     def segmented(
-        self, progress: ProgressCallback
+        self,
+        model: FittedModel | Settings,
+        maps: Collection[str],
+        progress: ProgressCallback,
+        threads: int | None = None,
     ) -> Iterator[tuple[Segmentation, Image, Labels | None]]:
         """Each plane's result, image and truth, as `export_stack` takes them."""
-        recipe, count = self._recipe, len(self._numbers)
-        model = None if recipe.model is None else load_model(recipe.model)
-        images = [self._first] if count == 1 else self._read(self._numbers)
-        # A plane's truth is read before its fit, so that a wrong file is refused at once.
-        for index, (image, truth) in enumerate(zip(images, self._truths(), strict=False)):
-            if model is None and count > 1:
-                model = self._fit(portion(progress, 0, _FITTING_SHARE))
+        count, truths = len(self._numbers), None
+        for index, image in enumerate(read_planes(self.path, self._numbers, self.channels)):
+            # A plane's truth is read before its fit, so that a wrong file is refused at once.
+            truth = next(truths := truths or self._truths(image))
+            if isinstance(model, Settings) and count > 1:
+                model = self._fit(
+                    model, image.pixels.size, portion(progress, 0, _FITTING_SHARE), threads
+                )
                 progress = portion(progress, _FITTING_SHARE, 1)
             title = f"Plane {index + 1} of {count}" if count > 1 else ""
             share = portion(progress, index / count, (index + 1) / count, title)
-            yield self._segment(image, model, share), image, truth
+            yield (
+                segment_plane(image, model, *self._markings(image), maps, share, threads),
+                image,
+                truth,
+            )
 
-    def _segment(
-        self, image: Image, model: FittedModel | None, progress: ProgressCallback
-    ) -> Segmentation:
-        masked, scribbles, threads = self._masked(image), self._scribbles(image), self._threads
-        if model is not None:
-            return model.apply(masked, scribbles=scribbles, progress=progress, threads=threads)
-        settings = asdict(self._recipe.settings)
-        return segment(masked, scribbles=scribbles, progress=progress, threads=threads, **settings)
+    @cached_property
+    def _numbers(self) -> Sequence[int]:
+        total = count_planes(self.path)
+        for companion in filter(None, [self.mask, self.truth]):
+            if (planes := count_planes(companion)) not in (1, total):
+                raise InputError(f"{companion} has {planes} planes, but {self.path} has {total}")
+        return range(total) if self.only is None else [self.only]
 
-    def _fit(self, progress: ProgressCallback) -> FittedModel:
-        """Fit to planes spread evenly through the stack, the painted one first."""
+    def _fit(
+        self, settings: Settings, values: int, progress: ProgressCallback, threads: int | None
+    ) -> FittedModel:
+        """Fit to planes of so many `values`, spread through the stack, a painted one first."""
         total, (least, most) = len(self._numbers), _FITTED_PLANES
-        count = min(total, most, max(least, _FITTED_VALUES // self._first.pixels.size))
-        chosen = [(2 * index + 1) * total // (2 * count) for index in range(count)]
-        if self.strokes is not None:
-            chosen = list(dict.fromkeys([self._first.plane, *chosen]))
+        count = min(total, most, max(least, _FITTED_VALUES // values))
+        chosen = dict.fromkeys(
+            [*self.strokes, *((2 * at + 1) * total // (2 * count) for at in range(count))]
+        )
+        planes = [
+            (image, *self._markings(image))
+            for image in read_planes(self.path, chosen, self.channels)
+        ]
+        scribbles = planes[0][2].scribbles if planes[0][2] else None
+        images = [_masked(*plane) for plane in planes]
         return fit(
-            map(self._masked, self._read(chosen)),
-            scribbles=self._scribbles(self._first),
-            progress=progress,
-            threads=self._threads,
-            **asdict(self._recipe.settings),
+            images, scribbles=scribbles, progress=progress, threads=threads, **asdict(settings)
         )
 
-    def _read(self, numbers: Iterable[int]) -> Iterator[Image]:
-        return read_planes(self._path, numbers, self._recipe.channels)
+    def _markings(self, image: Image) -> tuple[Bools | None, Strokes | None]:
+        mask = None if self.mask is None else read_mask(self.mask, image.shape, image.plane)
+        return mask, self.strokes[image.plane](image.shape) if image.plane in self.strokes else None
 
-    def _scribbles(self, image: Image) -> Labels | None:
-        return self.strokes.scribbles if self.strokes and image.plane == self._first.plane else None
+    def _truths(self, first: Image) -> Iterator[Labels | None]:
+        if self.truth is not None and len(self._numbers) > 1 and count_planes(self.truth) > 1:
+            return read_truths(self.truth, first.shape)
+        return repeat(read_truth(self.truth, first.shape, first.plane) if self.truth else None)
 
-    def _masked(self, image: Image) -> Image:
-        valid = image.valid
-        if self._recipe.mask is not None:
-            valid = valid & read_mask(self._recipe.mask, image.shape, image.plane)
-        if self.strokes and image.plane == self._first.plane and self.strokes.mask is not None:
-            valid = valid & self.strokes.mask
-        return replace(image, valid=valid)
 
-    def _truths(self) -> Iterator[Labels | None]:
-        path, shape = self._recipe.truth, self._first.shape
-        if path is not None and len(self._numbers) > 1 and count_planes(path) > 1:
-            return read_truths(path, shape)
-        return repeat(read_truth(path, shape, self._first.plane) if path else None)
+def _masked(image: Image, mask: Bools | None, strokes: Strokes | None) -> Image:
+    for kept in (mask, strokes.mask if strokes else None):
+        image = image if kept is None else replace(image, valid=image.valid & kept)
+    return image

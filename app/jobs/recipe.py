@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from peanoseg.core import DEFAULT_OUTPUTS, Legend, Settings
+from peanoseg.core import Legend, Settings
+from peanoseg.core.internal import DEFAULT_OUTPUTS
 
 
 @dataclass(frozen=True)

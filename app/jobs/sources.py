@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from peanoseg.core import IMAGE_SUFFIXES, MAX_CLASSES, OUTPUTS, InputError, output_paths
+from peanoseg.core import OUTPUTS, InputError
+from peanoseg.core.internal import IMAGE_SUFFIXES, MAX_CLASSES, output_paths
 
 _RESULT_ENDINGS = tuple(
     path.name.removeprefix("stem")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from peanoseg.core import atomic_write
+from peanoseg.core.internal import atomic_write
 
 from .job import Outcome
 from .recipe import Destination

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peanoseg.core import NO_LABEL, Array, Doubles, scan_order
+from peanoseg.core import scan_order
+from peanoseg.core.internal import NO_LABEL, Array, Doubles
 
 from .document import Document
 from .runs import Run

@@ -7,20 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from peanoseg.core import (
+    Image,
+    InputError,
+    add_noise,
+    read_image,
+    read_mask,
+    read_truth,
+    sample_set,
+)
+from peanoseg.core.internal import (
     MAX_CLASSES,
     NO_LABEL,
     Array,
     Bools,
     Floats,
-    Image,
-    InputError,
     Labels,
-    add_noise,
     display_levels,
-    read_image,
-    read_mask,
-    read_truth,
-    sample_set,
 )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peanoseg.core import IGNORED, MAX_CLASSES, NO_LABEL, Labels, colour_table
+from peanoseg.core.internal import IGNORED, MAX_CLASSES, NO_LABEL, Labels, colour_table
 
 from .camera import Crop
 from .runs import Run, names_of
@@ -22,7 +22,7 @@ class Exhibit:
     Attributes:
         title: Tells it from every other pane.
         note: A line beneath the title.
-        layer: The map; None while its run is awaited.
+        layer: The map; None while it is awaited.
         run: The run that it is a view of.
         score: The error against the truth, if there is one.
         stale: Whether it no longer matches the image or the strokes; the note then says why.
@@ -55,8 +55,10 @@ def exhibits_of(session: Session, view: str) -> list[Exhibit]:
     """One view of every run that has it, and that has the image's size."""
     found = []
     for name, run in session.named_runs().items():
-        if session.fits_panes(run) and (layer := VIEWS[view].layer(session, run)):
-            title = name if view == "labels" else f"{name}: {VIEWS[view].title}"
+        title = name if view == "labels" else f"{name}: {VIEWS[view].title}"
+        if session.fits_panes(run) and run.result.pending([VIEWS[view].needs]):
+            found.append(Exhibit(title, "working…", None, run))
+        elif session.fits_panes(run) and (layer := VIEWS[view].layer(session, run)):
             note, stale = session.note(run), bool(session.flaw(run))
             if view == "probability" and not stale:
                 label = session.display.probable_class

@@ -1,28 +1,17 @@
 """Several runs' files, written together: names first checked, then each run exported."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from peanoseg.core import (
-    OUTPUTS,
-    Image,
-    Labels,
-    Legend,
-    Progress,
-    Segmentation,
-    atomic_write,
-    check_targets,
-    export,
-    export_stack,
-    output_paths,
-)
+from peanoseg.core import OUTPUTS, Legend, export, export_stack
+from peanoseg.core.internal import atomic_write, check_targets, output_paths
 
-from .document import with_part
-from .painting import History
-from .runner import perform
-from .runs import Request, Run
+from ..jobs import Stack, portion
+from .painting import History, strokes_of
+from .runs import Run
 from .tasks import Task
 
 
@@ -54,7 +43,7 @@ class Export:
         tiff = self.tiff or self.stack is not None
         paths = output_paths(self.folder, self.stem, [])  # which checks the stem
         for name, run in self.runs.items():
-            outputs = [key for key in self.outputs if OUTPUTS[key].available(run.result)]
+            outputs = [key for key in self.outputs if run.result.has(OUTPUTS[key].needs)]
             classes = run.settings.classes
             paths += output_paths(self.folder, self._stem(name), outputs, classes, tiff=tiff)
         return paths + ([self._figure_path] if self.figure else [])
@@ -64,7 +53,10 @@ class Export:
         paths = self.paths()
         check_targets(paths, overwrite, self.inputs)
         for index, (name, run) in enumerate(self.runs.items()):
-            task.report(Progress(index / len(self.runs), ""))
+            share = portion(task.report, index / len(self.runs), (index + 1) / len(self.runs))
+            maps = {OUTPUTS[key].needs for key in self.outputs}
+            if self.stack is None:
+                run.result.compute(maps, share)
             where = self.folder, self._stem(name), self.outputs, overwrite
             with task.saving:
                 if self.stack is None:
@@ -73,28 +65,31 @@ class Export:
                         run.result, image, *where, tiff=self.tiff, truth=truth, legend=self.legend
                     )
                 else:
-                    export_stack(self._planes(run, task, index), *where, legend=self.legend)
+                    export_stack(
+                        self._stack(run).segmented(run.result.model, maps, share),
+                        *where,
+                        legend=self.legend,
+                    )
         if self.figure is not None:
             with task.saving, atomic_write(self._figure_path, overwrite) as file:
                 file.write(self.figure())
         return paths
 
-    def _planes(
-        self, run: Run, task: Task, index: int
-    ) -> Iterator[tuple[Segmentation, Image, Labels | None]]:
-        document, request = run.document, Request(run.settings, run.result.model)
-        for plane in range(document.image.planes):
-            task.report(Progress((index + plane / document.image.planes) / len(self.runs), ""))
-            if plane == document.image.plane:
-                yield run.result, document.image, None
-            else:
-                part = with_part(document, plane, document.channels)
-                strokes = (self.stack or {}).get(plane, ())
-                yield (
-                    perform(request, part, strokes, lambda _: task.check()).result,
-                    part.image,
-                    None,
-                )
+    def _stack(self, run: Run) -> Stack:
+        document, histories = (
+            run.document,
+            {**(self.stack or {}), run.document.image.plane: run.strokes},
+        )
+        assert document.image.path is not None
+        strokes = {plane: partial(strokes_of, each) for plane, each in histories.items() if each}
+        return Stack(
+            document.image.path,
+            document.channels,
+            document.mask_path,
+            document.truth_path,
+            None,
+            strokes,
+        )
 
     def _stem(self, name: str) -> str:
         slug = re.sub(r"[^a-z0-9]+", "-", name.lower().replace("=", "")).strip("-")

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from peanoseg.core import NO_LABEL, Array, Labels, colour_labels, colour_table
+from peanoseg.core.internal import NO_LABEL, Array, Labels, colour_labels, colour_table
 
 NO_DATA = "no data"
 

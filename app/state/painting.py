@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from peanoseg.core import NO_LABEL, Array, Labels
+from peanoseg.core import Strokes
+from peanoseg.core.internal import NO_LABEL, Array, Labels
 
 from .camera import Point
 
@@ -130,9 +131,9 @@ class Painting:
         self._painted += int(np.count_nonzero(new != NO_LABEL) - np.count_nonzero(old != NO_LABEL))
 
 
-def replay(history: History, shape: tuple[int, int]) -> Labels:
-    """The marks that `history` leaves, in a new array."""
+def strokes_of(history: History, shape: tuple[int, ...]) -> Strokes:
+    """What `history` leaves painted, in a new array."""
     marks = np.full(shape, NO_LABEL, np.uint8)
     for edit in history:
         marks.put(edit.places, edit.after)
-    return marks
+    return Strokes(marks)

@@ -1,30 +1,26 @@
 """Starts runs in the background, and adds them to the session as they finish."""
 
 import time
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from peanoseg.core import (
-    MODELS,
-    FittedModel,
-    InputError,
-    Progress,
-    Segmentation,
-    Strokes,
-    segment,
-)
+from peanoseg.core import FittedModel, InputError, Progress
+from peanoseg.core.internal import MODELS
 
+from ..jobs import portion, segment_plane
 from .document import Document
 from .kernels import Kernels
-from .painting import History, replay
+from .painting import History, strokes_of
 from .runs import Measures, Request, Run, measure
 from .session import Session
 from .tasks import Task, Tasks
+from .views import wanted_maps
 
 _SEGMENTING = "segmenting"
 _MEASURING = "measuring"
+_MAPPING = "mapping"
 
 
 @dataclass
@@ -35,6 +31,7 @@ class Runner:
     tasks: Tasks
     kernels: Kernels
     complain: Callable[[str], object]
+    _mapped: list[Run] = field(default_factory=list)
 
     def segment(self) -> None:
         """Run each ticked model."""
@@ -100,10 +97,30 @@ class Runner:
         if jobs:
             self.tasks.start("Measuring", _MEASURING, work)
 
+    def complete_maps(self) -> None:
+        """Make the maps that a ticked view wants, for the runs that were made without them."""
+        maps = wanted_maps(self.session)
+        runs = [run for run in self.session.runs if run.shown and run.result.pending(maps)]
+        if not runs:
+            self._mapped = []
+
+        def work(task: Task) -> None:
+            for index, run in enumerate(runs):
+                run.result.compute(
+                    maps, portion(task.report, index / len(runs), (index + 1) / len(runs))
+                )
+                task.post(lambda _: None, None)
+
+        # After a failure or a cancel, runs are not tried again until the view is ticked anew.
+        if not self.tasks.busy(_MAPPING) and any(run not in self._mapped for run in runs):
+            self._mapped = runs
+            self.tasks.start("Working out probabilities", _MAPPING, work)
+
     def _start(self, requests: list[Request]) -> None:
         document, strokes = self.session.document, self.session.painting.content
         if document is None:
             return
+        maps = wanted_maps(self.session)
 
         def work(task: Task) -> None:
             self.kernels.wait(task)
@@ -114,12 +131,10 @@ class Runner:
                 def report(progress: Progress, at: int = index) -> None:
                     if progress.log_likelihood is not None:
                         requests[at].likelihoods.append(progress.log_likelihood)
-                    task.report(
-                        progress._replace(fraction=(at + progress.fraction) / len(requests))
-                    )
+                    portion(task.report, at / len(requests), (at + 1) / len(requests))(progress)
 
                 try:
-                    outcome: Run | str = perform(request, document, strokes, report)
+                    outcome: Run | str = _perform(request, document, strokes, maps, report)
                 except InputError as error:
                     outcome = str(error)
                 task.post(partial(self._finish, request), outcome)
@@ -136,25 +151,24 @@ class Runner:
             self.measure()
 
 
-def perform(
-    request: Request, document: Document, history: History, report: Callable[[Progress], None]
+def _perform(
+    request: Request,
+    document: Document,
+    history: History,
+    maps: Collection[str],
+    report: Callable[[Progress], None],
 ) -> Run:
     """Segment `document` with its mask and the strokes of `history`. Call it from a worker."""
     started = time.perf_counter()
-    mask, scribbles = document.mask, None
-    if history:
-        strokes = Strokes(replay(history, document.shape))
-        if strokes.classes > request.settings.classes:
-            raise InputError(
-                f"the strokes use {strokes.classes} classes, but only {request.settings.classes} "
-                "are asked for: raise Classes, or erase the others"
-            )
-        scribbles, kept = strokes.scribbles, strokes.mask
-        mask = mask if kept is None else kept if mask is None else kept & mask
-    method: Callable[..., Segmentation] = (
-        request.model.apply if request.model else partial(segment, **asdict(request.settings))
+    strokes = strokes_of(history, document.shape) if history else None
+    if strokes and strokes.classes > request.settings.classes:
+        raise InputError(
+            f"the strokes use {strokes.classes} classes, but only {request.settings.classes} "
+            "are asked for: raise Classes, or erase the others"
+        )
+    result = segment_plane(
+        document.image, request.model or request.settings, document.mask, strokes, maps, report
     )
-    result = method(document.image, mask=mask, scribbles=scribbles, progress=report)
     seconds = time.perf_counter() - started
     files = {} if request.model_path is None else {"model": request.model_path}
     return Run(result, document, history, seconds, request.model is not None, files)

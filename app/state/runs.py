@@ -8,19 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from peanoseg.core import (
-    MODELS,
-    NO_LABEL,
     Agreement,
-    Array,
-    Doubles,
     FittedModel,
-    Labels,
     Segmentation,
     Settings,
     class_counts,
     class_means,
     compare,
 )
+from peanoseg.core.internal import MODELS, NO_LABEL, Array, Doubles, Labels
 
 from .document import Document
 from .painting import History

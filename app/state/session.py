@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from peanoseg.core import IGNORED, MODELS, NO_LABEL, Legend, Settings
+from peanoseg.core import Legend, Settings
+from peanoseg.core.internal import IGNORED, MODELS, NO_LABEL
 
 from .camera import Camera, Point
 from .document import Document
@@ -32,6 +33,7 @@ class Display:
         reference: The name of the run that the others are compared with.
         enlarged: The title of the pane that fills the window alone.
         pointer: The image point under the crosshair.
+        scanning: Whether the plot along the scan is open, which offers every view.
     """
 
     views: set[str] = field(default_factory=lambda: {"labels", "auxiliary"})
@@ -41,6 +43,7 @@ class Display:
     reference: str = ""
     enlarged: str | None = None
     pointer: Point | None = None
+    scanning: bool = False
 
 
 @dataclass

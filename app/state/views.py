@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peanoseg.core import (
+from peanoseg.core import uncertainty
+from peanoseg.core.internal import (
     AUXILIARY_COLOURS,
     MAX_CLASSES,
     NO_LABEL,
@@ -20,7 +21,6 @@ from peanoseg.core import (
     display_pixels,
     outlines,
     overlay,
-    uncertainty,
 )
 
 from .camera import Crop
@@ -59,11 +59,15 @@ class Layer:
 
 
 class View(NamedTuple):
-    """One way to look at a run. `layer` gives None for a run that lacks this view."""
+    """One way to look at a run. `layer` gives None for a run that lacks this view.
+
+    `needs` names the result's map that it shows.
+    """
 
     title: str
     summary: str
     layer: Callable[[Session, Run], Layer | None]
+    needs: str = "labels"
 
 
 def image_layer(session: Session, document: Document) -> Layer:
@@ -185,8 +189,12 @@ VIEWS = {
     ),
     "overlay": View("Overlay", "The classes' colours over the image.", _overlay),
     "outlines": View("Outlines", "The borders between classes, over the image.", _outlines),
-    "probability": View("Probability", "How likely one class is at each pixel.", _probability),
-    "uncertainty": View("Uncertainty", "The chance that each label is wrong.", _uncertainty),
+    "probability": View(
+        "Probability", "How likely one class is at each pixel.", _probability, "probabilities"
+    ),
+    "uncertainty": View(
+        "Uncertainty", "The chance that each label is wrong.", _uncertainty, "probabilities"
+    ),
     "weakening": View(
         "Weakening", "How little the HEMC trusts a pixel's neighbours. HEMC only.", _weakening
     ),
@@ -195,3 +203,9 @@ VIEWS = {
         "Disagreement", "Where one run differs from another. Needs two runs.", _disagreement
     ),
 }
+
+
+def wanted_maps(session: Session) -> set[str]:
+    """Those of the ticked views, and those of U, which are small and which the plots show too."""
+    views = VIEWS if session.display.scanning else session.display.views
+    return {"auxiliary", "weakening", *(VIEWS[view].needs for view in views)}

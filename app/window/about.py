@@ -5,7 +5,7 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from peanoseg.core import software
+from peanoseg.core.internal import software
 from peanoseg.resources import SAMPLES
 
 from .prompts import show_dialog

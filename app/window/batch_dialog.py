@@ -8,7 +8,8 @@ from tempfile import TemporaryDirectory
 
 from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QRadioButton, QWidget
 
-from peanoseg.core import DEFAULT_OUTPUTS, MODELS, FittedModel, InputError, save_model
+from peanoseg.core import FittedModel, InputError, save_model
+from peanoseg.core.internal import DEFAULT_OUTPUTS, MODELS
 
 from ..jobs import Batch, BatchResult, Destination, Outcome, Recipe
 from ..state.runs import Run

@@ -6,7 +6,8 @@ from html import escape
 import numpy as np
 from PySide6.QtWidgets import QTextBrowser
 
-from peanoseg.core import MAX_CLASSES, Legend
+from peanoseg.core import Legend
+from peanoseg.core.internal import MAX_CLASSES
 
 from ..state.keys import number
 from ..state.runs import Run

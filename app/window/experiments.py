@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
-from peanoseg.core import MAX_NOISE_LEVEL, NOISE_KINDS, SETS
+from peanoseg.core import SETS
+from peanoseg.core.internal import MAX_NOISE_LEVEL, NOISE_KINDS
 
 from ..state.document import Document, from_set, with_noise
 from .controls import choice, label, spin, tip

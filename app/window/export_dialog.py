@@ -6,7 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from peanoseg.core import DEFAULT_OUTPUTS, AlreadyExistsError, InputError
+from peanoseg.core import AlreadyExistsError, InputError
+from peanoseg.core.internal import DEFAULT_OUTPUTS
 
 from ..state.exhibits import exhibits
 from ..state.exports import Export

@@ -42,6 +42,7 @@ class Hub(QObject):
     def update(self) -> None:
         """Show the session as it now is, and watch over any task that was started."""
         self.runner.forget_abandoned()
+        self.runner.complete_maps()
         self.watch()
         self.changed.emit()
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QMenu
 
-from peanoseg.core import NO_LABEL
+from peanoseg.core.internal import NO_LABEL
 from peanoseg.resources import SAMPLES
 
 from ..jobs import as_command, as_python

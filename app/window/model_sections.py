@@ -7,7 +7,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSpinBox
 
-from peanoseg.core import ESTIMATORS, MAX_REGIMES, MAX_SCANS, MODELS, NOISES, Settings
+from peanoseg.core import Settings
+from peanoseg.core.internal import ESTIMATORS, MAX_REGIMES, MAX_SCANS, MODELS, NOISES
 
 from .commands import Commands
 from .controls import Section, action_button, choice, row, spin, tick

@@ -9,7 +9,7 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from peanoseg.core import IMAGE_SUFFIXES
+from peanoseg.core.internal import IMAGE_SUFFIXES
 from peanoseg.resources import SAMPLES
 
 from ..state.document import Document, class_count, from_pixels, open_file, with_part

@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QListWidget, QListWidgetItem
 
-from peanoseg.core import MAX_CLASSES, Legend
+from peanoseg.core import Legend
+from peanoseg.core.internal import MAX_CLASSES
 
 from ..state.session import MAX_BRUSH_WIDTH, TOOLS
 from .commands import Commands

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage
 
-from peanoseg.core import Array, Bools, Labels
+from peanoseg.core.internal import Array, Bools, Labels
 
 Format = QImage.Format
 

@@ -4,7 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from peanoseg.core import CLASS_COLOURS, NO_LABEL
+from peanoseg.core.internal import CLASS_COLOURS, NO_LABEL
 
 from ..state.curves import Scan, histogram, sample_scan
 from ..state.exhibits import Exhibit, exhibits, exhibits_of
@@ -132,7 +132,7 @@ class ScanPlot(Plot):
         shape = self._session.camera.shape
         if self._asked == shape:
             return
-        self._asked = shape
+        self._asked, self._session.display.scanning = shape, True
 
         def work(task: Task) -> Scan:
             self._hub.kernels.wait(task)
@@ -143,3 +143,4 @@ class ScanPlot(Plot):
 
     def hideEvent(self, event: object) -> None:
         self._asked = None  # If it was cancelled, try again when next shown.
+        self._session.display.scanning = False

@@ -10,7 +10,8 @@ import numpy as np
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QWidget
 
-from peanoseg.core import FittedModel, Legend, atomic_write, load_legend, load_model, save_model
+from peanoseg.core import FittedModel, Legend, load_legend, load_model, save_model
+from peanoseg.core.internal import atomic_write
 
 from ..jobs import Recipe
 from ..state.document import Document

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from peanoseg.core import MAX_CLASSES
+from peanoseg.core.internal import MAX_CLASSES
 
 from .commands import Commands
 from .controls import (

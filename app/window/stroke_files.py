@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from peanoseg.core import Strokes, read_scribbles, write_scribbles
 
-from ..state.painting import History, Painting, replay
+from ..state.painting import History, Painting, strokes_of
 from .hub import Hub
 from .prompts import ask, ask_to_open, ask_to_save
 
@@ -58,7 +58,7 @@ class StrokeFiles:
         legend, inputs = self.hub.session.legend, self.hub.session.inputs(strokes=False)
 
         def write(path: Path) -> None:
-            write_scribbles(path, Strokes(replay(history, shape), legend), True, inputs)
+            write_scribbles(path, Strokes(strokes_of(history, shape).marks, legend), True, inputs)
 
         def chosen(path: Path) -> None:
             self.hub.save(path, write, then)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QToolBar, QVBoxLayout, QWidget
 
-from peanoseg.core import MODELS
+from peanoseg.core.internal import MODELS
 from peanoseg.resources import SAMPLES
 
 from ..state.views import VIEWS

@@ -1,100 +1,70 @@
-"""Auto with strokes: the classes' looks or a model of the noise, judged on strokes left out."""
-
-from dataclasses import replace
+"""Auto with strokes: learned appearance or a model of the noise, judged on strokes left out."""
 
 import numpy as np
 
-from ..arrays import NO_LABEL, Array, Bools, Labels
-from ..classifier import Classifier, Fit, FitRecord
-from ..looks.appearance import Lesson
-from ..probabilities import most_probable
-from ..sampling import patchwork
-from ..scene import Scene
+from ..arrays import Array, Bools
+from ..methods.anchors import stroke_groups
+from ..methods.classifier import Fit, FitRecord
+from ..methods.spatial.field_fitting import fit_field, fit_field_if_suited
+from ..methods.strokes.appearance import TrainingSet
+from ..numerics.sampling import Sampler
+from ..runtime.work import in_parallel
 from ..settings import Settings
-from ..spatial.field_fitting import fit_field, fit_field_if_suited
-from ..strokes import painted_sample
-from ..work import Work
-from .guessing import with_guessed_strokes
+from .guessing import unaided, with_guessed_strokes
 
 _FOLDS = 2
 # To unseat the favourite, a candidate must get this share more of the painted pixels right...
 _GAIN = 0.1
-# ...and by this many standard errors, which come from how the stretches of stroke differ.
+# ...and by this many standard errors, which come from how the groups of strokes differ.
 _CLEARLY = 1.5
 
 
-def fit_painted(scene: Scene, settings: Settings, work: Work, model: Fit | None = None) -> Fit:
-    """Choose between learning the classes' looks from the strokes and a model of the noise.
+def fit_painted(sampler: Sampler, settings: Settings, model: Fit | None = None) -> Fit:
+    """Choose between learning the classes' appearance from the strokes and a model of the noise.
 
     Strokes lie well inside their classes, so they can show that a candidate finds the wrong
     classes, but hardly that it draws better edges. A favourite therefore stands until it is
-    clearly beaten: a model whose assumptions the image bears out, or failing that the looks.
+    clearly beaten: a model whose assumptions the image bears out, or failing that the appearance.
 
     `model` is such a model, if the caller has fitted one; otherwise the field is tried.
     """
-    assert scene.scribbles is not None
-    model = model or fit_field_if_suited(scene, settings, work.part(0, 0.3))
+    painted, model = sampler.painted(), model or fit_field_if_suited(sampler, settings)
+    assert painted is not None
     if model is None:
-        completed = with_guessed_strokes(scene, settings, work.part(0.3, 0.5))
-        return _looks_unless_beaten(completed, settings, work.part(0.5, 1))
-    if any(k not in scene.scribbles for k in range(settings.classes)):
-        return model
-    return _model_unless_beaten(model, scene, settings, work.part(0.3, 1))
-
-
-def _model_unless_beaten(model: Fit, scene: Scene, settings: Settings, work: Work) -> Fit:
-    assert scene.scribbles is not None
-    found, places = _unaided(model.classifier, scene, work.part(0, 0.4)), painted_sample(scene)
-    tried = found[places] != NO_LABEL
-    missed = found[places] != scene.scribbles[places]
-    if missed[tried].sum() <= _GAIN * tried.sum():
-        return model
-    lesson = Lesson(scene, settings.classes, work.part(0.4, 0.7))
-    theirs = _missed_by_looks(lesson, settings.seed, work.part(0.7, 0.9))
-    return _looks(lesson, settings) if _beats(theirs, missed, tried, lesson) else model
-
-
-def _looks_unless_beaten(scene: Scene, settings: Settings, work: Work) -> Fit:
-    lesson = Lesson(scene, settings.classes, work.part(0, 0.3))
-    missed = _missed_by_looks(lesson, settings.seed, work.part(0.3, 0.5))
-    if missed.mean() > _GAIN:
-        field = fit_field(scene, settings, work.part(0.5, 0.8))
-        found = _unaided(field.classifier, scene, work.part(0.8, 0.9))[lesson.rows, lesson.columns]
-        if _beats(found != lesson.labels, missed, found != NO_LABEL, lesson):
+        painted = with_guessed_strokes(sampler, painted, settings)
+    else:
+        missed = unaided(model.classifier, sampler, painted.places) != painted.marks
+        if len(np.unique(painted.marks)) < settings.classes or missed.mean() <= _GAIN:
+            return model
+    training, groups = TrainingSet(sampler, painted, settings.classes), stroke_groups(painted)
+    held_out = _missed_when_held_out(training, groups, settings.seed)
+    if model is not None:
+        if not _beats(held_out, missed, groups):
+            return model
+    elif held_out.mean() > _GAIN:
+        field = fit_field(sampler, settings)
+        if _beats(
+            unaided(field.classifier, sampler, painted.places) != painted.marks, held_out, groups
+        ):
             return field
-    return _looks(lesson, settings)
+    return Fit(training.learn(np.ones(len(groups), bool), settings.seed), FitRecord())
 
 
-def _looks(lesson: Lesson, settings: Settings) -> Fit:
-    return Fit(lesson.learn(np.ones(len(lesson.labels), bool), settings.seed), FitRecord())
+def _beats(challenger: Bools, favourite: Bools, groups: Array) -> bool:
+    """Whether the challenger misses clearly fewer of the pixels."""
+    gains = np.bincount(groups, np.subtract(favourite, challenger, dtype=int))
+    return bool(gains.sum() > max(_GAIN * len(groups), _CLEARLY * float(np.linalg.norm(gains))))
 
 
-def _beats(challenger: Bools, favourite: Bools, tried: Bools, lesson: Lesson) -> bool:
-    """Whether the challenger misses clearly fewer of the lesson's `tried` pixels."""
-    gains = np.bincount(lesson.stretches, np.subtract(favourite, challenger, dtype=int) * tried)
-    return bool(gains.sum() > max(_GAIN * tried.sum(), _CLEARLY * float(np.linalg.norm(gains))))
-
-
-def _missed_by_looks(lesson: Lesson, seed: int, work: Work) -> Bools:
-    """(N,) the pixels that are got wrong by learning from the other stretches."""
-    folds = lesson.stretches % _FOLDS
+def _missed_when_held_out(training: TrainingSet, groups: Array, seed: int) -> Bools:
+    """(N,) the pixels that are got wrong by learning from the other groups."""
 
     def missed(fold: int) -> Array:
-        hidden = folds == fold
-        # A class with a single stretch cannot be learned without it.
-        used = ~hidden | ~np.isin(lesson.labels, lesson.labels[~hidden])
-        scores = lesson.learn(used, seed).perceptron.scores(lesson.features)
-        return np.asarray(hidden & (most_probable(scores) != lesson.labels))
+        hidden = groups % _FOLDS == fold
+        # A class with a single group cannot be learned without it.
+        used = ~hidden | ~np.isin(training.labels, training.labels[~hidden])
+        return np.asarray(
+            hidden & (training.predict(training.learn(used, seed)) != training.labels)
+        )
 
-    return np.asarray(np.any(work.map(missed, range(_FOLDS)), axis=0))
-
-
-def _unaided(model: Classifier, scene: Scene, work: Work) -> Labels:
-    """(H, W) what `model` finds when shown no strokes, in patches around them; elsewhere 255."""
-    patches, rows, columns = patchwork(scene)
-    places = rows[patches.valid], columns[patches.valid]
-    tried, found = np.zeros_like(scene.valid), np.full(scene.valid.shape, NO_LABEL, np.uint8)
-    tried[places] = True
-    probabilities = model.decode(replace(scene, valid=tried, scribbles=None), work).probabilities
-    found[places] = most_probable(probabilities[:, *places])
-    return found
+    return np.asarray(np.any(in_parallel(missed, range(_FOLDS)), axis=0))

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats
-from ..chains.decoding import ChainClassifier
-from ..planes import mix
-from ..probabilities import softmax
-from ..scene import Scene
-from ..work import Work
+from ..methods.chains.decoding import ChainClassifier
+from ..numerics.channels import mix
+from ..numerics.neighbours import NEIGHBOURS, differences, runs
+from ..numerics.probabilities import softmax
+from ..runtime.scene import Scene
+from ..runtime.work import in_parallel
 
 _MOST_CORRELATION = 0.03
 _STANDARD_ERRORS = 3.0
@@ -17,13 +18,16 @@ _SCANS = 3
 _SMOOTH = 1.12
 
 
-def leaves_white_noise(chain: ChainClassifier, prepared: Scene, work: Work) -> bool:
+def leaves_white_noise(chain: ChainClassifier, windows: Scene) -> bool:
     """Whether, in every class, neighbours' residuals are all but uncorrelated.
 
     Classes are judged apart, for texture in a small one hardly shows in the whole image.
     """
-    posterior = replace(chain, scans=_SCANS).scan_maps(prepared, work).log_odds
-    posterior = softmax(posterior, 2)
+    prepared, scanned = chain.prepare(windows), replace(chain, scans=_SCANS)
+    planes = [prepared.crop((at, slice(None), slice(None))) for at in range(len(windows.valid))]
+    posterior = softmax(
+        np.stack(in_parallel(lambda plane: scanned.scan_maps(plane).log_odds, planes), axis=1), 2
+    )
     posterior *= prepared.valid
     noise = chain.noise
     # The direction in which the classes differ most is the one that decides the labels.
@@ -49,21 +53,15 @@ def leaves_white_noise(chain: ChainClassifier, prepared: Scene, work: Work) -> b
 
 def is_smooth(scene: Scene) -> bool:
     """Whether pixels differ clearly more at two steps than at one, which rules out white noise."""
-    values, valid = scene.values[0].clip(-10, 10), scene.valid
-    whole = valid[:, :-2] & valid[:, 1:-1] & valid[:, 2:]
-    near, far = (
-        np.sqrt(np.abs(ahead - values[:, :-2])[whole]).sum()  # the root plays edges down
-        for ahead in (values[:, 1:-1], values[:, 2:])
-    )
-    return bool(far > _SMOOTH * near)
+    values = scene.values[:1].clip(-10, 10)
+    # The root plays edges down.
+    near, far = (np.sqrt(np.abs(differences(values, scene.valid, [span]))) for span in (1, 2))
+    return bool(far.size and far.mean() > _SMOOTH * near.mean())
 
 
-def _neighbour_products(plane: Floats) -> float:
+def _neighbour_products(planes: Floats) -> float:
     """The sum of products over all pairs of 8-neighbours."""
-    pairs = (
-        (plane[:, 1:], plane[:, :-1]),
-        (plane[1:], plane[:-1]),
-        (plane[1:, 1:], plane[:-1, :-1]),
-        (plane[1:, :-1], plane[:-1, 1:]),
+    pairs = (runs(planes.shape, offset) for offset in NEIGHBOURS)
+    return sum(
+        float(np.einsum("nhw,nhw", planes[first], planes[second])) for first, second in pairs
     )
-    return sum(float(np.einsum("hw,hw", *pair)) for pair in pairs)

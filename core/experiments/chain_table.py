@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from ..arrays import NO_LABEL, Array, Floats, Labels
 from ..errors import InputError
+from ..runtime.work import ProgressCallback, begin_stage, finish_step, in_parallel, working
 from ..segmenting import Options, segment
 from ..settings import require_whole
-from ..work import ProgressCallback, working
 from .noising import add_noise
 from .sets import SETS, sample_set
 
@@ -82,10 +82,10 @@ def chain_table(
     for name, level in _NOISE_LEVELS.items():
         sets[name] = len(present), partial(_noised, truth, level)
     rows = []
-    with working(progress, threads) as work:
+    with working(progress, threads):
         for index, (name, (classes, draw)) in enumerate(sets.items()):
-            share = work.share(index, len(sets)).part(0, 1, f"Set {name}")
-            errors = np.array(share.map(partial(_errors, classes, draw), seeds))
+            begin_stage(f"Set {name}", (index + 1) / len(sets), draws)
+            errors = np.array(in_parallel(partial(_errors, classes, draw), seeds))
             for method, column, paper in zip(_METHODS, errors.T, _PUBLISHED[name], strict=True):
                 spread = column.std(ddof=1) / np.sqrt(draws) if draws > 1 else np.nan
                 rows.append(ChainRow(name, method, float(column.mean()), float(spread), paper))
@@ -106,4 +106,6 @@ def _errors(classes: int, draw: _Draw, seed: int) -> list[float]:
     pixels, truth = draw(seed)
     known = truth != NO_LABEL
     results = (segment(pixels, classes, threads=1, **options) for options in _METHODS.values())
-    return [100 * float((result.labels != truth)[known].mean()) for result in results]
+    errors = [100 * float((result.labels != truth)[known].mean()) for result in results]
+    finish_step()
+    return errors

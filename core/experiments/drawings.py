@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Labels
+from ..runtime.blocks import row_bands
 from ..settings import require_choice, require_whole
-from ..work import row_bands
 
 
 def _fish(x: Array, y: Array) -> Array:

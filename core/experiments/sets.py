@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Doubles, Floats, Labels
-from ..chains.scan import scan_order
+from ..methods.chains.scan import scan_order
 from ..settings import require_choice, require_whole
 
 SIDE = 64

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, Bools, Floats
-from ..planes import spread_sample
+from ..numerics.sampling import spread_pixels
 
 # A flat square this wide is a class: blended edges slope, and JPEG's ripples are narrower.
 _PLATEAU = 4
@@ -33,7 +33,7 @@ def brighter_tone(samples: Array, valid: Bools) -> Bools | None:
     bright = brightness > (brightness[valid].min() + brightness[valid].max()) / 2
     tones = []
     for side in (valid & ~bright, valid & bright):
-        colours, counts = np.unique(values[spread_sample(side, 4096)], axis=0, return_counts=True)
+        colours, counts = np.unique(values[spread_pixels(side, 4096)], axis=0, return_counts=True)
         if not counts.size or counts.max() < 0.1 * counts.sum():  # a photograph has no such tone
             return None
         tones.append(colours[counts.argmax()])

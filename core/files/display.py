@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from ..arrays import NO_LABEL, Array, Bools, Labels
 from ..image import Image
-from ..planes import spread_sample
-from ..work import row_bands
+from ..numerics.sampling import spread_pixels
+from ..runtime.blocks import row_bands
 from .legend import CLASS_COLOURS
 
 Bytes = NDArray[np.uint8]
@@ -23,7 +23,7 @@ AUXILIARY_COLOURS = (
 def display_levels(image: Image) -> tuple[float, float]:
     """The values to show as black and white. Hot pixels and missing data do not decide them."""
     pixels, valid = _grid(image)
-    sample = pixels[spread_sample(valid, 65_536)].astype(np.float64)
+    sample = pixels[spread_pixels(valid, 65_536)].astype(np.float64)
     sample = sample[np.isfinite(sample)]
     if not sample.size:
         return 0.0, 1.0

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..arrays import NO_LABEL, Array
 from ..image import Image
-from ..work import row_bands
+from ..runtime.blocks import row_bands
 from .calibration import METRES
 from .display import colour_table
-from .documents import DocumentKind, software
+from .stored.documents import DocumentKind, software
 
 LABELS = DocumentKind("labels", 1)
 

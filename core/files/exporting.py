@@ -11,12 +11,12 @@ from ..arrays import Labels
 from ..errors import InputError
 from ..image import Image
 from ..result import Segmentation
-from .documents import Json
 from .encoding import picture_writer
 from .legend import Legend
 from .outputs import DEFAULT_OUTPUTS, Sheet, targets
 from .reading import PathLike
-from .report import REPORT, Tally
+from .report import REPORT, ReportFigures
+from .stored.documents import Json
 from .writing import atomic_writes
 
 
@@ -103,9 +103,9 @@ def _export(
     classes = result.model.settings.classes
     legend = (options.get("legend") or Legend()).filled(classes)
     files = targets(folder, stem, outputs, classes, tiff)
-    wanted = [target for target in files if target.output.available(result)]
-    paths, tally = [target.path for target in wanted], Tally(result.model, legend)
-    largest = result.probabilities.nbytes * image.planes
+    wanted = [target for target in files if result.has(target.output.needs)]
+    paths, figures = [target.path for target in wanted], ReportFigures(result.model, legend)
+    largest = 4 * classes * result.labels.size * image.planes
     with atomic_writes(paths, overwrite, [image.path, *options.get("inputs", ())]) as drafts:
         opened = dict(zip(paths, drafts, strict=True))
         with ExitStack() as stack:
@@ -115,11 +115,12 @@ def _export(
                 if (draw := output.draw) is not None
             ]
             for result, image, truth in chain([first], planes):
-                tally.add(result, image, truth)
+                result.compute({target.output.needs for target in wanted})
+                figures.add(result, image, truth)
                 for draw, label, write in pictures:
                     write(draw(Sheet(result, image, legend, label)), image)
         sizes = {t.path.name: opened[t.path].seek(0, os.SEEK_END) for t in wanted if t.output.draw}
-        report = REPORT.dump(tally.report(paths, sizes, options.get("recipe")))
+        report = REPORT.dump(figures.report(paths, sizes, options.get("recipe")))
         for target in wanted:
             if target.output.draw is None:
                 opened[target.path].write(report)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
-from .raster import Planes
+from .raster import Decoder
 
 
 class Format(NamedTuple):
@@ -24,10 +24,10 @@ class Format(NamedTuple):
     signature: bytes
     decoder: str
 
-    def open(self, path: Path) -> AbstractContextManager[Planes]:
+    def open(self, path: Path) -> AbstractContextManager[Decoder]:
         """Read the header. Decoders are slow to import, so each waits until it is needed."""
         module = import_module(f".decoders.{self.decoder}", __package__)
-        opened: AbstractContextManager[Planes] = module.open_planes(path)
+        opened: AbstractContextManager[Decoder] = module.open_planes(path)
         return opened
 
 

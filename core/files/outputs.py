@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import NO_LABEL, Floats, Labels
 from ..errors import InputError
 from ..image import Image
-from ..measures import uncertainty
+from ..measures.classes import uncertainty
 from ..result import Segmentation
 from ..settings import require_choice
 from .display import AUXILIARY_COLOURS, display_pixels, overlay
@@ -43,7 +43,7 @@ class Output:
         draw: Makes its picture; None for the report.
         suffix: Its type of file, unless that is PNG for one plane and TIFF for a stack.
         per_class: What its files are called, if it has one for each class.
-        available: Whether a result has it.
+        needs: The map that it is drawn from.
     """
 
     title: str
@@ -51,7 +51,7 @@ class Output:
     draw: Callable[[Sheet], Picture] | None
     suffix: str | None = None
     per_class: str | None = None
-    available: Callable[[Segmentation], bool] = lambda _: True
+    needs: str = "labels"
 
 
 def _labels(sheet: Sheet) -> Picture:
@@ -93,21 +93,27 @@ OUTPUTS = {
     "labels": Output("Labels", "The class of each pixel, in the classes' colours", _labels),
     "masks": Output("Masks", "A white-on-black image of each class", _mask, per_class="mask"),
     "probabilities": Output(
-        "Probabilities", "A float TIFF with one band for each class", _probabilities, ".tif"
+        "Probabilities",
+        "A float TIFF with one band for each class",
+        _probabilities,
+        ".tif",
+        needs="probabilities",
     ),
-    "uncertainty": Output("Uncertainty", "The chance that each label is wrong", _uncertainty),
+    "uncertainty": Output(
+        "Uncertainty", "The chance that each label is wrong", _uncertainty, needs="probabilities"
+    ),
     "overlay": Output("Overlay", "The classes' colours over the image", _overlay),
     "auxiliary": Output(
         "U map",
         "The regime of each pixel, for models that have regimes",
         _auxiliary,
-        available=lambda result: result.auxiliary is not None,
+        needs="auxiliary",
     ),
     "weakening": Output(
         "Weakening coefficient",
         "How little the HEMC trusts each pixel's neighbours",
         _weakening,
-        available=lambda result: result.weakening is not None,
+        needs="weakening",
     ),
     "report": Output("Report", "Settings, parameters, class counts and areas", None, ".json"),
 }

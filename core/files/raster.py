@@ -73,7 +73,7 @@ class Raster:
         )
 
 
-class Planes(NamedTuple):
+class Decoder(NamedTuple):
     """An open file: how many planes it has, and the function that decodes one of them."""
 
     total: int
@@ -93,11 +93,6 @@ def check_size(height: int, width: int, channels: int) -> None:
             f"{width}×{height} pixels in {channels} channels is over the limit of "
             f"{MAX_VALUES // 10**6} million values"
         )
-
-
-def ends_in_channels(shape: tuple[int, ...], most: int) -> bool:
-    """Whether the last of an array's unnamed axes is too short to be a row of pixels."""
-    return shape[-1] <= most and 2 * shape[-1] < min(shape[-3:-1])
 
 
 def split_alpha(samples: Array) -> Raster:

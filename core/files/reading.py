@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..image import Image
 from ..settings import require_whole
 from .formats import identify
-from .raster import Planes, Raster
+from .raster import Decoder, Raster
 
 PathLike = str | os.PathLike[str]
 
@@ -51,7 +51,7 @@ def count_planes(path: PathLike) -> int:
 
 
 @contextmanager
-def open_file(path: PathLike) -> Iterator[Planes]:
+def open_file(path: PathLike) -> Iterator[Decoder]:
     """The file's decoder, with each of its failures turned into an `InputError`."""
     with ExitStack() as stack:
         with reading(path):
@@ -63,7 +63,7 @@ def open_file(path: PathLike) -> Iterator[Planes]:
             with reading(path), _decoding(known.name):
                 return file.decode(require_whole("plane", plane, 0, file.total - 1))
 
-        yield Planes(file.total, decode)
+        yield Decoder(file.total, decode)
 
 
 @contextmanager

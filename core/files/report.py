@@ -10,17 +10,18 @@ import numpy as np
 from ..arrays import Array, Labels
 from ..errors import InputError
 from ..image import Image
-from ..measures import class_counts, class_means, count_pairs, pair_classes
+from ..measures.agreement import count_pairs, pair_classes
+from ..measures.classes import class_counts, class_means
 from ..result import FittedModel, Segmentation
-from .documents import DocumentKind, Json, software
 from .legend import Legend
 from .reading import PathLike, reading
-from .values import to_json
+from .stored.documents import DocumentKind, Json, software
+from .stored.values import to_json
 
-REPORT = DocumentKind("report", 1)
+REPORT = DocumentKind("report", 2)
 
 
-class Tally:
+class ReportFigures:
     """Adds up the figures of one model's results, plane by plane."""
 
     def __init__(self, model: FittedModel, legend: Legend) -> None:

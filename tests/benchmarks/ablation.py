@@ -1,21 +1,23 @@
 """What each of Auto's steps earns."""
 
 from contextlib import ExitStack
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 
 from accuracy import kinds
 from peanoseg.core import compare, segment
+from peanoseg.core.methods.context.learning import Margins
 from peanoseg.core.settings import LAWS
 
 # A step is left out through a keyword of `segment`, or by replacing names in the library.
 STEPS = {
     "More than one scan": ({"scans": 1}, {}),
     "Regimes": ({"regimes": 1}, {}),
-    "Blind context": ({}, {"context.learning._SETTLED": -np.inf}),
-    "Rehearsed context": ({}, {"context.learning._REHEARSED_DOUBT": 0.0}),
-    "Choice of noise law": ({}, {"chains.laws.LAWS": {"shared": LAWS["shared"]}}),
+    "Blind-spot stage": ({}, {"methods.context.learning.Margins": partial(Margins, settled=-1e9)}),
+    "Bootstrap stage": ({}, {"methods.context.learning.Margins": partial(Margins, result=0.0)}),
+    "Choice of noise law": ({}, {"methods.chains.laws.LAWS": {"shared": LAWS["shared"]}}),
     "Outliers": ({"outliers": False}, {}),
     "Any lighting correction": ({"lighting": False}, {}),
     "The field": ({}, {"auto.choosing.fit_field_if_suited": lambda *_: None}),
@@ -24,11 +26,17 @@ STEPS = {
         {"auto.choosing.leaves_white_noise": lambda *_: True},
     ),
     "The chain (never trusted)": ({}, {"auto.choosing.leaves_white_noise": lambda *_: False}),
-    "First blur": ({}, {"smoothing.route._BLUR": 0.0}),
-    "Total variation": ({}, {"smoothing.denoising._total_variation": lambda plane, *_: plane}),
-    "Block averages": ({}, {"smoothing.route._BLOCKS": (1,)}),
-    "Strong light": ({}, {"smoothing.route.cut_in_any_light": lambda _, __, plain: plain.cut}),
-    "Square root": ({}, {"smoothing.cutting._TIGHT": np.inf}),
+    "First blur": ({}, {"methods.smoothing.route._BLUR": 0.0}),
+    "Total variation": (
+        {},
+        {"methods.smoothing.denoising._total_variation": lambda plane, *_: plane},
+    ),
+    "Block averages": ({}, {"methods.smoothing.route._BLOCKS": (1,)}),
+    "Strong light": (
+        {},
+        {"methods.smoothing.route.cut_in_any_light": lambda _, __, plain: plain.cut},
+    ),
+    "Square root": ({}, {"methods.smoothing.cutting._TIGHT": np.inf}),
 }
 
 

@@ -8,7 +8,8 @@ from skimage.restoration import denoise_nl_means, denoise_tv_chambolle
 
 import cases
 import peers
-from peanoseg.core import MODELS, NO_LABEL, compare, segment
+from peanoseg.core import compare, segment
+from peanoseg.core.internal import MODELS, NO_LABEL
 from picture import draw_picture
 from timing import side_of
 

@@ -6,15 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from images import blobs, paint, real_like
-from peanoseg.core import (
-    DRAWINGS,
-    IMAGE_SUFFIXES,
-    NO_LABEL,
-    add_noise,
-    draw_classes,
-    read_image,
-    read_truth,
-)
+from peanoseg.core import DRAWINGS, add_noise, draw_classes, read_image, read_truth
+from peanoseg.core.internal import IMAGE_SUFFIXES, NO_LABEL
 from peers import gaussian_costs
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from peanoseg.core import NO_LABEL, add_noise, draw_classes
+from peanoseg.core import add_noise, draw_classes
+from peanoseg.core.internal import NO_LABEL
 
 
 def blobs(height, width=None, classes=2, radius=8):

@@ -6,7 +6,7 @@ from maxflow.fastmin import aexpansion_grid
 from skimage import feature, filters
 from sklearn.ensemble import RandomForestClassifier
 
-from peanoseg.core import NO_LABEL
+from peanoseg.core.internal import NO_LABEL
 from timing import THREADS
 
 SMOOTHNESSES = (0.4, 0.6, 0.8, 1.1, 1.5, 2, 3)

@@ -16,7 +16,8 @@ import numpy as np
 from numba.core.event import install_recorder
 
 from images import blobs, in_bands, noisy_drawing, paint, real_like
-from peanoseg.core import MODELS, add_noise, segment, warm_up
+from peanoseg.core import add_noise, segment, warm_up
+from peanoseg.core.internal import MODELS
 from peanoseg.resources import SAMPLES
 from timing import TARGET_HEADER, THREADS, at_most, reported, side_of, steady, timed
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from images import blobs, in_bands, paint, real_like
 from peanoseg import core
-from peanoseg.core import MODELS, OUTPUTS, add_noise, draw_classes, segment
+from peanoseg.core import OUTPUTS, add_noise, draw_classes, internal, segment
+from peanoseg.core.internal import MODELS
 from processes import run_command
 from timing import THREADS, figure, side_of, steady, timed
 
@@ -88,7 +89,7 @@ def features(options):
 def _features(folder, side):
     truth = draw_classes("fish", side)
     yield "Draw a class image", lambda: draw_classes("fish", side)
-    for kind in core.NOISE_KINDS:
+    for kind in internal.NOISE_KINDS:
         yield f"Add {kind} noise", partial(add_noise, truth, kind)
     _write_images(folder, truth, [f"image.{suffix}" for suffix in ("png", "jpg", "tif", "bmp")])
     for path in sorted(folder.glob("image.*")):
@@ -106,9 +107,9 @@ def _features(folder, side):
 
     result = segment(image, model="hemc")  # the one model that has every output
     yield "Compare with the truth", lambda: core.compare(result.labels, truth)
-    yield "Colour the labels", lambda: core.colour_labels(result.labels)
-    yield "Outline the labels", lambda: core.outlines(result.labels)
-    yield "Bring to display levels", lambda: core.display_pixels(image)
+    yield "Colour the labels", lambda: internal.colour_labels(result.labels)
+    yield "Outline the labels", lambda: internal.outlines(result.labels)
+    yield "Bring to display levels", lambda: internal.display_pixels(image)
     for name in OUTPUTS:
         yield f"Export {name}", partial(core.export, result, image, folder, "out", [name], True)
 

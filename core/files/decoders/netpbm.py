@@ -7,14 +7,14 @@ from pathlib import Path
 
 from netpbmfile import NetpbmFile
 
-from ..raster import Planes, Raster, check_size, split_alpha
+from ..raster import Decoder, Raster, check_size, split_alpha
 
 _BITMAPS = ("P1", "P4")
 _WRITTEN_AS_TEXT = ("P1", "P2", "P3")
 
 
 @contextmanager
-def open_planes(path: Path) -> Iterator[Planes]:
+def open_planes(path: Path) -> Iterator[Decoder]:
     """A binary file may hold several pictures, each after a header of its own."""
     with path.open("rb") as handle:
         first, size = NetpbmFile(handle), path.stat().st_size
@@ -31,4 +31,4 @@ def open_planes(path: Path) -> Iterator[Planes]:
             # In a bitmap, 1 is ink.
             return split_alpha(samples == 0 if first.magicnumber in _BITMAPS else samples)
 
-        yield Planes(max(1, size // stride), decode)
+        yield Decoder(max(1, size // stride), decode)

@@ -8,12 +8,12 @@ import numpy as np
 
 from ...arrays import Array
 from ...errors import InputError
-from ...source import MAX_CHANNELS
-from ..raster import Planes, Raster, check_size, ends_in_channels
+from ...grid import ends_in_channels
+from ..raster import Decoder, Raster, check_size
 
 
 @contextmanager
-def open_planes(path: Path) -> Iterator[Planes]:
+def open_planes(path: Path) -> Iterator[Decoder]:
     """The array as (N,), (H, W), (H, W, C), (planes, H, W) or (planes, H, W, C)."""
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     if array.dtype.kind not in "biufc":
@@ -22,14 +22,14 @@ def open_planes(path: Path) -> Iterator[Planes]:
         raise InputError(f"the array must have 1 to 4 axes, none empty, got shape {array.shape}")
     stack = _as_stack(array)
     check_size(*stack.shape[1:])
-    yield Planes(len(stack), lambda plane: Raster(np.array(stack[plane], order="C")))
+    yield Decoder(len(stack), lambda plane: Raster(np.array(stack[plane], order="C")))
 
 
 def _as_stack(array: Array) -> Array:
     """(planes, H, W, C). The format names no axes: a short last one is taken for channels."""
     if array.ndim <= 2:
         return np.atleast_2d(array)[None, ..., None]
-    has_channels = array.shape[-1] <= 4 or ends_in_channels(array.shape, MAX_CHANNELS)
+    has_channels = ends_in_channels(array.shape)
     if array.ndim == 3:
         return array[None] if has_channels else array[..., None]
     return array if has_channels else np.moveaxis(array, 1, -1)

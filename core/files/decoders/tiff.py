@@ -14,8 +14,8 @@ from tifffile import TiffFile, TiffPageSeries
 
 from ...arrays import Array
 from ...errors import InputError
-from ...source import MAX_CHANNELS
-from ..raster import Planes, Raster, check_size, ends_in_channels
+from ...grid import MAX_CHANNELS, ends_in_channels
+from ..raster import Decoder, Raster, check_size
 from .tiff_colours import as_seen
 from .tiff_metadata import describe
 
@@ -37,7 +37,7 @@ class _Plane(NamedTuple):
 
 
 @contextmanager
-def open_planes(path: Path) -> Iterator[Planes]:
+def open_planes(path: Path) -> Iterator[Decoder]:
     """Every position on the file's axes other than rows, columns and channels is a plane."""
     with ExitStack() as stack:
         file = stack.enter_context(TiffFile(path))
@@ -50,16 +50,16 @@ def open_planes(path: Path) -> Iterator[Planes]:
             planes.sort(key=lambda plane: _page(plane.series, plane.pages[0]).offset)
         _check_whole(file)
         if _is_bare_array(file):
-            yield Planes(1, lambda _: Raster(file.asarray()))
+            yield Decoder(1, lambda _: Raster(file.asarray()))
         else:
-            yield Planes(len(planes), lambda index: _decode(file, planes[index], len(planes)))
+            yield Decoder(len(planes), lambda index: _decode(file, planes[index], len(planes)))
 
 
 def _is_bare_array(file: TiffFile) -> bool:
     """Whether a script saved (H, W, C) without naming the axes, which makes each row a page."""
     series = file.series[0]
     unnamed = len(file.series) == 1 and series.kind == "shaped" and series.axes == "QYX"
-    if bare := unnamed and ends_in_channels(series.shape, _MOST_UNNAMED_CHANNELS):
+    if bare := unnamed and ends_in_channels(series.shape, 0, _MOST_UNNAMED_CHANNELS):
         check_size(*series.shape)
     return bare
 

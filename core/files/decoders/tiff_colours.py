@@ -7,7 +7,7 @@ import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffPage
 
 from ...arrays import Array, Floats
-from ...work import row_bands
+from ...runtime.blocks import row_bands
 from ..raster import RGB_NAMES, Raster, is_grey
 
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)

@@ -1,0 +1,67 @@
+"""What the application needs beyond the public names. Any of it may change without notice."""
+
+from .arrays import NO_LABEL, Array, Bools, Doubles, Floats, Labels
+from .experiments.noising import MAX_NOISE_LEVEL, NOISE_KINDS
+from .files.class_maps import read_truths
+from .files.display import (
+    AUXILIARY_COLOURS,
+    colour_labels,
+    colour_table,
+    display_levels,
+    display_pixels,
+    outlines,
+    overlay,
+)
+from .files.formats import IMAGE_SUFFIXES
+from .files.legend import CLASS_COLOURS
+from .files.outputs import DEFAULT_OUTPUTS, output_paths
+from .files.raster import MAX_PIXELS
+from .files.reading import count_planes
+from .files.report import fingerprint, read_report, was_made_by
+from .files.scribbles import IGNORED, IGNORED_COLOUR
+from .files.stored.documents import software
+from .files.writing import atomic_write, check_targets
+from .models import MODELS, Model
+from .runtime.work import ProgressCallback
+from .settings import ESTIMATORS, MAX_CLASSES, MAX_REGIMES, MAX_SCANS, NOISES
+
+__all__ = [
+    "AUXILIARY_COLOURS",
+    "CLASS_COLOURS",
+    "DEFAULT_OUTPUTS",
+    "ESTIMATORS",
+    "IGNORED",
+    "IGNORED_COLOUR",
+    "IMAGE_SUFFIXES",
+    "MAX_CLASSES",
+    "MAX_NOISE_LEVEL",
+    "MAX_PIXELS",
+    "MAX_REGIMES",
+    "MAX_SCANS",
+    "MODELS",
+    "NOISES",
+    "NOISE_KINDS",
+    "NO_LABEL",
+    "Array",
+    "Bools",
+    "Doubles",
+    "Floats",
+    "Labels",
+    "Model",
+    "ProgressCallback",
+    "atomic_write",
+    "check_targets",
+    "colour_labels",
+    "colour_table",
+    "count_planes",
+    "display_levels",
+    "display_pixels",
+    "fingerprint",
+    "outlines",
+    "output_paths",
+    "overlay",
+    "read_report",
+    "read_truths",
+    "software",
+    "was_made_by",
+]

@@ -1,1 +1,0 @@
-"""Classes told apart by how they look, as learned from painted strokes."""

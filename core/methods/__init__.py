@@ -1,0 +1,1 @@
+"""The ways to segment. Each has a `fit`, which returns a `Classifier`."""

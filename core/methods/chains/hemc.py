@@ -1,0 +1,52 @@
+"""The evidential chain: a pixel's prior is one class, or the whole set Ω, "no opinion"."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
+
+import numpy as np
+
+from ...arrays import Array, Doubles
+from ...files.stored.tags import stored
+from ...settings import Settings
+from .chain import Chain, make_states, sticky, stochastic
+from .engine import States
+
+
+@stored("evidential chain")
+@dataclass(frozen=True, eq=False)
+class EvidentialChain(Chain):
+    """State u: a single class, or last Ω, which emits the mean of the class densities."""
+
+    transitions: Annotated[Doubles, "K+1 K+1", "positive"]
+
+    weakening_value = -1
+
+    def states(self) -> States:
+        classes = len(self.transitions) - 1
+        weights = np.eye(classes + 1, classes)
+        weights[-1] = 1 / classes
+        return make_states(self.transitions, weights, np.arange(classes + 1))
+
+    def refit(self, counts: Doubles) -> Self:
+        return replace(self, transitions=stochastic(counts))
+
+    def renumbered(self, order: Array) -> Self:
+        states = np.append(order, len(order))
+        return replace(self, transitions=self.transitions[np.ix_(states, states)])
+
+    def matrices(self) -> dict[str, Doubles]:
+        return {"Classes, then Ω": self.transitions}
+
+    def describe(self) -> str:
+        return "neighbours ignored in fine detail"
+
+    def auxiliary_names(self) -> tuple[str, ...]:
+        return (*(f"Class {k}" for k in range(len(self.transitions) - 1)), "Ω (any class)")
+
+
+def hemc_starts(settings: Settings) -> list[Chain]:
+    """Long stays suit pictures; shorter ones, and classes that alternate, suit some signals."""
+    size = settings.classes + 1
+    restless = sticky(size, 0.9)
+    restless[:-1] = np.column_stack([0.95 * sticky(size - 1, 0.1), np.full(size - 1, 0.05)])
+    return [EvidentialChain(each) for each in (sticky(size, 0.99), sticky(size, 0.7), restless)]

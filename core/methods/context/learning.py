@@ -1,0 +1,175 @@
+"""Context learned on the image itself, on top of a chain under white noise.
+
+A scan sees two of a pixel's neighbours; two small networks learn what the others add.
+
+1. The *blind-spot* stage corrects the chain's prior for a pixel from the evidence around it. It
+   never sees the pixel itself, so it is fitted with no labels, by how well it predicts that pixel.
+2. The *bootstrap* stage corrects the result from the results around it. It is fitted where the
+   truth is known: on the first stage's labels, under fresh noise drawn from the fitted model.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, Labels
+from ...files.stored.tags import stored
+from ...grid import Grid
+from ...numerics.perceptron import Perceptron, Schedule, train
+from ...numerics.probabilities import most_probable, softmax
+from ...numerics.sampling import Sampler
+from ...runtime.blocks import Cutting
+from ...runtime.scene import Scene
+from ...runtime.work import in_parallel
+from ..chains.backing import ChainBacked
+from ..chains.chain import sticky
+from ..chains.decoding import ChainClassifier
+from ..chains.hmc import HiddenChain
+from ..classifier import Posterior
+from .surroundings import NOISY_BANK, SMOOTH_BANK, Doubts, filter_doubts, find_doubts
+
+_WINDOW_SIDE, _SAMPLE_PIXELS = 171, 1 << 18
+_BOOTSTRAP_PIXELS, _MOST_DRAWS = 1 << 19, 4
+_SCHEDULE = Schedule(units=64, rectified=False, steps=3000, passes=16, rate=0.01, decay=0)
+_CERTAIN = np.float32(30)
+
+_Examples = tuple[Floats, Floats, Floats]  # features, the margin so far, and the evidence for it
+
+
+@stored("context margins")
+@dataclass(frozen=True)
+class Margins:
+    """The margins, in bits, beyond which a pixel is not in doubt and a stage leaves it alone.
+
+    Attributes:
+        prior: Of the chain's prior, for the blind-spot stage.
+        settled: Of that and the pixel's own value together, for the same stage.
+        result: Of that stage's result, for the bootstrap stage.
+    """
+
+    prior: float = 6.0
+    settled: float = 7.0
+    result: float = 4.0
+
+
+class _Reading(NamedTuple):
+    """A block as the chain and the noise see it. Scores are log2, (K, H, W)."""
+
+    scene: Scene
+    prior: Floats  # of each class, given the other pixels
+    evidence: Floats  # the likelihood of each class
+    auxiliary: Floats
+
+
+@stored("learned context")
+@dataclass(frozen=True, eq=False)
+class LearnedContext(ChainBacked):
+    """The chain's decision, corrected where it is in doubt."""
+
+    blind_spot: Perceptron
+    bootstrap: Perceptron
+    margins: Margins
+
+    def __post_init__(self) -> None:
+        self.blind_spot.require(len(NOISY_BANK.starts) + 1, 1)
+        self.bootstrap.require(len(SMOOTH_BANK.starts) + 2, 1)
+        if self.chain.noise.lagged:
+            raise ValueError("learned context must have white noise")
+
+    def cut(self, grid: Grid) -> Cutting:
+        return self.chain.cutting
+
+    def look(self, sampler: Sampler) -> "LearnedContext":
+        return replace(self, chain=self.chain.look(sampler))
+
+    def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
+        reading = _read(self.chain, self.chain.prepare(scene), auxiliary)
+        scores = _first_scores(self.blind_spot, self.margins, reading)
+        doubts, features = _bootstrap_features(self.margins, reading, scores)
+        doubts.widen(scores, self.bootstrap.log_odds(features)[0])
+        return Posterior(scores, most_probable(reading.auxiliary) if auxiliary else None)
+
+    def describe(self) -> str:
+        return f"{self.chain.describe()}, context learned from the image"
+
+
+def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> LearnedContext:
+    """Fit both stages to windows of the image."""
+    windows, margins = chain.prepare(sampler.windows(_WINDOW_SIDE, _SAMPLE_PIXELS)), Margins()
+    pieces = [windows.crop(block.window) for block in chain.cutting.blocks(windows.valid.shape)]
+    readings = in_parallel(lambda piece: _read(chain, piece), pieces)
+    rng = np.random.default_rng(seed)
+
+    def first_examples(reading: _Reading) -> _Examples:
+        doubts = find_doubts(reading.prior, reading.scene.valid, margins.prior)
+        return (
+            _blind_spot_features(reading, doubts),
+            doubts.margin(reading.prior),
+            doubts.margin(reading.evidence),
+        )
+
+    blind_spot = _train_on(in_parallel(first_examples, readings), rng)
+    truths = in_parallel(
+        lambda each: most_probable(_first_scores(blind_spot, margins, each)), readings
+    )
+
+    def second_examples(draw: tuple[Scene, Labels, np.random.Generator]) -> _Examples:
+        scene, truth, stream = draw
+        reading = _read(chain, scene.unpainted().with_values(chain.noise.draw(truth, stream)))
+        scores = _first_scores(blind_spot, margins, reading)
+        doubts, features = _bootstrap_features(margins, reading, scores)
+        right = truth.ravel()[doubts.pixels]
+        verdicts = _CERTAIN * (right == doubts.firsts) - _CERTAIN * (right == doubts.seconds)
+        return features, doubts.margin(scores), verdicts
+
+    times = min(max(round(_BOOTSTRAP_PIXELS / windows.valid.size), 1), _MOST_DRAWS)
+    draws = list(zip(times * pieces, times * truths, rng.spawn(times * len(pieces)), strict=True))
+    return LearnedContext(
+        chain, blind_spot, _train_on(in_parallel(second_examples, draws), rng), margins
+    )
+
+
+def _train_on(examples: list[_Examples], rng: np.random.Generator) -> Perceptron:
+    features, priors, evidence = (np.hstack(each) for each in zip(*examples, strict=True))
+    likelihoods = np.array([np.ones_like(evidence), np.exp2(evidence.clip(-_CERTAIN, _CERTAIN))])
+    return train(features, priors[None], likelihoods, _SCHEDULE, rng)
+
+
+def _read(chain: ChainClassifier, scene: Scene, auxiliary: bool = False) -> _Reading:
+    maps = chain.scan_maps(scene, auxiliary, blind=True)
+    classes = len(maps.log_odds)
+    # A chain with no memory has the likelihood for its posterior.
+    forgetful = replace(chain, chain=HiddenChain(sticky(classes, 1 / classes)), scans=1)
+    return _Reading(scene, maps.log_odds, forgetful.scan_maps(scene).log_odds, maps.auxiliary)
+
+
+def _blind_spot_features(reading: _Reading, doubts: Doubts) -> Floats:
+    # Square roots of the likelihoods keep one wild neighbour from deciding an average.
+    shares = softmax(reading.evidence, 2**0.5)
+    features = filter_doubts(doubts, shares, reading.scene.valid, NOISY_BANK, 2)
+    return _with_own(features, doubts, reading.prior)
+
+
+def _first_scores(blind_spot: Perceptron, margins: Margins, reading: _Reading) -> Floats:
+    scores = reading.prior + reading.evidence
+    doubts = find_doubts(reading.prior, reading.scene.valid, margins.prior)
+    doubts = doubts.where(doubts.margin(scores) < margins.settled)
+    doubts.widen(scores, blind_spot.log_odds(_blind_spot_features(reading, doubts))[0])
+    return scores
+
+
+def _bootstrap_features(
+    margins: Margins, reading: _Reading, scores: Floats
+) -> tuple[Doubts, Floats]:
+    doubts = find_doubts(scores, reading.scene.valid, margins.result)
+    features = filter_doubts(doubts, softmax(scores, 2), reading.scene.valid, SMOOTH_BANK, 3)
+    features[-3] = doubts.margin(reading.evidence).clip(-12, 12) / 4
+    return doubts, _with_own(features, doubts, scores)
+
+
+def _with_own(features: Floats, doubts: Doubts, scores: Floats) -> Floats:
+    """The last two features: the margin so far, and whether the likelier class is the brighter."""
+    features[-2] = doubts.margin(scores) / 4
+    features[-1] = np.sign(doubts.firsts - doubts.seconds)
+    return features

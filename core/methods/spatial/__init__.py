@@ -1,0 +1,1 @@
+"""Classification under spatially correlated noise: the plug-in rule and the field."""

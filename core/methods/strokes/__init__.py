@@ -1,0 +1,1 @@
+"""Classes told apart by brightness and texture, as learned from painted strokes."""

@@ -1,0 +1,1 @@
+"""Numerical pieces that the methods share. None of them knows a method."""

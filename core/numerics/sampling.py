@@ -1,0 +1,250 @@
+"""The one sampler: the pixels, windows and strokes that a fit looks at, from one or many images."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import NO_LABEL, Array, Bools, Floats, Labels
+from ..errors import InputError
+from ..grid import Grid
+from ..runtime.blocks import Cutting, Window
+from ..runtime.scene import Scene
+from ..runtime.source import Part, Source
+from ..runtime.units import Units
+from ..runtime.work import in_parallel
+
+_OVERVIEW_PIXELS, _OVERVIEW_PLANES = 1 << 20, 64
+_UNIT_PIXELS = 16_384
+_FEW = 2048  # an overview with fewer valid pixels is taken again, more finely
+_TOO_FEW = (
+    "the image has no pixel to segment: all are masked out or hold no data",
+    "the image is constant: every pixel has the same value",
+    "the image has only {} distinct values, too few for {} classes",
+)
+
+
+class Painted(NamedTuple):
+    """Painted pixels."""
+
+    places: Array  # (3, N): plane, row and column
+    marks: Labels  # (N,)
+    values: Floats  # (C, N)
+
+    def take(self, chosen: Array) -> "Painted":
+        """Those with these indices."""
+        return Painted(self.places[:, chosen], self.marks[chosen], self.values[:, chosen])
+
+
+class _Overview(NamedTuple):
+    """Every `stride`-th pixel of some planes, each of which is an image's number and a depth."""
+
+    stride: int
+    planes: Array  # (N, 2)
+    part: Part
+
+
+class Sampler:
+    """Reads only what it is asked for, guided by a thinned overview of the images.
+
+    Strokes lie on the first image. Without `units`, it measures some that suit so many `classes`.
+    """
+
+    def __init__(self, sources: Sequence[Source], units: Units | None, classes: int = 1) -> None:
+        if len(channels := sorted({source.channels for source in sources})) != 1:
+            raise InputError(f"images must be one or more with equal channels, got {channels}")
+        self.sources, self.grid = sources, sources[0].grid
+        if len(sources) > 1:  # wide enough for the planes of all
+            self.grid = Grid(tuple(np.max([each.grid.box for each in sources], axis=0).tolist()))
+        depths = [range(each.grid.box[0]) for each in sources]
+        self._planes = np.array([(at, depth) for at, each in enumerate(depths) for depth in each])
+        self.units = units or Units.of(self._varied_pixels(classes))
+
+    def pixels(self, count: int | None) -> Floats:
+        """(C, N) about `count` valid pixels, evenly spread; for None, all of the overview's."""
+        pixels, valid, _ = self._overview.part
+        chosen = pixels[spread_pixels(valid, count or valid.size)]
+        return self.units.standardise(chosen, np.ones(len(chosen), bool))
+
+    def windows(self, side: int, pixels: int | None) -> Scene:
+        """(N, H, W) whole planes if they are small, or else windows with about so many pixels.
+
+        The darkest, brightest and most varied windows are among them, lest a rare class be
+        missed, and so are some with each class's strokes.
+        """
+        corners, shape = np.pad(self._planes, ((0, 0), (0, 2))), self.grid.frame
+        if pixels is not None and len(corners) * math.prod(shape) > pixels:
+            cuts = list(zip(shape, Cutting(side).counts(shape), strict=True))
+            shape = tuple(-(-size // count) for size, count in cuts)
+            starts = [size * np.arange(count) // count for size, count in cuts]
+            corners, shares, means, variances = self._survey(starts)
+            # Where valid pixels are scattered thinly, it takes more windows to hold as many.
+            count = max(3, int(pixels / math.prod(shape) / max(shares.mean(), 1 / 8)))
+            extremes = np.array([variances.argmax(), means.argmin(), means.argmax()])
+            stroked = self._around_strokes(starts, count // 2)
+            chosen = choose(len(corners), count - len(stroked), [extremes])
+            corners = np.unique(np.vstack([corners[chosen], stroked]), axis=0)
+        stored, valid, scribbles = self._read(corners, shape)
+        values, scribbles = self.units.standardise(stored, valid), self._strokes and scribbles
+        return Scene(values, valid, scribbles, self.grid, corners[:, 1:])
+
+    def painted(self, most: int | None = 2048) -> Painted | None:
+        """At most `most` of each class's valid painted pixels, in touching pairs; None if none."""
+        if self._strokes is None or most is None:
+            return self._strokes
+        rng, chosen = np.random.default_rng(0), []
+        for k in np.unique(self._strokes.marks):
+            pixels = np.flatnonzero(self._strokes.marks == k)
+            if len(pixels) > most:
+                firsts = 2 * np.sort(rng.choice(len(pixels) // 2, most // 2, replace=False))
+                pixels = pixels[(firsts[:, None] + (0, 1)).ravel()]
+            chosen.append(pixels)
+        return self._strokes.take(np.concatenate(chosen))
+
+    def evaluate(self, function: Callable[[Scene], Array], places: Array, blocks: Cutting) -> Array:
+        """(..., N) what `function` gives at `places` (3, N), run on their blocks alone."""
+        source, owners = self.sources[0], places[0]
+        for axis, along in zip(blocks.spans(source.grid.frame), places[1:], strict=True):
+            owners = owners * len(axis) + np.searchsorted(
+                [s.stop for s, *_ in axis], along, "right"
+            )
+        order, every = np.argsort(owners, kind="stable"), blocks.blocks(source.grid.box)
+
+        def run(held: Array) -> Array:
+            scene = Scene.read(source, self.units, every[owners[held[0]]].window)
+            rows, columns = places[1:, held] - scene.corners[1:, None]
+            return function(scene)[..., rows, columns]
+
+        found = in_parallel(run, np.split(order, np.flatnonzero(np.diff(owners[order])) + 1))
+        return np.concatenate(found, axis=-1).take(order.argsort(), axis=-1)
+
+    @property
+    def has_data(self) -> bool:
+        """Whether any pixel is valid."""
+        return bool(self._overview.part.valid.any())
+
+    @cached_property
+    def _strokes(self) -> Painted | None:
+        if (scribbles := self.sources[0].scribbles) is None:
+            return None
+        flat = np.flatnonzero(scribbles != NO_LABEL)
+        places = np.array(np.unravel_index(flat, scribbles.shape))
+        found = self.evaluate(lambda s: np.vstack([s.values, s.valid[None]]), places, Cutting(128))
+        painted, valid = Painted(places, scribbles.take(flat), found[:-1]), found[-1] > 0
+        return painted.take(valid) if valid.any() else None
+
+    def _around_strokes(self, starts: list[Array], count: int) -> Array:
+        """(N, 4) the corners of about `count` cells with strokes, as many for each class."""
+        found = [np.empty((0, 4), np.intp)]
+        if self._strokes is not None:
+            (depths, *places), marks, _ = self._strokes
+            cells = [
+                at[at.searchsorted(to, "right") - 1] for at, to in zip(starts, places, strict=True)
+            ]
+            corners, classes = np.column_stack([0 * depths, depths, *cells]), np.unique(marks)
+            found += [spread(corners[marks == k], max(1, count // len(classes))) for k in classes]
+        return np.unique(np.vstack(found), axis=0)
+
+    @cached_property
+    def _overview(self) -> _Overview:
+        area = min(len(self._planes), _OVERVIEW_PLANES) * math.prod(self.grid.frame)
+        # An odd stride does not follow the patterns of sensors and of compression.
+        stride = max(3, math.ceil(math.sqrt(area / _OVERVIEW_PIXELS)) | 1)
+        found = self._thinned(stride if area > _OVERVIEW_PIXELS / 4 else 1, _OVERVIEW_PLANES)
+        while np.count_nonzero(found.part.valid) < _FEW and (finer := self._finer(found)):
+            found = finer
+        return found
+
+    def _thinned(self, stride: int, count: int) -> _Overview:
+        planes, shape = spread(self._planes, count), [-(-n // stride) for n in self.grid.frame]
+        return _Overview(
+            stride, planes, self._read(np.pad(planes, ((0, 0), (0, 2))), shape, stride)
+        )
+
+    def _finer(self, last: _Overview) -> _Overview | None:
+        whole = last.stride == 1 and len(last.planes) == len(self._planes)
+        return None if whole else self._thinned(last.stride // 3 | 1, 3 * len(last.planes))
+
+    def _varied_pixels(self, classes: int) -> Array:
+        """(N, C) with at least as many distinct values as classes, however rare they are."""
+        pixels, valid, _ = self._overview.part
+        unseen = sample = pixels[spread_pixels(valid, _UNIT_PIXELS)]
+        seen: list[Array] = []
+        while len(seen) < classes:
+            if not len(unseen):
+                pixels, valid, _ = self._overview.part
+                others = np.all([valid, *((pixels != each).any(axis=-1) for each in seen)], axis=0)
+                unseen = pixels[others][:: 1 + np.count_nonzero(others) // 64]
+                sample = np.vstack([sample, unseen])
+            if len(unseen):
+                seen.append(unseen[0])
+                unseen = unseen[(unseen != seen[-1]).any(axis=1)]
+            elif finer := self._finer(self._overview):
+                self._overview = finer
+            else:
+                raise InputError(_TOO_FEW[min(len(seen), 2)].format(len(seen), classes))
+        return sample
+
+    def _survey(self, starts: list[Array]) -> tuple[Array, ...]:
+        """Of each cell with data: its corner (N, 4), its valid share, its mean and its variance."""
+        stride, planes, (pixels, valid, _) = self._overview
+        level = self.units.standardise(pixels, valid, 1)[0].clip(-1e3, 1e3)
+        sums, kept = np.array([np.ones_like(level), valid, level, level * level]), []
+        for axis, along in (3, starts[1]), (2, starts[0]):
+            # Cells that the overview steps over are not candidates.
+            firsts = np.append(-(-along // stride), sums.shape[axis])
+            sums = np.add.reduceat(sums, firsts[:-1][np.diff(firsts) > 0], axis)
+            kept.append(along[np.diff(firsts) > 0])
+        plane, row, column = np.nonzero(sums[1])
+        sizes, counts, totals, squares = sums[:, plane, row, column]
+        corners = np.column_stack([planes[plane], kept[1][row], kept[0][column]])
+        return corners, counts / sizes, totals / counts, squares / counts - (totals / counts) ** 2
+
+    def _read(self, corners: Array, shape: Sequence[int], stride: int = 1) -> Part:
+        """A window of `shape` at each image, depth, row and column of `corners`."""
+        kind = np.result_type(*(source.pixels.dtype for source in self.sources))
+        pixels = np.zeros((len(corners), *shape, self.sources[0].channels), kind)
+        valid, scribbles = (
+            np.zeros(pixels.shape[:-1], bool),
+            np.full(pixels.shape[:-1], NO_LABEL, np.uint8),
+        )
+        for index, (image, depth, *corner) in enumerate(corners.tolist()):
+            window = (
+                slice(at, at + n * stride, stride) for at, n in zip(corner, shape, strict=True)
+            )
+            part = self.sources[image].read((depth, *window))
+            place: Window = (index, *map(slice, part.valid.shape))
+            pixels[place], valid[place] = part.pixels, part.valid
+            if part.scribbles is not None:
+                scribbles[place] = part.scribbles
+        return Part(pixels, valid, scribbles)
+
+
+def choose(total: int, count: int, favourites: Sequence[Array]) -> Array:
+    """`count` numbers under `total`, in order: up to half from `favourites`, the rest spread."""
+    most, count = max(2, count // (2 * len(favourites))), max(count, 2)
+    chosen = np.unique(np.concatenate([spread(each, most) for each in favourites]))[:count]
+    others = np.setdiff1d(np.arange(total), chosen, assume_unique=True)
+    return np.sort(np.append(chosen, spread(others, count - len(chosen))))
+
+
+def spread(items: Array, count: int) -> Array:
+    """At most `count` of the items, evenly spread and always alike."""
+    return items if len(items) <= count else items[_strata(len(items), count)]
+
+
+def spread_pixels(valid: Bools, count: int) -> tuple[Array, ...]:
+    """The indices of about `count` valid pixels, evenly spread and always alike."""
+    total = int(np.count_nonzero(valid))
+    if total <= count:
+        return np.nonzero(valid)
+    chosen = _strata(valid.size, count * valid.size // total)
+    return np.unravel_index(chosen[valid.ravel()[chosen]], valid.shape)
+
+
+def _strata(total: int, count: int) -> Array:
+    """A number from each of `count` equal parts of a range, jittered so that no pattern aliases."""
+    edges = np.arange(count + 1) * total // max(count, 1)
+    return np.random.default_rng(0).integers(edges[:-1], edges[1:])

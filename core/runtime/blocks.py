@@ -1,0 +1,105 @@
+"""The one driver: it cuts an image into blocks, runs them on threads and stitches the results."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, product
+from typing import Annotated, Any, NamedTuple, Protocol
+
+from ..arrays import Array
+from ..files.stored.tags import stored
+from .work import in_parallel
+
+Window = tuple[Any, ...]
+"""Part of an array: a slice for each axis, or a number for an axis of which one plane is taken."""
+
+_MOST_STRETCH = 16
+
+
+class Sink(Protocol):
+    """Where results go: anything that takes an assignment to a slice."""
+
+    def __setitem__(self, window: Any, values: Array, /) -> None: ...
+
+
+class Block(NamedTuple):
+    """A piece of an image.
+
+    Attributes:
+        core: Its own pixels.
+        window: These and a halo, where the image has one.
+        inner: The core's place in the window.
+    """
+
+    core: Window
+    window: Window
+    inner: Window
+
+
+@stored("cutting")
+@dataclass(frozen=True)
+class Cutting:
+    """How an image is cut into nearly equal blocks. Those of a thin image are longer.
+
+    Attributes:
+        side: The most pixels along a core.
+        halo: How far a result depends on the pixels around it.
+        alike: Whether halos grow until all windows have one shape.
+        multiple: Cores start at multiples of this, for methods that work on coarser grids too.
+        axes: How many of the last axes a block spans. On the others, it holds one plane.
+    """
+
+    side: Annotated[int, range(8, 1 << 20)]
+    halo: Annotated[int, range(1 << 16)] = 0
+    alike: bool = False
+    multiple: Annotated[int, range(1, 1 << 12)] = 1
+    axes: Annotated[int, range(2, 3)] = 2  # no stored classifier takes more
+
+    def counts(self, shape: Sequence[int]) -> list[int]:
+        """How many blocks lie along each of the last axes."""
+        stretch = min(max(self.side // min(shape[-self.axes :]), 1), _MOST_STRETCH)
+        return [-(-size // (self.side * stretch)) for size in shape[-self.axes :]]
+
+    def spans(self, shape: Sequence[int]) -> list[list[tuple[slice, slice, slice]]]:
+        """Along each of the last axes, the core, window and inner part of every block."""
+        found = []
+        for size, count in zip(shape[-self.axes :], self.counts(shape), strict=True):
+            length = min(-(-size // count) + 2 * self.halo, size) if self.alike else 0
+            starts = {size * at // count // self.multiple * self.multiple for at in range(count)}
+            cores = (slice(*ends) for ends in pairwise([*sorted(starts), size]))
+            found.append([self._with_halo(core, length, size) for core in cores])
+        return found
+
+    def blocks(self, shape: Sequence[int]) -> list[Block]:
+        """All the blocks of an image."""
+        planes = product(*map(range, shape[: -self.axes]))
+        tiles = [tuple(zip(*spans, strict=True)) for spans in product(*self.spans(shape))]
+        return [
+            Block(at + core, at + window, inner) for at in planes for core, window, inner in tiles
+        ]
+
+    def _with_halo(self, core: slice, length: int, size: int) -> tuple[slice, slice, slice]:
+        first = min(max(core.start - self.halo, 0), size - length)
+        window = slice(first, max(min(core.stop + self.halo, size), first + length))
+        return core, window, slice(core.start - first, core.stop - first)
+
+
+def map_blocks(
+    function: Callable[[Window], Sequence[Array]], blocks: Sequence[Block], sinks: Sequence[Sink]
+) -> None:
+    """Put the core of each array that `function` gives for a block's window into its sink.
+
+    The spatial axes come last in both. `function` reads its window itself, from any source.
+    """
+
+    def run(block: Block) -> None:
+        for sink, values in zip(sinks, function(block.window), strict=True):
+            sink[..., *block.core] = values[..., *block.inner]
+
+    in_parallel(run, blocks)
+
+
+def row_bands(shape: tuple[int, ...]) -> list[slice]:
+    """Bands of an array's first axis, small enough to stay in the cache."""
+    step = max(1, (1 << 17) // max(1, math.prod(shape[1:])))
+    return [slice(top, top + step) for top in range(0, shape[0], step)]

@@ -1,0 +1,66 @@
+"""The standardised pixels that every method works on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, Bools, Floats, Labels
+from ..grid import Grid
+from .blocks import Window
+from .source import Source
+from .units import Units
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A block (H, W) or (D, H, W) of an image, or sampled windows (N, H, W) of one or several.
+
+    The arrays are C-contiguous and writeable, as kernels want.
+
+    Attributes:
+        values: (C, ...), centred and of about unit spread; 0 where not valid.
+        scribbles: The painted classes, on valid pixels only, or None.
+        grid: That of the whole image.
+        corners: (3,) or (N, 3): the plane, row and column at which each plane of the scene starts.
+    """
+
+    values: Floats
+    valid: Bools
+    scribbles: Labels | None
+    grid: Grid
+    corners: Array
+
+    @classmethod
+    def read(cls, source: Source, units: Units, window: Window) -> "Scene":
+        """A window of the source's box."""
+        pixels, valid, scribbles = source.read(window)
+        corners = np.zeros((source.grid.box[0], 3), np.intp)
+        corners[:, 0] = np.arange(len(corners))
+        values = units.standardise(pixels, valid)
+        return cls(values, valid, scribbles, source.grid, _moved(corners, window))
+
+    @property
+    def places(self) -> tuple[Array, Array]:
+        """Each pixel's row and column in the image, as two arrays that broadcast to the scene."""
+        top, left = (self.corners[..., axis, None, None] for axis in (1, 2))
+        return top + np.arange(self.valid.shape[-2])[:, None], left + np.arange(
+            self.valid.shape[-1]
+        )
+
+    def crop(self, window: Window) -> "Scene":
+        """A copy of part of the scene."""
+        scribbles = None if self.scribbles is None else self.scribbles[window].copy()
+        values, valid = self.values[:, *window].copy(), self.valid[window].copy()
+        return Scene(values, valid, scribbles, self.grid, _moved(self.corners, window))
+
+    def with_values(self, values: Floats) -> "Scene":
+        """The same pixels on another scale."""
+        return replace(self, values=values)
+
+    def unpainted(self) -> "Scene":
+        """The same pixels without their strokes."""
+        return replace(self, scribbles=None)
+
+
+def _moved(corners: Array, window: Window) -> Array:
+    return np.asarray(corners[window[:-2]] + (0, window[-2].start or 0, window[-1].start or 0))

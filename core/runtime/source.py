@@ -1,0 +1,119 @@
+"""Checking what the user hands in, once, at the entry; and reading it a window at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import NO_LABEL, Array, Bools, Labels
+from ..errors import InputError
+from ..grid import Grid, grid_of
+from ..image import Image
+from .blocks import Window
+from .limits import require_memory
+
+
+class Part(NamedTuple):
+    """A window of an image, as it is stored."""
+
+    pixels: Array  # (..., C)
+    valid: Bools
+    scribbles: Labels | None
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The user's arrays, checked.
+
+    Attributes:
+        pixels: Any array that can be sliced, with the grid's axes and perhaps one of channels.
+        mask: Shaped as `grid.box`: False where a pixel is left out. None leaves none out.
+        scribbles: Likewise the painted classes; None if there are none.
+    """
+
+    pixels: Any
+    grid: Grid
+    mask: Bools | None = None
+    scribbles: Labels | None = None
+
+    @property
+    def channels(self) -> int:
+        """How many the image has."""
+        return int(self.pixels.shape[-1]) if len(self.pixels.shape) > self.grid.ndim else 1
+
+    def read(self, window: Window) -> Part:
+        """A window of `grid.box`. Pixels that are not finite are not valid."""
+        shape = [
+            len(range(n)[at])
+            for n, at in zip(self.grid.box, window, strict=True)
+            if type(at) is slice
+        ]
+        pixels = np.asarray(self.pixels[window[-self.grid.ndim :]]).reshape(*shape, self.channels)
+        valid = np.ones(shape, bool) if self.mask is None else self.mask[window].copy()
+        for channel in np.moveaxis(pixels, -1, 0) if pixels.dtype.kind == "f" else ():
+            valid &= np.isfinite(channel)
+        if self.scribbles is None:
+            return Part(pixels, valid, None)
+        return Part(pixels, valid, np.where(valid, self.scribbles[window], np.uint8(NO_LABEL)))
+
+    def kept(self) -> "Source":
+        """With pixels of its own, so that the caller may go on to change its array in memory."""
+        if _is_on_disk(self.pixels):
+            return self
+        require_memory(self.grid.size, self.pixels.itemsize * self.channels)
+        return replace(self, pixels=self.pixels.copy())
+
+
+def check_source(
+    image: Image | ArrayLike,
+    classes: int,
+    mask: ArrayLike | None = None,
+    scribbles: ArrayLike | None = None,
+    axes: str | None = None,
+    spacing: Sequence[float] | None = None,
+) -> Source:
+    """Validate what `segment`, `fit` or `apply` was given."""
+    given: Any = image.pixels if isinstance(image, Image) else image
+    pixels = given if _is_on_disk(given) else np.asarray(given)
+    if pixels.dtype.kind not in "biuf":
+        raise InputError(f"image must hold real numbers, got values of type {pixels.dtype}")
+    if isinstance(image, Image):
+        axes = axes or "ZYX"[-image.valid.ndim :] + "C" * (pixels.ndim > image.valid.ndim)
+    grid = grid_of(tuple(pixels.shape), axes, spacing)
+    masks = [] if mask is None else [_shaped("mask", mask, grid) != 0]
+    if isinstance(image, Image):
+        grid = image.grid if spacing is None else grid
+        masks.append(_shaped("valid", image.valid, grid))
+    if np.ma.isMaskedArray(image):
+        masks.append(~np.ma.getmaskarray(image).reshape(*grid.box, -1).any(axis=-1))
+    masks = [each for each in masks if not each.all()]
+    if scribbles is not None:
+        scribbles = _check_scribbles(_shaped("scribbles", scribbles, grid), classes)
+    return Source(pixels, grid, np.all(masks, axis=0) if masks else None, scribbles)
+
+
+def _is_on_disk(array: object) -> bool:
+    """Whether it is mapped from a file, or is chunked as those of Zarr, HDF5 and Dask are."""
+    return isinstance(array, np.memmap) or getattr(array, "chunks", None) is not None
+
+
+def _shaped(name: str, given: ArrayLike, grid: Grid) -> Array:
+    array = np.asarray(given)
+    if array.shape != grid.shape:
+        raise InputError(f"{name} must have the image's shape {grid.shape}, got {array.shape}")
+    return array.reshape(grid.box)
+
+
+def _check_scribbles(strokes: Array, classes: int) -> Labels | None:
+    if strokes.dtype.kind not in "iu":
+        raise InputError(f"scribbles must hold whole numbers, got values of type {strokes.dtype}")
+    painted = strokes[strokes != NO_LABEL]
+    stray = painted[(painted < 0) | (painted >= classes)]
+    if stray.size:
+        raise InputError(
+            f"scribbles must hold classes 0 to {classes - 1}, or {NO_LABEL} where unpainted, "
+            f"got {stray[0]}"
+        )
+    return strokes.astype(np.uint8, order="C") if painted.size else None
