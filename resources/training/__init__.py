@@ -1,0 +1,1 @@
+"""The simulator of images, and the training of Auto's network on them, which needs torch."""

@@ -1,0 +1,109 @@
+"""What an instrument does to a specimen: optics, illumination, noise, and the storing of values."""
+
+import numpy as np
+
+from peanoseg.core.arrays import Floats
+
+from .canvas import Canvas, quantile
+from .specimen import Specimen
+
+
+def photograph(canvas: Canvas, specimen: Specimen) -> Floats:
+    """The stored image."""
+    values = _illuminate(canvas, _focus(canvas, specimen), specimen)
+    speckled = canvas.chance(0.3 if specimen.width > 12 else 0.08)
+    values = (_add_speckle if speckled else _add_noise)(canvas, values, specimen)
+    return _store(canvas, values, specimen)
+
+
+def _focus(canvas: Canvas, specimen: Specimen) -> Floats:
+    values = specimen.values
+    if canvas.chance(0.12):  # bright and dark fringes, as from sharpening or phase contrast
+        detail = values - canvas.blur(values, canvas.log_uniform(1, 5))
+        values = values + canvas.uniform(0.2, 1.2) * detail
+    if canvas.chance(0.08):  # relief, lit from one side
+        down, across = np.gradient(canvas.blur(values, canvas.log_uniform(0.7, 2)), axis=(1, 2))
+        values = values + canvas.uniform(-1.2, 1.2) * down + canvas.uniform(-1.2, 1.2) * across
+    if canvas.chance(0.15):  # haze
+        haze = canvas.blur(values, canvas.log_uniform(3, 10))
+        values = values + canvas.uniform(0.1, 0.4) * (haze - values)
+    if canvas.chance(0.85):
+        widest = float(np.clip(0.5 * specimen.width, 0.7, 2.5))
+        values = canvas.blur(values, canvas.log_uniform(0.35, widest))
+    return values
+
+
+def _illuminate(canvas: Canvas, values: Floats, specimen: Specimen) -> Floats:
+    """Light can be far stronger than the contrast only where it is far broader than the shapes."""
+    values = values + canvas.log_uniform(0.03, 3)
+    if canvas.chance(0.4):
+        return values
+    if canvas.chance(0.4):
+        places = np.linspace(-1, 1, canvas.side, dtype=np.float32)
+        row, column = canvas.rng.normal(0, canvas.log_uniform(0.1, 3), 2).tolist()
+        light = -((places[:, None] - row) ** 2) - (places - column) ** 2
+        light, scale = (light - light.mean()) / light.std(), canvas.side / 2
+    else:
+        scale = canvas.log_uniform(canvas.side / 10, canvas.side / 2)
+        light = canvas.field(scale)
+    most = float(np.clip(0.3 * (scale / specimen.width) ** 0.6, 0.2, 1.6))
+    strength = canvas.log_uniform(0.05, most) / (1 + specimen.labels.max() / 4)
+    if canvas.chance(0.5):
+        return np.asarray(values + strength * light, np.float32)
+    gain = min(0.5, strength / (abs(float(values.mean())) + 0.5))
+    return np.asarray(values * np.exp(gain * light), np.float32)
+
+
+def _grain(canvas: Canvas) -> Floats:
+    return canvas.white() if canvas.chance(0.5) else canvas.field(canvas.log_uniform(0.4, 1.6))
+
+
+def _add_noise(canvas: Canvas, values: Floats, specimen: Specimen) -> Floats:
+    """Sensor noise, shot noise, or the noise of a magnitude; perhaps with the lines of a scan."""
+    most = min(1.5, 0.2 * specimen.width + 0.4) / max(1, specimen.labels.max()) ** 0.4
+    level = canvas.log_uniform(0.015, most) if canvas.chance(0.7) else canvas.uniform(0.2, 1) * most
+    noise = _grain(canvas) * level
+    if canvas.chance(0.3):
+        noise *= np.sqrt(values.clip(0.02) / (np.abs(values).mean() + 0.02))
+    if canvas.chance(0.06):
+        lines = canvas.white()[:, :1] * (0.4 * min(level, 0.4))
+        noise += lines if canvas.chance(0.5) else lines.swapaxes(1, 2)
+    if canvas.chance(0.08):
+        ground = float(np.median(values[specimen.labels == 0]))
+        return np.hypot(values - ground + noise, _grain(canvas) * level * canvas.chance(0.5))
+    values = values + noise
+    if canvas.chance(0.3):  # a tone curve
+        low, high = quantile(values, 0.002), quantile(values, 0.998)
+        scaled = (values - low) / (high - low) + canvas.uniform(0.03, 0.4)
+        values = scaled.clip(0.01) ** canvas.log_uniform(0.5, 2)
+    return values
+
+
+def _add_speckle(canvas: Canvas, values: Floats, specimen: Specimen) -> Floats:
+    """Radar and ultrasound, stored as power, as amplitude or in decibels."""
+    looks = canvas.log_uniform(1, 10) + 6 * (specimen.width < 5)
+    speckle = canvas.rng.standard_gamma(looks, canvas.shape, np.float32) / looks
+    if canvas.chance(0.6):
+        speckle = canvas.blur(speckle**2, canvas.uniform(0.4, 1.1)) ** canvas.uniform(0.5, 1)
+    contrast = canvas.uniform(0.7, 3) / max(1, specimen.labels.max()) ** 0.5
+    power = np.exp(contrast * (values - float(np.median(values))).clip(-3, 3)) * speckle + 1e-6
+    stored = np.log(power) if canvas.chance(0.25) else power ** (0.5 if canvas.chance(0.6) else 1)
+    return np.asarray(stored, np.float32)
+
+
+def _store(canvas: Canvas, values: Floats, specimen: Specimen) -> Floats:
+    """Clipping at either end, hot pixels, and rounding to few grey levels."""
+    labels, spread = specimen.labels, float(values.std())
+    if canvas.chance(0.15):
+        brightest = float(np.median(values[labels == labels.max()])) - 0.1 * spread
+        values = values.clip(max=max(quantile(values, canvas.uniform(0.5, 0.995)), brightest))
+    if canvas.chance(0.15):
+        darkest = float(np.median(values[labels == 0])) + 0.1 * spread
+        values = values.clip(min(quantile(values, canvas.uniform(0.005, 0.98)), darkest))
+    if canvas.chance(0.06):
+        hot = canvas.rng.random(canvas.shape) < canvas.log_uniform(0.0003, 0.01)
+        values = np.where(hot, values.max() + spread * canvas.log_uniform(1, 20), values)
+    if canvas.chance(0.2):
+        span = quantile(values, 0.998) - quantile(values, 0.002) + spread
+        values = np.rint(values * (canvas.log_uniform(8 * (1 + labels.max()), 256) / (span + 1e-9)))
+    return values
