@@ -29,7 +29,7 @@ from ..chains.hmc import HiddenChain
 from ..classifier import Posterior
 from .surroundings import NOISY_BANK, SMOOTH_BANK, Doubts, filter_doubts, find_doubts
 
-_WINDOW_SIDE, _SAMPLE_PIXELS = 171, 1 << 18
+_WINDOW_SIDE, _SAMPLE_PIXELS = 96, 5 << 16  # many small windows meet more kinds of edge
 _BOOTSTRAP_PIXELS, _MOST_DRAWS = 1 << 19, 4
 _SCHEDULE = Schedule(units=64, rectified=False, steps=3000, passes=16, rate=0.01, decay=0)
 _CERTAIN = np.float32(30)
