@@ -24,7 +24,7 @@ from .methods.spatial.risk_table import RiskRow, risk_ratios, risk_table
 from .methods.spatial.rule import ExpectedRisk, SpatialRule
 from .result import FittedModel, Segmentation
 from .runtime.work import Progress
-from .segmenting import fit, segment, warm_up
+from .segmenting import alternatives, fit, segment, warm_up
 from .settings import Settings
 
 __all__ = [
@@ -55,6 +55,7 @@ __all__ = [
     "SpatialRule",
     "Strokes",
     "add_noise",
+    "alternatives",
     "chain_table",
     "class_areas",
     "class_counts",

@@ -22,8 +22,9 @@ from .files.scribbles import IGNORED, IGNORED_COLOUR
 from .files.stored.documents import software
 from .files.writing import atomic_write, check_targets
 from .models import MODELS, Model
-from .runtime.work import ProgressCallback
-from .settings import ESTIMATORS, MAX_CLASSES, MAX_REGIMES, MAX_SCANS, NOISES
+from .runtime.work import ProgressCallback, portion
+from .segmenting import other_models
+from .settings import ESTIMATORS, MAX_ALTERNATIVE, MAX_CLASSES, MAX_REGIMES, MAX_SCANS, NOISES
 
 __all__ = [
     "AUXILIARY_COLOURS",
@@ -33,6 +34,7 @@ __all__ = [
     "IGNORED",
     "IGNORED_COLOUR",
     "IMAGE_SUFFIXES",
+    "MAX_ALTERNATIVE",
     "MAX_CLASSES",
     "MAX_NOISE_LEVEL",
     "MAX_PIXELS",
@@ -57,9 +59,11 @@ __all__ = [
     "display_levels",
     "display_pixels",
     "fingerprint",
+    "other_models",
     "outlines",
     "output_paths",
     "overlay",
+    "portion",
     "read_report",
     "read_truths",
     "software",

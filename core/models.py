@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .auto.choosing import fit_auto
+from .auto.painted import fit_auto
 from .methods.chains.fitting import chain_model
 from .methods.chains.hemc import hemc_starts
 from .methods.chains.hmc import hmc_starts

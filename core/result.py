@@ -2,18 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Doubles, Floats, Labels
+from .arrays import Array, Bools, Doubles, Floats, Labels
+from .auto.choosing import holds_one_class
+from .auto.exposure import Exposure, units_for
 from .errors import InputError
 from .files.stored.tags import stored
 from .grid import Grid
 from .image import Image
+from .measures.classes import class_counts
 from .methods.classifier import Classifier, FitRecord, StopReason
 from .methods.decoding import MAPS, decode_image, empty_maps
+from .methods.one_class import OneClass
 from .numerics.sampling import Sampler
+from .runtime.margins import without_margins
 from .runtime.source import Source, check_source
 from .runtime.units import Units
 from .runtime.work import ProgressCallback, working
@@ -29,6 +35,7 @@ class FittedModel:
     units: Units
     classifier: Classifier
     record: FitRecord
+    exposure: Exposure | None = None
 
     @property
     def description(self) -> str:
@@ -71,8 +78,20 @@ class FittedModel:
                 f"the model was fitted to {channels} channel(s), "
                 f"but the image has {source.channels}"
             )
-        result = Segmentation(self, source.kept(), threads)
-        result.compute(["labels", *check_maps(maps)], progress)
+        maps = check_maps(maps)
+        source, margins = specimen_of(source.kept(), self.settings)
+        with working(progress, threads):
+            sampler = Sampler([source], self.units)
+            if isinstance(self.classifier, OneClass) and not holds_one_class(
+                sampler, self.settings
+            ):
+                raise InputError(
+                    "the model was fitted to an image of one class, but this image shows more: "
+                    "fit a model to an image that holds every class"
+                )
+            units, remark = units_for(sampler, self.exposure, self.settings)
+            result = Segmentation(self, source, units, margins, threads, remark)
+            result._decode(["labels", *maps], Sampler([source], units))
         return result
 
 
@@ -86,7 +105,10 @@ class Segmentation:
 
     model: FittedModel
     _source: Source = field(repr=False)
+    _units: Units = field(repr=False)
+    _margins: Bools | None = field(repr=False)
     _threads: int | None = field(repr=False)
+    _remark: str = ""
     _maps: dict[str, Array] = field(default_factory=dict, repr=False)
 
     @property
@@ -114,6 +136,29 @@ class Segmentation:
         """The HEMC's coefficient P(u = Ω); None for other models."""
         return self._map("weakening") if self.has("weakening") else None
 
+    @property
+    def margins(self) -> Bools | None:
+        """True on frames, padding and data bars that were left out; None if there are none."""
+        return None if self._margins is None else self._margins.reshape(self.grid.shape)
+
+    @cached_property
+    def remarks(self) -> tuple[str, ...]:
+        """What a user should know of this result before trusting its figures."""
+        settings, found = self.model.settings, []
+        if np.count_nonzero(class_counts(self.labels, settings.classes)) == 1:
+            found.append("one class only")
+        elif settings.auto_classes:
+            found.append(f"{settings.classes} classes counted")
+        if self._margins is not None:
+            share = max(self._margins.mean(), 0.001)
+            found.append(f"frame, padding or data bar left out ({share:.1%} of the image)")
+        return (*found, self._remark) if self._remark else tuple(found)
+
+    @property
+    def description(self) -> str:
+        """What the model chose, and any remarks."""
+        return "; ".join([*self.remarks, self.model.description])
+
     def has(self, name: str) -> bool:
         """Whether the model gives the map `name`."""
         return self.model.classifier.maker_of(name) is not None
@@ -126,7 +171,7 @@ class Segmentation:
         """Make these maps now, together, which is quicker than one by one."""
         if self.pending(names := list(names)):
             with working(progress, self._threads):
-                self._decode(names, Sampler([self._source], self.model.units))
+                self._decode(names, Sampler([self._source], self._units))
 
     def _decode(self, names: Iterable[str], sampler: Sampler) -> None:
         classes, grid = self.model.settings.classes, self.grid
@@ -160,6 +205,11 @@ class Segmentation:
     def bic(self) -> float | None:
         """Lower is better; None for a model that cannot be compared this way."""
         return self.model.record.bic
+
+
+def specimen_of(source: Source, settings: Settings) -> tuple[Source, Bools | None]:
+    """What is to be segmented, and the margins that are not."""
+    return (source, None) if settings.keep_margins else without_margins(source)
 
 
 def check_maps(names: Iterable[str]) -> list[str]:

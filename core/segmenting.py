@@ -1,20 +1,27 @@
 """The entry points: fit a model, or fit and apply it in one call."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypedDict, Unpack
+from dataclasses import replace
+from typing import Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import NO_LABEL
+from .auto.alternatives import other_answers
+from .auto.choosing import count_classes
+from .auto.exposure import Exposure
 from .errors import InputError
 from .image import Image
+from .methods.classifier import FitRecord
 from .models import MODELS
 from .numerics.sampling import Sampler
-from .result import FittedModel, Segmentation, check_maps
-from .runtime.source import check_source
-from .runtime.work import ProgressCallback, begin_stage, working
-from .settings import Settings, require_choice
+from .result import FittedModel, Segmentation, check_maps, specimen_of
+from .runtime.source import Source, check_source
+from .runtime.work import ProgressCallback, begin_stage, portion, working
+from .settings import MAX_CLASSES, Settings, require_choice
+
+Classes = int | Literal["auto"]
 
 
 class Options(TypedDict, total=False):
@@ -31,11 +38,14 @@ class Options(TypedDict, total=False):
     tolerance: float
     fit_pixels: int | None
     seed: int
+    alternative: int
+    keep_margins: bool
+    auto_classes: bool
 
 
 def segment(
     image: Image | ArrayLike,
-    classes: int = 2,
+    classes: Classes = 2,
     *,
     scribbles: ArrayLike | None = None,
     mask: ArrayLike | None = None,
@@ -50,7 +60,7 @@ def segment(
 
     Args:
         image: From `read_image`, or an array: a signal, a picture or a volume.
-        classes: K, from 2 to 16.
+        classes: K, from 2 to 16, or "auto" to choose it.
         scribbles: Painted classes, 255 where unpainted. Painted classes keep their numbers.
         mask: True where pixels count. The others get label 255.
         axes: "X", "YX" or "ZYX", and then "C" for channels. It may go unsaid for (N,), (H, W), and
@@ -66,22 +76,77 @@ def segment(
         InputError: The image or an option cannot be used.
     """
     settings = _check_settings(classes, options)
-    source, maps = (
-        check_source(image, settings.classes, mask, scribbles, axes, spacing).kept(),
-        check_maps(maps),
-    )
+    given = check_source(image, _most_classes(settings), mask, scribbles, axes, spacing)
+    maps, (source, margins) = check_maps(maps), specimen_of(given.kept(), settings)
     with working(progress, threads):
         # Fitting looks at a sample, so its share of the time falls as the image grows.
         begin_stage("Fitting", 0.1 + 0.7 / (1 + source.grid.size / 2e6))
-        sampler = Sampler([source], None, settings.classes)
-        result = Segmentation(_fit(sampler, settings), source, threads)
+        model, sampler = _fit([source], settings)
+        result = Segmentation(model, source, model.units, margins, threads)
         result._decode(["labels", *maps], sampler)
     return result
 
 
+def alternatives(
+    image: Image | ArrayLike,
+    classes: Classes = 2,
+    *,
+    mask: ArrayLike | None = None,
+    axes: str | None = None,
+    spacing: Sequence[float] | None = None,
+    progress: ProgressCallback | None = None,
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> list[Segmentation]:
+    """Up to six results that really differ, best first. The first is that of `segment`.
+
+    Each has an ordinary `model`, which reads other images the same way.
+    """
+    if options.get("model", "auto") != "auto" or options.get("alternative"):
+        raise InputError(
+            "alternatives are to Auto's first answer: give neither model nor alternative"
+        )
+    steps = [progress and portion(progress, at / 8, (at + 1) / 8) for at in range(8)]
+    first = segment(
+        image,
+        classes,
+        mask=mask,
+        axes=axes,
+        spacing=spacing,
+        progress=steps[0],
+        threads=threads,
+        **options,
+    )
+    others = [replace(first, model=model, _maps={}) for model in other_models(first, steps[1])]
+    for result, step in zip(others, steps[-len(others) :], strict=False):
+        result.compute(["labels"], step)
+    return [first, *others]
+
+
+def other_models(
+    first: Segmentation, progress: ProgressCallback | None = None
+) -> list[FittedModel]:
+    """The models of the other results that `alternatives` gives for the image of `first`."""
+    model = first.model
+    with working(progress, first._threads):
+        begin_stage("Comparing", 1)
+        others = other_answers(
+            model.classifier, Sampler([first._source], model.units), model.settings
+        )
+    return [
+        replace(
+            model,
+            settings=replace(model.settings, alternative=number),
+            classifier=each,
+            record=FitRecord(),
+        )
+        for number, each in enumerate(others, 1)
+    ]
+
+
 def fit(
     images: Iterable[Image | ArrayLike],
-    classes: int = 2,
+    classes: Classes = 2,
     *,
     scribbles: ArrayLike | None = None,
     mask: ArrayLike | None = None,
@@ -98,12 +163,14 @@ def fit(
     """
     settings = _check_settings(classes, options)
     sources = [
-        check_source(image, settings.classes, mask, None if index else scribbles, axes, spacing)
+        check_source(
+            image, _most_classes(settings), mask, None if index else scribbles, axes, spacing
+        )
         for index, image in enumerate(images)
     ]
     with working(progress, threads):
         begin_stage("Fitting", 1)
-        return _fit(Sampler(sources, None, settings.classes), settings)
+        return _fit([specimen_of(source, settings)[0] for source in sources], settings)[0]
 
 
 def warm_up() -> None:
@@ -113,20 +180,34 @@ def warm_up() -> None:
     strokes = np.where(np.indices(truth.shape)[0] % 16 == 0, truth, NO_LABEL)
     soft = np.cumsum(truth - 0.5, axis=1) + noise / 10
     segment(2 * truth + noise, threads=1)  # the chain and the context
-    segment(soft, threads=1)  # smoothing, and the test for the field
+    segment(soft, threads=1)  # the network, and the test for the field
     segment(soft, scribbles=strokes, threads=1)  # learning from strokes
 
 
-def _check_settings(classes: int, options: Options) -> Settings:
+def _check_settings(classes: Classes, options: Options) -> Settings:
     for name in options:
         require_choice("each keyword", name, Options.__annotations__)
-    settings = Settings(classes, **options)
+    settings = (
+        Settings(2, **options | {"auto_classes": True})
+        if classes == "auto"
+        else Settings(classes, **options)
+    )
     require_choice("model", settings.model, MODELS)
     return settings
 
 
-def _fit(sampler: Sampler, settings: Settings) -> FittedModel:
-    model = MODELS[settings.model]
+def _most_classes(settings: Settings) -> int:
+    return MAX_CLASSES if settings.auto_classes else settings.classes
+
+
+def _fit(sources: Sequence[Source], settings: Settings) -> tuple[FittedModel, Sampler]:
+    model, sampler = (
+        MODELS[settings.model],
+        Sampler(sources, None, 2 if settings.auto_classes else settings.classes),
+    )
     if model.needs_strokes and sampler.painted() is None:
         raise InputError(f"{model.title} learns from strokes: paint a few pixels of each class")
-    return FittedModel(settings, sampler.units, *model.fit(sampler, settings))
+    if settings.auto_classes:
+        settings = replace(settings, classes=count_classes(sampler, settings))
+    classifier, record = model.fit(sampler, settings)
+    return FittedModel(settings, sampler.units, classifier, record, Exposure.of(sampler)), sampler

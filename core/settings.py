@@ -11,6 +11,7 @@ from .files.stored.tags import stored
 MAX_CLASSES = 16
 MAX_REGIMES = 8
 MAX_SCANS = 32
+MAX_ALTERNATIVE = 5
 
 FEWEST_PIXELS = 1024
 """With fewer, neither light nor texture nor context can be told from chance."""
@@ -72,6 +73,9 @@ class Settings:
         tolerance: EM stops when the log-likelihood per pixel gains less; 0 never stops it.
         fit_pixels: The most pixels that EM looks at; None for all.
         seed: Seeds every random choice.
+        alternative: Which of Auto's `alternatives` to take; 0 is its own first answer.
+        keep_margins: Whether frames, padding and data bars count as part of the image.
+        auto_classes: Whether K is chosen from the image. A fitted model's `classes` is the choice.
     """
 
     classes: int = 2
@@ -86,11 +90,17 @@ class Settings:
     tolerance: float = 1e-5
     fit_pixels: int | None = 131_072
     seed: int = 0
+    alternative: int = 0
+    keep_margins: bool = False
+    auto_classes: bool = False
 
     def __post_init__(self) -> None:
         self._whole("classes", 2, MAX_CLASSES)
         self._whole("max_iterations", 1)
         self._whole("seed", 0)
+        self._whole("alternative", 0, MAX_ALTERNATIVE)
+        if self.alternative and self.model != "auto":
+            raise InputError(f"only Auto has alternatives, not {self.model!r}")
         for name, least, most in (
             ("regimes", 1, MAX_REGIMES),
             ("scans", 1, MAX_SCANS),
@@ -101,7 +111,8 @@ class Settings:
         if self.noise is not None:
             require_choice("noise", self.noise, NOISES)
         require_choice("estimator", self.estimator, ESTIMATORS)
-        self._truth("outliers")
+        for name in ("outliers", "keep_margins", "auto_classes"):
+            self._truth(name)
         if self.lighting is not None:
             self._truth("lighting")
         if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < float("inf")):

@@ -51,6 +51,7 @@ def _add_writing(parser: argparse.ArgumentParser) -> None:
     )
     add("--tiff", action="store_true", help="write TIFF, which keeps pixel size and placement")
     add("--save-model", type=Path, metavar="FILE", help="save the fitted model as JSON")
+    add("--sheet", type=Path, metavar="FILE", help="show Auto's numbered alternatives in this PNG")
     add("--overwrite", action="store_true", help="do every image again, and replace its results")
 
 
@@ -101,6 +102,7 @@ def _run(options: argparse.Namespace) -> int:
         options.tiff,
         options.overwrite,
         model=options.save_model,
+        sheet=options.sheet,
     )
     batch = Batch(options.sources, _recipe(options), destination)
     watch = Watch(options.quiet)
@@ -145,6 +147,7 @@ def _recipe(options: argparse.Namespace) -> Recipe:
 def _news(outcome: Outcome, folder: Path) -> str:
     report = outcome.report
     notes = ["kept from an earlier run" if outcome.status == "kept" else report["description"]]
+    notes += report.get("remarks", ())
     if empty := [str(figures["label"]) for figures in report["classes"] if not figures["pixels"]]:
         notes.append(f"no pixel in class {', '.join(empty)}")
     if report["truth"] is not None:

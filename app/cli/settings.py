@@ -6,7 +6,15 @@ from dataclasses import fields
 from typing import Any
 
 from peanoseg.core import Settings
-from peanoseg.core.internal import ESTIMATORS, MAX_CLASSES, MAX_REGIMES, MAX_SCANS, MODELS, NOISES
+from peanoseg.core.internal import (
+    ESTIMATORS,
+    MAX_ALTERNATIVE,
+    MAX_CLASSES,
+    MAX_REGIMES,
+    MAX_SCANS,
+    MODELS,
+    NOISES,
+)
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -23,13 +31,20 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     def switch(name: str, help: str) -> None:
         group.add_argument(name, action=argparse.BooleanOptionalAction, help=help)
 
-    whole(
+    group.add_argument(
         "-k",
         "--classes",
-        metavar="K",
-        help=f"2 to {MAX_CLASSES} (default: {default.classes}, or as many as are painted)",
+        type=_count_or_auto,
+        metavar="K|auto",
+        help=f"2 to {MAX_CLASSES}, or auto (default: {default.classes}, or as many as are painted)",
     )
     choice("--model", MODELS, f"(default: {default.model})")
+    whole(
+        "--alternative", help=f"take another of Auto's answers, 1 to {MAX_ALTERNATIVE}; see --sheet"
+    )
+    switch(
+        "--keep-margins", "count frames, padding and data bars as part of the image (default: no)"
+    )
     whole("--regimes", metavar="M", help=f"of the SHMC, 1 to {MAX_REGIMES} (default: chosen)")
     choice("--noise", NOISES, "(default: auto for Auto, else shared)")
     switch(
@@ -59,7 +74,14 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
 def given_settings(options: argparse.Namespace) -> dict[str, Any]:
     """The fields of `Settings` that the command line states."""
     names = [field.name for field in fields(Settings)]
-    return {name: getattr(options, name) for name in names if name in options}
+    given = {name: getattr(options, name) for name in names if name in options}
+    return given | {"classes": 2, "auto_classes": True} if given.get("classes") == "auto" else given
+
+
+def _count_or_auto(text: str) -> int | str:
+    if text != "auto" and not text.removeprefix("-").isdecimal():
+        raise argparse.ArgumentTypeError(f"must be a whole number or auto, got {text!r}")
+    return text if text == "auto" else int(text)
 
 
 def _count_or_all(text: str) -> int | None:

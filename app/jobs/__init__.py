@@ -1,10 +1,10 @@
 """Work that the command line and the window share, free of Qt: batches, and runs as scripts."""
 
+from .alternatives import Preview, previews
 from .batch import Batch, BatchResult
 from .failures import explain
 from .job import Outcome
 from .planes import Stack, segment_plane
-from .progress import portion
 from .recipe import Destination, Recipe
 from .scripts import as_command, as_python
 from .sources import find_images
@@ -15,13 +15,14 @@ __all__ = [
     "BatchResult",
     "Destination",
     "Outcome",
+    "Preview",
     "Recipe",
     "Stack",
     "as_command",
     "as_python",
     "explain",
     "find_images",
-    "portion",
+    "previews",
     "segment_plane",
     "write_csv",
 ]

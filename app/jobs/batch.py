@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from peanoseg.core import Cancelled, InputError, Progress, load_model
-from peanoseg.core.internal import ProgressCallback
+from peanoseg.core.internal import MAX_CLASSES, ProgressCallback, portion
 
 from .failures import explain
 from .job import Job, Outcome
-from .progress import portion
 from .recipe import Destination, Recipe
 from .sources import Companions, distinct_stems, find_images, named_like_result
 from .summary import write_summary
@@ -47,7 +46,10 @@ class Batch:
         self._summarised = len(sources) > 1 or self.images != sources
         self._check()
         settings = recipe.settings if recipe.model is None else load_model(recipe.model).settings
-        self._classes = settings.classes
+        self._classes, self._chosen = (
+            settings.classes,
+            settings.auto_classes and recipe.model is None,
+        )
         self._masks = Companions("mask", recipe.mask)
         self._truths = Companions("truth", recipe.truth)
         # Only these can be in a result's way, and comparing every pair of files would be slow.
@@ -105,7 +107,14 @@ class Batch:
     def _job(self, image: Path) -> Job:
         recipe = replace(self._recipe, mask=self._masks.of(image), truth=self._truths.of(image))
         stem = self._stems[image]
-        return Job(image, stem, recipe, self._destination, self._classes, self._at_risk)
+        return Job(
+            image,
+            stem,
+            recipe,
+            self._destination,
+            MAX_CLASSES if self._chosen else self._classes,
+            self._at_risk,
+        )
 
     def _check(self) -> None:
         count, folder = len(self.images), self._destination.folder
@@ -114,8 +123,21 @@ class Batch:
                 f"strokes belong to one image, got {count}: segment the painted one, "
                 "save its model, and apply that to the others"
             )
+        if count > 1 and self._recipe.settings.alternative and self._recipe.model is None:
+            raise InputError(
+                f"an alternative belongs to one image, got {count}: segment that one, "
+                "save its model, and apply that to the others"
+            )
         if count > 1 and self._destination.model is not None:
             raise InputError(f"a model is saved from one image, got {count}")
+        settings, given = self._recipe.settings, self._recipe.model or self._recipe.scribbles
+        if self._destination.sheet and (
+            count > 1 or given or settings.model != "auto" or settings.alternative
+        ):
+            raise InputError(
+                "a sheet shows the alternatives to Auto's first answer for one image, "
+                "without strokes or a saved model"
+            )
         for path in self._recipe.files.values():
             if not path.exists():
                 raise InputError(f"cannot read {path}: no such file or directory")

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from peanoseg.core import (
     OUTPUTS,
+    InputError,
     Legend,
     export,
     export_stack,
@@ -20,16 +21,20 @@ from peanoseg.core import (
 )
 from peanoseg.core.internal import (
     ProgressCallback,
+    atomic_write,
     check_targets,
     count_planes,
     fingerprint,
     output_paths,
+    portion,
     read_report,
     was_made_by,
 )
 
+from .alternatives import previews
 from .planes import Stack
 from .recipe import Destination, Recipe
+from .sheet import write_sheet
 
 
 class Outcome(NamedTuple):
@@ -53,7 +58,7 @@ class Job:
     """An image, the stem of its results, and a recipe whose mask and truth are files.
 
     Attributes:
-        classes: K, from the settings or from the model file.
+        classes: K, from the settings or from the model file; the most it can be if it is chosen.
         others: The batch's other inputs that a result could be mistaken for.
     """
 
@@ -86,10 +91,14 @@ class Job:
         to = self.destination
         inputs = [self.image, *self.recipe.files.values(), *self.others]
         kept = not to.overwrite and self.is_done()
-        if kept and to.model is None:
+        if kept and to.model is None and to.sheet is None:
             return Outcome(self.image, "kept", read_report(self.targets[-1]))
+        if to.sheet is not None and self._is_stack:
+            raise InputError("a sheet of alternatives shows one plane: choose it with --plane")
         check_targets(
-            filter(None, [to.model, *([] if kept else self.targets)]), to.overwrite, inputs
+            filter(None, [to.model, to.sheet, *([] if kept else self.targets)]),
+            to.overwrite,
+            inputs,
         )
         recipe, record, legend = self.recipe, self._record, self._legend()
         model = recipe.settings if recipe.model is None else load_model(recipe.model)
@@ -98,7 +107,12 @@ class Job:
         first = result, image, truth = next(results)
         where = to.folder, self.stem, self._outputs, to.overwrite
         notes: dict[str, Any] = {"legend": legend, "recipe": record, "inputs": inputs}
+        answers = list(previews(result, image, portion(progress, 1, 1))) if to.sheet else []
         with saving:
+            if to.sheet is not None:
+                colours = (legend or Legend()).filled(result.model.settings.classes).colours
+                with atomic_write(to.sheet, to.overwrite, [*inputs, *self.targets]) as file:
+                    write_sheet(file, image, answers, colours)
             if kept:
                 report = read_report(self.targets[-1])
             elif self._is_stack:

@@ -19,9 +19,14 @@ from peanoseg.core import (
     read_truth,
     segment,
 )
-from peanoseg.core.internal import Bools, Labels, ProgressCallback, count_planes, read_truths
-
-from .progress import portion
+from peanoseg.core.internal import (
+    Bools,
+    Labels,
+    ProgressCallback,
+    count_planes,
+    portion,
+    read_truths,
+)
 
 # A stack's model is fitted to as many planes as hold this many values, within these bounds.
 _FITTED_VALUES = 1 << 24

@@ -48,6 +48,7 @@ class Destination:
         overwrite: Whether to do every image again, and replace existing files.
         legend: Class names and colours; by default those of the model file or the strokes.
         model: A file in which to save the fitted model of the only image.
+        sheet: A PNG in which to show Auto's alternatives for the only image.
     """
 
     folder: Path
@@ -56,3 +57,4 @@ class Destination:
     overwrite: bool = False
     legend: Legend | None = None
     model: Path | None = None
+    sheet: Path | None = None

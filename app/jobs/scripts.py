@@ -60,9 +60,10 @@ def as_python(image: Path, recipe: Recipe) -> str:
 
 def _stated_settings(recipe: Recipe) -> dict[str, object]:
     """The classes, the model and whatever is not at its default; nothing for a saved model."""
-    defaults = asdict(Settings())
+    defaults, settings = asdict(Settings()), asdict(recipe.settings)
+    settings |= {"classes": "auto", "auto_classes": False} if settings["auto_classes"] else {}
     return {
         name: value
-        for name, value in asdict(recipe.settings).items()
+        for name, value in settings.items()
         if recipe.model is None and (name in ("classes", "model") or value != defaults[name])
     }

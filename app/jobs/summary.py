@@ -12,18 +12,19 @@ from .spreadsheet import csv_bytes
 
 _COLUMNS = (
     *("status", "image", "folder", "reason", "results", "model", "description"),
-    *("width", "height", "planes", "error_rate", "mean_dice", "area_unit"),
+    *("width", "height", "planes", "error_rate", "mean_dice", "area_unit", "remarks"),
 )
 _CLASS_COLUMNS = ("name", "pixels", "fraction", "area", "mean")
 
 
 def write_summary(
-    outcomes: Sequence[Outcome], classes: int, destination: Destination
+    outcomes: Sequence[Outcome], least_classes: int, destination: Destination
 ) -> Path | None:
     """Write `summary.csv`, or `summary-2.csv` and so on where that would lose another's rows.
 
     A run that has no result to show leaves an earlier summary as the only one.
     """
+    classes = max(least_classes, *(len(each.report.get("classes", ())) for each in outcomes))
     header = [*_COLUMNS, *(f"class_{k}_{name}" for k in range(classes) for name in _CLASS_COLUMNS)]
     table = csv_bytes(header, (map(_row(outcome).get, header) for outcome in outcomes))
     for number in count(1):
@@ -62,6 +63,7 @@ def _row(outcome: Outcome) -> dict[str, object]:
         "results": report["files"][0],
         "model": report["settings"]["model"],
         "description": report["description"],
+        "remarks": "; ".join(report.get("remarks", ())),
         "planes": len(report["planes"]),
         "area_unit": report["classes"][0]["area_unit"],
     }

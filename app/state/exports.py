@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from peanoseg.core import OUTPUTS, Legend, export, export_stack
-from peanoseg.core.internal import atomic_write, check_targets, output_paths
+from peanoseg.core.internal import atomic_write, check_targets, output_paths, portion
 
-from ..jobs import Stack, portion
+from ..jobs import Stack
 from .painting import History, strokes_of
 from .runs import Run
 from .tasks import Task

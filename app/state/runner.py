@@ -2,16 +2,17 @@
 
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from peanoseg.core import FittedModel, InputError, Progress
-from peanoseg.core.internal import MODELS
+from peanoseg.core.internal import MODELS, portion
 
-from ..jobs import portion, segment_plane
+from ..jobs import previews, segment_plane
 from .document import Document
 from .kernels import Kernels
+from .offers import Offer
 from .painting import History, strokes_of
 from .runs import Measures, Request, Run, measure
 from .session import Session
@@ -21,6 +22,7 @@ from .views import wanted_maps
 _SEGMENTING = "segmenting"
 _MEASURING = "measuring"
 _MAPPING = "mapping"
+_OFFERING = "offering"
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Runner:
     tasks: Tasks
     kernels: Kernels
     complain: Callable[[str], object]
+    _offered: Run | None = None
     _mapped: list[Run] = field(default_factory=list)
 
     def segment(self) -> None:
@@ -62,10 +65,11 @@ class Runner:
         old = self.session.document
         if old is None or old.difference_from(document):
             self.tasks.cancel(_SEGMENTING)
+            self._stop_offering()
         self.session.show(document)
         self.measure()
 
-    def set_classes(self, classes: int) -> None:
+    def set_classes(self, classes: int | None) -> None:
         """Change K, and drop any run under way."""
         self.tasks.cancel(_SEGMENTING)
         self.session.set_classes(classes)
@@ -97,6 +101,45 @@ class Runner:
         if jobs:
             self.tasks.start("Measuring", _MEASURING, work)
 
+    def adopt(self, number: int) -> None:
+        """Make one of the alternatives Auto's result. Any strokes then correct that one."""
+        session, offer = self.session, self.session.offered
+        if offer is not None:
+            session.settings = replace(session.settings, alternative=number)
+            model = None if session.painting.content else offer.answers[number].model
+            self._start([Request(session.wanted_by("auto"), model, adopted=True)], alone=False)
+
+    def offer_alternatives(self) -> None:
+        """Look for other answers than Auto's first, once nothing that was asked for is running."""
+        session, offer = self.session, self.session.offered
+        runs = [run for run in session.own_runs if run.settings == session.wanted_by("auto")]
+        runs = [
+            run
+            for run in runs
+            if not (run.applied or run.strokes or run.settings.alternative or session.flaw(run))
+        ]
+        if (
+            not runs
+            or runs[0] is self._offered
+            or self.tasks.busy(_SEGMENTING)
+            or (offer and offer.complete)
+        ):
+            return
+        run = self._offered = runs[0]
+        new = session.offer = Offer(run.document, run.settings)
+
+        def work(task: Task) -> None:
+            for preview in previews(run.result, run.document.image, task.report):
+                task.post(new.answers.append, preview)
+
+        self.tasks.start(
+            "Looking for other answers", _OFFERING, work, lambda _: setattr(new, "complete", True)
+        )
+
+    def _stop_offering(self) -> None:
+        self.tasks.cancel(_OFFERING)
+        self._offered = None  # so that an unfinished search starts again
+
     def complete_maps(self) -> None:
         """Make the maps that a ticked view wants, for the runs that were made without them."""
         maps = wanted_maps(self.session)
@@ -116,7 +159,7 @@ class Runner:
             self._mapped = runs
             self.tasks.start("Working out probabilities", _MAPPING, work)
 
-    def _start(self, requests: list[Request]) -> None:
+    def _start(self, requests: list[Request], alone: bool = True) -> None:
         document, strokes = self.session.document, self.session.painting.content
         if document is None:
             return
@@ -139,7 +182,9 @@ class Runner:
                     outcome = str(error)
                 task.post(partial(self._finish, request), outcome)
 
-        self.session.expect(list(requests))
+        self.session.expect(list(requests), alone)
+        if alone:
+            self._stop_offering()
         self.tasks.start("Segmenting", _SEGMENTING, work)
 
     def _finish(self, request: Request, outcome: Run | str) -> None:
@@ -161,7 +206,7 @@ def _perform(
     """Segment `document` with its mask and the strokes of `history`. Call it from a worker."""
     started = time.perf_counter()
     strokes = strokes_of(history, document.shape) if history else None
-    if strokes and strokes.classes > request.settings.classes:
+    if strokes and not request.settings.auto_classes and strokes.classes > request.settings.classes:
         raise InputError(
             f"the strokes use {strokes.classes} classes, but only {request.settings.classes} "
             "are asked for: raise Classes, or erase the others"
@@ -169,6 +214,8 @@ def _perform(
     result = segment_plane(
         document.image, request.model or request.settings, document.mask, strokes, maps, report
     )
+    result.remarks  # noqa: B018 - counted here, and not on the window's thread
     seconds = time.perf_counter() - started
+    applied = request.model is not None and not request.adopted
     files = {} if request.model_path is None else {"model": request.model_path}
-    return Run(result, document, history, seconds, request.model is not None, files)
+    return Run(result, document, history, seconds, applied, files)

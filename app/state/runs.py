@@ -36,12 +36,14 @@ class Measures:
 class Request:
     """A run that has not finished: a fit with `settings`, or else `model` applied as it is.
 
-    Its worker adds to `likelihoods` at each EM iteration.
+    An `adopted` model was fitted to this very image. The worker adds to `likelihoods` at each
+    EM iteration.
     """
 
     settings: Settings
     model: FittedModel | None = None
     model_path: Path | None = None
+    adopted: bool = False
     likelihoods: list[float] = field(default_factory=list)
 
 

@@ -9,6 +9,7 @@ from peanoseg.core.internal import IGNORED, MODELS, NO_LABEL
 
 from .camera import Camera, Point
 from .document import Document
+from .offers import Offer
 from .painting import Painting
 from .runs import Request, Run, names_of
 
@@ -76,6 +77,7 @@ class Session:
         self.legend = Legend()
         self.runs: list[Run] = []
         self.requests: list[Request] = []
+        self.offer: Offer | None = None
         self.selected: Run | None = None
         self.display = Display()
         self.brush = Brush()
@@ -90,6 +92,8 @@ class Session:
             self.paintings = {}
             self.display.enlarged = None
             self._retain([run for run in self.runs if run.kept])
+        if old is None or old.difference_from(document):
+            self.settings = replace(self.settings, alternative=0)
         if old is None or (old.source, old.channels) != (document.source, document.channels):
             self.display.levels = None
         if old is None or old.source is not document.source or old.shape != document.shape:
@@ -97,37 +101,49 @@ class Session:
         plane = document.image.plane
         self.painting = self.paintings.setdefault(plane, Painting(document.shape))
 
-    def set_classes(self, classes: int) -> None:
-        """Set K, and keep the brush on a class that exists."""
-        self.settings = replace(self.settings, classes=classes)
-        self.brush.label = min(self.brush.label, classes - 1)
+    def set_classes(self, classes: int | None) -> None:
+        """Set K, or leave it to be chosen, and keep the brush on a class that exists."""
+        count = classes or self.settings.classes
+        self.settings = replace(
+            self.settings, classes=count, auto_classes=not classes, alternative=0
+        )
+        self.brush.label = min(self.brush.label, count - 1)
+
+    def wanted_by(self, name: str) -> Settings:
+        """The settings for one model, without the options that only others have."""
+        return replace(
+            self.settings,
+            model=name,
+            alternative=self.settings.alternative if name == "auto" else 0,
+            regimes=self.settings.regimes if name == "shmc" else None,
+            estimator=self.settings.estimator if MODELS[name].needs_strokes else Settings.estimator,
+        )
 
     def wanted(self, models: Collection[str]) -> list[Settings]:
         """The settings of each of `models`, without those that a kept run already answers."""
         answered = [
             run.settings for run in self.runs if run.kept and not (run.applied or self.flaw(run))
         ]
-        wanted = [
-            replace(
-                self.settings,
-                model=name,
-                regimes=self.settings.regimes if name == "shmc" else None,
-                estimator=self.settings.estimator if model.needs_strokes else Settings.estimator,
-            )
-            for name, model in MODELS.items()
-            if name in models
-        ]
+        wanted = [self.wanted_by(name) for name in MODELS if name in models]
         return [settings for settings in wanted if settings not in answered]
 
-    def expect(self, requests: list[Request]) -> None:
-        """Await `requests`. The runs that they will replace stay on show until then."""
+    def expect(self, requests: list[Request], alone: bool = True) -> None:
+        """Await `requests`. The runs that they will replace stay on show until then.
+
+        If they are to stand `alone`, the runs of other models go, unless they are kept.
+        """
         self.requests = requests
         models = {request.settings.model for request in requests}
-        self._retain([run for run in self.runs if run.kept or run.settings.model in models])
+        self._retain(
+            [run for run in self.runs if run.kept or run.settings.model in models or not alone]
+        )
 
     def add(self, run: Run) -> None:
         """Put `run` in the place of its model's last run or, if that one is kept, beside it."""
         old = self.replaced_by(run.settings)
+        if self.settings.auto_classes and run.settings.auto_classes:
+            self.settings = replace(self.settings, classes=run.settings.classes)
+            self.brush.label = min(self.brush.label, run.settings.classes - 1)
         if old is None:
             self.runs.append(run)
             self.runs.sort(key=lambda each: list(MODELS).index(each.settings.model))
@@ -136,6 +152,20 @@ class Session:
             run.shown = old.shown
         if self.selected is old or self.selected not in self.own_runs:
             self.selected = run
+
+    @property
+    def offered(self) -> Offer | None:
+        """The alternatives, while Auto has a run on show and they still suit the image."""
+        offer, runs = self.offer, [run for run in self.own_runs if run.shown]
+        on_show = any(run.settings.model == "auto" and not run.applied for run in runs)
+        return (
+            offer
+            if offer
+            and on_show
+            and self.document
+            and offer.suits(self.document, self.wanted_by("auto"))
+            else None
+        )
 
     def keep_all(self) -> None:
         """Let every run outlast the next ones."""
@@ -186,7 +216,7 @@ class Session:
     def note(self, run: Run) -> str:
         """What its model chose, in plain words, or else why it is out of date."""
         flaw = self.flaw(run)
-        return f"Out of date: {flaw}" if flaw else run.result.model.description
+        return f"Out of date: {flaw}" if flaw else run.result.description
 
     def fits_panes(self, run: Run) -> bool:
         """Whether `run` has the image's size, and so can be shown beside it."""

@@ -38,8 +38,12 @@ class BatchDialog(FormDialog):
         self.reuse.setChecked(True)
         self.reuse.setToolTip(tip("Every image gets the same classes, painted ones too"))
         self.refit = QRadioButton(f"Fit {literal(name)} afresh to each image, without strokes")
-        self.refit.setToolTip(tip("For images that differ in brightness or noise"))
-        self.refit.setEnabled(not MODELS[run.settings.model].needs_strokes)
+        self.refit.setToolTip(
+            tip("For images that differ in brightness or noise. Not for an adopted alternative")
+        )
+        self.refit.setEnabled(
+            not (MODELS[run.settings.model].needs_strokes or run.settings.alternative)
+        )
         self.outputs = output_ticks(DEFAULT_OUTPUTS)
         self.outputs.boxes["report"].setEnabled(False)  # Resuming depends on it.
         self.tiff = tiff_tick(image)
@@ -104,7 +108,9 @@ class BatchDialog(FormDialog):
     def _note(self, outcome: Outcome) -> None:
         state = _STATES.get(outcome.status)
         self.log.appendPlainText(
-            f"{outcome.image.name}: {state}" if state else f"✗ {outcome.reason}"
+            f"{outcome.image.name}: {'; '.join([state, *outcome.report.get('remarks', ())])}"
+            if state
+            else f"✗ {outcome.reason}"
         )
 
     def _finish(self, outcome: BatchResult | list[Path] | str) -> None:

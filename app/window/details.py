@@ -50,7 +50,7 @@ def describe_classes(run: Run, legend: Legend) -> str:
     ending = f"{run.result.stop_reason}, {run.result.iterations} iterations"
     fit = "fitted earlier" if run.applied else ending if run.result.iterations else "no iteration"
     table = _table(list(columns), _keyed(legend), zip(*columns.values(), strict=True))
-    return f"<p>{escape(run.result.model.description)} ({fit})</p>{table}"
+    return f"<p>{escape(run.result.description)} ({fit})</p>{table}"
 
 
 def describe_confusion(run: Run, legend: Legend) -> str:

@@ -43,6 +43,7 @@ class Hub(QObject):
         """Show the session as it now is, and watch over any task that was started."""
         self.runner.forget_abandoned()
         self.runner.complete_maps()
+        self.runner.offer_alternatives()
         self.watch()
         self.changed.emit()
 

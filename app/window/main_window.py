@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from .alternatives import AlternativeStrip
 from .commands import Commands
 from .compare import ComparePanel
 from .hub import Hub
@@ -54,6 +55,7 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(self.commands, self.opener)
         self.sidebar = Sidebar(self.hub, self.commands, self.opener)
         self.views, self.grid = ViewBar(self.hub, self.commands), PaneGrid(self.hub)
+        self.alternatives = AlternativeStrip(self.hub)
         self.panel = ComparePanel(self.hub, self.commands)
         self._lay_out()
         self._restore()
@@ -118,6 +120,7 @@ class MainWindow(QMainWindow):
         right = QVBoxLayout()
         right.addWidget(self.views)
         right.addWidget(self._split, 1)
+        right.addWidget(self.alternatives)
         self._bench = QWidget()
         bench = QHBoxLayout(self._bench)
         bench.addWidget(self.sidebar)

@@ -21,7 +21,8 @@ _DEFAULT_LIGHTING = "Left to the model; a chain corrects only when its noise is 
 def _setter(hub: Hub, name: str) -> Callable[[Any], None]:
     def assign(value: Any) -> None:
         if value != getattr(hub.session.settings, name):
-            hub.session.settings = replace(hub.session.settings, **{name: value})
+            # Other settings number the alternatives anew.
+            hub.session.settings = replace(hub.session.settings, alternative=0, **{name: value})
             hub.update()
 
     return assign
@@ -97,6 +98,10 @@ class OptionSection(Section):
             [("Allow for", True, ""), ("None", False, "")],
             "Whether some stray pixels, such as hot ones, may belong to no class",
         )
+        margins = choice(
+            [("Leave out", False, ""), ("Keep", True, "")],
+            "Whether frames, constant padding and data bars count as part of the image",
+        )
         scans = spin(1, MAX_SCANS, 0, "More scans remove blocky edges", unset="Default")
         estimator = choice(
             [(title.partition(",")[0], name, title) for name, title in ESTIMATORS.items()],
@@ -108,6 +113,7 @@ class OptionSection(Section):
             ("Noise", _option(hub, "noise", noise)),
             ("Lighting", _option(hub, "lighting", lighting)),
             ("Outliers", _option(hub, "outliers", outliers)),
+            ("Margins", _option(hub, "keep_margins", margins)),
             ("Scans", _number(hub, "scans", scans)),
             ("Estimator", _option(hub, "estimator", estimator)),
             ("Iterations", _number(hub, "max_iterations", iterations)),
@@ -119,5 +125,6 @@ class OptionSection(Section):
     def _refresh(self) -> None:
         """Options outlast the image, so the folded section must show that some are set."""
         settings = self._session.settings
-        plain = settings == Settings(settings.classes, regimes=settings.regimes)
+        elsewhere = ("classes", "auto_classes", "regimes", "alternative")
+        plain = settings == Settings(**{name: getattr(settings, name) for name in elsewhere})
         self.heading.setText(self.objectName() + ("" if plain else " (changed)"))

@@ -141,7 +141,7 @@ class PaneGrid(QWidget):
         picture = (width - _GAP - 2 * PADDING) * camera.shape[0] / camera.shape[1]
         while lines > 1:
             captions = sum(margins(font, lines))
-            if min(picture, 2 * captions) + captions <= height - _GAP:
+            if min(picture, 1.5 * captions) + captions <= height - _GAP:
                 break
             lines -= 1
         above, below = margins(font, lines)

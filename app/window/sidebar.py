@@ -35,7 +35,13 @@ class Sidebar(QWidget):
         super().__init__()
         self._hub = hub
         self.image = ImageBox(hub, commands, opener)
-        self.classes = spin(2, MAX_CLASSES, 2, "How many kinds of region the image has")
+        self.classes = spin(
+            2,
+            MAX_CLASSES,
+            2,
+            "How many kinds of region the image has. Below 2, Auto counts them",
+            unset="Auto",
+        )
         self.classes.valueChanged.connect(self._set_classes)
         caption = label("&Classes (K)")
         caption.setBuddy(self.classes)
@@ -72,10 +78,10 @@ class Sidebar(QWidget):
         hub.changed.connect(self._refresh)
 
     def _set_classes(self, classes: int) -> None:
-        if classes != self._hub.session.settings.classes:
+        if classes != self._shown_classes():
             if self._hub.session.requests:
                 self._hub.informed.emit("Stopped, because K has changed. Click Segment again.")
-            self._hub.runner.set_classes(classes)
+            self._hub.runner.set_classes(classes if classes > 1 else None)
             self._hub.update()
 
     def _fold_others(self, unfolded: bool) -> None:
@@ -85,5 +91,9 @@ class Sidebar(QWidget):
             if unfolded and self.models not in (section, opened) and section is not opened:
                 section.heading.setChecked(False)
 
+    def _shown_classes(self) -> int:
+        settings = self._hub.session.settings
+        return self.classes.minimum() if settings.auto_classes else settings.classes
+
     def _refresh(self) -> None:
-        show_value(self.classes, self._hub.session.settings.classes)
+        show_value(self.classes, self._shown_classes())

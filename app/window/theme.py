@@ -43,6 +43,9 @@ QToolButton#chip:checked, QToolButton#toggle:checked {{ background: {accent}; co
 QToolButton#chip:hover, QToolButton#chip:focus,
 QToolButton#toggle:hover, QToolButton#toggle:focus {{ border-color: {text}; }}
 QToolButton#chip:disabled {{ border-style: dashed; }}
+QToolButton#answer {{ background: {button}; border: 2px solid {line}; border-radius: 5px; }}
+QToolButton#answer:hover, QToolButton#answer:focus {{ border-color: {text}; }}
+QToolButton#answer:checked {{ border: 3px solid {accent}; }}
 QToolButton#heading {{
     border: none; border-top: 1px solid {line}; padding: 6px 0; font-weight: bold;
 }}

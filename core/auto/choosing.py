@@ -1,114 +1,156 @@
-"""Auto's decisions: a noise law by likelihood, then a route by what that law leaves unexplained.
+"""Auto's decisions: a noise law by likelihood, then a method by what that law leaves unexplained.
 
-white residuals                        chain over several scans, with learned context
+white residuals                        a chain over several scans, with learned context
 sharp edges under correlated noise     the field
-anything else                          smoothing, and a cut between class levels
+anything else                          the network, unless it finds one class only
 """
 
 from dataclasses import replace
+from functools import cached_property
 
-from ..files.stored.regimes import WithRegimes
+import numpy as np
+
 from ..methods.chains.candidate import Candidate, plainest_or_better
-from ..methods.chains.decoding import TRIAL_PIXELS
+from ..methods.chains.decoding import TRIAL_PIXELS, ChainClassifier
 from ..methods.chains.fitting import finish, race_chains
 from ..methods.chains.hemc import hemc_starts
 from ..methods.chains.laws import choose_noise, law_of
 from ..methods.chains.pmc import start_pairwise
-from ..methods.chains.sample import Sample, draw_sample
+from ..methods.chains.sample import draw_sample
 from ..methods.chains.shmc import PICTURE_STAYS, shmc_starts, switching_start
 from ..methods.classifier import Fit, FitRecord
 from ..methods.context.learning import learn_context
-from ..methods.smoothing.route import fit_smoothed
+from ..methods.network.fitting import Study
+from ..methods.one_class import OneClass
 from ..methods.spatial.field_fitting import fit_field_if_suited
 from ..numerics.sampling import Sampler
+from ..runtime.scene import Scene
 from ..settings import FEWEST_PIXELS, Settings
-from .painted import fit_painted
-from .whiteness import is_smooth, leaves_white_noise
+from .thresholds import BLANK, FAINT
+from .whiteness import has_structure, is_smooth, leaves_white_noise
 
 _REGIMES = 2  # calm and busy; with learned context, more earn nothing
 # Past three scans, the context leaves more of them only a hundredth of the errors to remove.
 _SCANS, _FEWEST_SCANS, _SCANNED_PIXELS = 8, 3, 8 << 20
-_REGIME_SCANS = 2  # enough where the chain gives only the U map
 
 
-def fit_auto(sampler: Sampler, settings: Settings) -> Fit:
-    """Choose and fit whatever suits the image."""
-    settings = replace(settings, noise=settings.noise or "auto")
-    sample = draw_sample(sampler, settings.fit_pixels)
-    if sampler.grid.is_line or len(sample) < FEWEST_PIXELS:
-        return _fit_chain_alone(sampler, sample, settings)
-    trial = sample.thinned(TRIAL_PIXELS)
-    best, white = _explain(sampler, trial, settings)
-    best = _with_regimes(best, settings)
-    chained = None
-    if white or settings.noise != "auto":
-        chained = _fit_with_context(sampler, sample, best, white, settings)
-    if sampler.painted() is not None:
-        found = fit_painted(sampler, settings, chained)
-    else:
-        found = (
-            chained
-            or fit_field_if_suited(sampler, settings)
-            or Fit(fit_smoothed(sampler, settings), FitRecord())
+class Choice:
+    """Auto's questions about an image, each answered once and only if it comes up."""
+
+    def __init__(self, sampler: Sampler, settings: Settings) -> None:
+        self._sampler, self._settings = sampler, replace(settings, noise=settings.noise or "auto")
+        self._sample = draw_sample(sampler, settings.fit_pixels)
+        self._trial = self._sample.thinned(TRIAL_PIXELS)
+        self._is_noise = False
+
+    def fit(self) -> Fit:
+        """Whatever suits the image."""
+        if self.is_blank:
+            return Fit(OneClass(self._settings.classes), FitRecord())
+        return self.noise_model or Fit(self.study.best(), FitRecord())
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it shows nothing but noise and smooth light."""
+        return self.noise_model is None and (self._is_noise or self.study.doubt > BLANK)
+
+    @cached_property
+    def study(self) -> Study:
+        """What the network makes of the image."""
+        return Study(self._sampler, self._settings.classes, self._settings)
+
+    @cached_property
+    def noise_model(self) -> Fit | None:
+        """A chain or the field, if the image bears it out or the user names a noise."""
+        named, line = self._settings.noise != "auto", self._sampler.grid.is_line
+        if len(self._sample) < FEWEST_PIXELS // 2:
+            return self._finished(self._best_chain(), self._settings.scans or _SCANS)
+        if line or len(self._sample) < FEWEST_PIXELS:
+            best = self._best_chain()
+            white, alone = not (best.estimate.noise.lagged or is_smooth(self._windows)), True
+        else:
+            (best, white), alone = self._explain(), False
+        if white and not named and not has_structure(best.estimate) and self.study.doubt > FAINT:
+            self._is_noise = True
+            return None
+        if not (named or white):
+            field = fit_field_if_suited(self._sampler, self._settings)
+            if field is None or not line:
+                return field
+        if alone:
+            return self._finished(best, self._settings.scans or _SCANS)
+        return self._chain_with_context(best, white)
+
+    @cached_property
+    def _windows(self) -> Scene:
+        return self._sampler.windows(128, 120_000)
+
+    def _explain(self) -> tuple[Candidate, bool]:
+        """The likeliest noise law, and whether it leaves white noise.
+
+        Likelihood nearly always favours uneven light, so that must earn its place by whitening.
+        """
+        settings, units, windows = self._settings, self._sampler.units, self._windows
+        chain = switching_start(
+            settings.classes, _REGIMES if settings.classes < 5 else 1, *PICTURE_STAYS
         )
-    if found is chained:
-        return found
-    chain = best.classifier(sampler.units, settings.scans or _REGIME_SCANS)
-    return Fit(WithRegimes(chain, found.classifier), found.record)
+
+        def attempt(noise: str | None, lighting: bool) -> tuple[Candidate, bool]:
+            found = choose_noise(
+                units, self._trial, chain, replace(settings, noise=noise, lighting=lighting)
+            )
+            found.estimate.run(min(20, settings.max_iterations), 1e-5)
+            return found, leaves_white_noise(found.classifier(units, 1), windows)
+
+        best, white = attempt(settings.noise, bool(settings.lighting))
+        if white or settings.lighting is not None or is_smooth(windows):
+            return best, white
+        # Uneven light can make any law look like another, so the plainest is tried first.
+        for law in dict.fromkeys(
+            ["shared" if settings.noise == "auto" else law_of(best), law_of(best)]
+        ):
+            lit, white = attempt(law, True)
+            if white:
+                return lit, True
+        return best, False
+
+    def _chain_with_context(self, best: Candidate, white: bool) -> Fit:
+        settings = self._settings
+        if len(best.estimate.chain.auxiliary_names()) != (regimes := settings.regimes or _REGIMES):
+            best = race_chains(
+                best, [switching_start(settings.classes, regimes, *PICTURE_STAYS)], settings
+            )
+        if not white:  # the context would learn to predict the noise
+            return self._finished(best, settings.scans or _SCANS)
+        scans = min(max(_SCANNED_PIXELS // self._sampler.grid.size, _FEWEST_SCANS), _SCANS)
+        chain, record = self._finished(best, settings.scans or scans)
+        assert isinstance(chain, ChainClassifier)
+        return Fit(learn_context(chain, self._sampler, settings.seed), record)
+
+    def _best_chain(self) -> Candidate:
+        """With no second dimension or few pixels to learn from, the BIC chooses everything."""
+        settings, units, trial = self._settings, self._sampler.units, self._trial
+        chains = shmc_starts(settings) + hemc_starts(settings)
+        found = [race_chains(choose_noise(units, trial, chains[0], settings), chains, settings)]
+        if settings.noise == "auto" and len(self._sample) >= FEWEST_PIXELS:
+            found.append(start_pairwise(found[0], trial, min(20, settings.max_iterations)))
+        return plainest_or_better(found)
+
+    def _finished(self, best: Candidate, scans: int) -> Fit:
+        best, record = finish(self._sampler.units, self._sample, best, self._settings)
+        return Fit(best.classifier(self._sampler.units, scans), record)
 
 
-def _explain(sampler: Sampler, trial: Sample, settings: Settings) -> tuple[Candidate, bool]:
-    """The likeliest noise law, and whether it leaves white noise.
-
-    Likelihood nearly always favours uneven light, so that must earn its place by whitening.
-    """
-    regimes = _REGIMES if settings.classes < 5 else 1
-    chain = switching_start(settings.classes, regimes, *PICTURE_STAYS)
-    windows = sampler.windows(128, 120_000)
-
-    def attempt(noise: str | None, lighting: bool) -> tuple[Candidate, bool]:
-        asked = replace(settings, noise=noise, lighting=lighting)
-        found = choose_noise(sampler.units, trial, chain, asked)
-        found.estimate.run(min(20, settings.max_iterations), 1e-5)
-        return found, leaves_white_noise(found.classifier(sampler.units, 1), windows)
-
-    best, white = attempt(settings.noise, bool(settings.lighting))
-    if white or settings.lighting is not None or is_smooth(windows):
-        return best, white
-    # Uneven light can make any law look like another, so the plainest is tried first.
-    laws = dict.fromkeys(["shared" if settings.noise == "auto" else law_of(best), law_of(best)])
-    for law in laws:
-        lit, white = attempt(law, True)
-        if white:
-            return lit, True
-    return best, False
+def holds_one_class(sampler: Sampler, settings: Settings) -> bool:
+    """Whether Auto would find a single class in the image, in whatever units the sampler has."""
+    if not sampler.has_data or not np.ptp(sampler.pixels(None), axis=1).any():
+        return True
+    return Choice(Sampler(sampler.sources, None).unpainted(), Settings(seed=settings.seed)).is_blank
 
 
-def _with_regimes(best: Candidate, settings: Settings) -> Candidate:
-    regimes = settings.regimes or _REGIMES
-    if len(best.estimate.chain.auxiliary_names()) == regimes:
-        return best
-    start = switching_start(settings.classes, regimes, *PICTURE_STAYS)
-    return race_chains(best, [start], settings)
-
-
-def _fit_with_context(
-    sampler: Sampler, sample: Sample, best: Candidate, white: bool, settings: Settings
-) -> Fit:
-    best, record = finish(sampler.units, sample, best, settings)
-    if not white:  # the context would learn to predict the noise
-        return Fit(best.classifier(sampler.units, settings.scans or _SCANS), record)
-    scans = min(max(_SCANNED_PIXELS // sampler.grid.size, _FEWEST_SCANS), _SCANS)
-    chain = best.classifier(sampler.units, settings.scans or scans)
-    return Fit(learn_context(chain, sampler, settings.seed), record)
-
-
-def _fit_chain_alone(sampler: Sampler, sample: Sample, settings: Settings) -> Fit:
-    """A signal has no second dimension to learn from, so the BIC chooses everything."""
-    trial, chains = sample.thinned(TRIAL_PIXELS), shmc_starts(settings) + hemc_starts(settings)
-    best = choose_noise(sampler.units, trial, chains[0], settings)
-    found = [race_chains(best, chains, settings)]
-    if settings.noise == "auto" and len(sample) >= FEWEST_PIXELS:
-        found.append(start_pairwise(found[0], trial, min(20, settings.max_iterations)))
-    best, record = finish(sampler.units, sample, plainest_or_better(found), settings)
-    return Fit(best.classifier(sampler.units, settings.scans or _SCANS), record)
+def count_classes(sampler: Sampler, settings: Settings) -> int:
+    """The number of classes that the image shows, from two up, and no fewer than are painted."""
+    painted = sampler.painted()
+    count = Study(sampler.unpainted(), 0, settings).count_classes()
+    count = min(count, len(np.unique(sampler.pixels(4096), axis=1).T))
+    return max(count, 2, 0 if painted is None else int(painted.marks.max()) + 1)

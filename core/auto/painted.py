@@ -1,59 +1,167 @@
-"""Auto with strokes: learned appearance or a model of the noise, judged on strokes left out."""
+"""Auto with strokes. A few correct its result; many, or plainly other ones, define classes."""
 
 import numpy as np
 
 from ..arrays import Array, Bools
-from ..methods.anchors import stroke_groups
-from ..methods.classifier import Fit, FitRecord
-from ..methods.spatial.field_fitting import fit_field, fit_field_if_suited
+from ..errors import InputError
+from ..methods.anchors import groups_by_class, matching_classes, separate_strokes, stroke_groups
+from ..methods.classifier import Classifier, Fit, FitRecord
+from ..methods.network.regression import fit_regression
+from ..methods.spatial.field_fitting import fit_field
 from ..methods.strokes.appearance import TrainingSet
-from ..numerics.sampling import Sampler
+from ..methods.strokes.correction import Comparison
+from ..methods.strokes.pooling import Pooled
+from ..numerics.probabilities import most_probable
+from ..numerics.sampling import Painted, Sampler, spread
+from ..runtime.blocks import Cutting
 from ..runtime.work import in_parallel
 from ..settings import Settings
-from .guessing import unaided, with_guessed_strokes
+from . import thresholds as limits
+from .alternatives import other_answers
+from .choosing import Choice
 
 _FOLDS = 2
-# To unseat the favourite, a candidate must get this share more of the painted pixels right...
-_GAIN = 0.1
-# ...and by this many standard errors, which come from how the groups of strokes differ.
-_CLEARLY = 1.5
+_BORROWED_PIXELS = 128
 
 
-def fit_painted(sampler: Sampler, settings: Settings, model: Fit | None = None) -> Fit:
-    """Choose between learning the classes' appearance from the strokes and a model of the noise.
+def fit_auto(sampler: Sampler, settings: Settings) -> Fit:
+    """Choose and fit whatever suits the image, and its strokes if it has any."""
+    choice = Choice(sampler.unpainted(), settings)
+    first = choice.fit()
+    if settings.alternative:
+        others = other_answers(first.classifier, sampler.unpainted(), settings)
+        if settings.alternative > len(others):
+            raise InputError(
+                f"alternative must be at most {len(others)} for this image, "
+                f"got {settings.alternative}"
+            )
+        first = Fit(others[settings.alternative - 1], FitRecord())
+    posed = sampler.in_natural_pose() if first.classifier.turned else sampler
+    if (painted := posed.painted()) is None:
+        return first
+    seen = Comparison(first.classifier, posed, painted, settings.classes)
+    found, groups = most_probable(seen.at_strokes), stroke_groups(painted)
+    counts = groups_by_class(painted, settings.classes)
+    agreement = np.mean(found == painted.marks)
+    defining = counts.min() >= limits.DEFINING_GROUPS and agreement >= limits.CORRECTING
+    if defining or _renames_classes(seen):
+        return _from_strokes(choice, first, sampler, settings)
+    if agreement == 1:
+        return first
+    share = min(
+        limits.SHARE_A_GROUP * len(np.unique(groups[found != painted.marks])), limits.MOST_SHARE
+    )
+    return Fit(seen.corrected(share, settings.seed), first.record)
+
+
+def _renames_classes(seen: Comparison) -> bool:
+    """Whether strokes in the plain middle of classes call them by other numbers.
+
+    A correction also contradicts the result, but where that is less sure than it usually is.
+    """
+    marks, strokes = seen.painted.marks, separate_strokes(seen.painted)
+    (found, sureness), (usual, usual_sureness) = (
+        (most_probable(scores), -np.sort(scores, axis=0)[-2])
+        for scores in (seen.at_strokes, seen.elsewhere)
+    )
+    bars = [
+        np.quantile(np.append(usual_sureness[usual == k], 0), limits.TYPICAL)
+        for k in range(len(seen.at_strokes))
+    ]
+    contradicts = (found != marks) & (sureness >= np.take(bars, found))
+    plain = np.bincount(strokes, contradicts) >= np.maximum(
+        np.bincount(strokes) / 2, limits.PLAIN_PIXELS
+    )
+    return bool(plain.sum() >= limits.RENAMING_STROKES or len(np.unique(marks[plain[strokes]])) > 1)
+
+
+def _from_strokes(choice: Choice, first: Fit, sampler: Sampler, settings: Settings) -> Fit:
+    """Choose between a model of the noise and learning the classes' appearance.
 
     Strokes lie well inside their classes, so they can show that a candidate finds the wrong
     classes, but hardly that it draws better edges. A favourite therefore stands until it is
     clearly beaten: a model whose assumptions the image bears out, or failing that the appearance.
-
-    `model` is such a model, if the caller has fitted one; otherwise the field is tried.
     """
-    painted, model = sampler.painted(), model or fit_field_if_suited(sampler, settings)
+    painted, classes = sampler.painted(), settings.classes
     assert painted is not None
-    if model is None:
-        painted = with_guessed_strokes(sampler, painted, settings)
-    else:
-        missed = unaided(model.classifier, sampler, painted.places) != painted.marks
-        if len(np.unique(painted.marks)) < settings.classes or missed.mean() <= _GAIN:
-            return model
-    training, groups = TrainingSet(sampler, painted, settings.classes), stroke_groups(painted)
-    held_out = _missed_when_held_out(training, groups, settings.seed)
+    missed = (
+        _unaided(first.classifier, sampler, painted.places) != painted.marks
+        if choice.noise_model
+        else None
+    )
+    if missed is not None and missed.mean() <= limits.GAIN:
+        return first
+    model = Choice(sampler, settings).noise_model if choice.noise_model else None
     if model is not None:
-        if not _beats(held_out, missed, groups):
+        missed = _unaided(model.classifier, sampler, painted.places) != painted.marks
+        if len(np.unique(painted.marks)) < classes or missed.mean() <= limits.GAIN:
             return model
-    elif held_out.mean() > _GAIN:
+    else:
+        painted = _with_borrowed_pixels(first.classifier, sampler, painted, classes)
+    training, groups = TrainingSet(sampler, painted, classes), stroke_groups(painted)
+    held_out = _missed_when_held_out(training, groups, settings.seed)
+    if model is not None and missed is not None and not _beats(held_out, missed, groups):
+        return model
+    if model is None and held_out.mean() > limits.GAIN:
         field = fit_field(sampler, settings)
         if _beats(
-            unaided(field.classifier, sampler, painted.places) != painted.marks, held_out, groups
+            _unaided(field.classifier, sampler, painted.places) != painted.marks, held_out, groups
         ):
             return field
-    return Fit(training.learn(np.ones(len(groups), bool), settings.seed), FitRecord())
+    appearance = training.learn(np.ones(len(groups), bool), settings.seed)
+    return Fit(
+        Pooled(appearance, fit_regression(choice.study, sampler, painted, classes, settings.seed)),
+        FitRecord(),
+    )
+
+
+def _unaided(model: Classifier, sampler: Sampler, places: Array) -> Array:
+    """(N,) the classes that `model` finds at `places` when it is shown no strokes."""
+    seeing = model.look(sampler)
+    return sampler.evaluate(
+        lambda scene: most_probable(seeing.decode(scene.unpainted(), False).scores),
+        places,
+        model.cut(sampler.grid),
+    )
+
+
+def _with_borrowed_pixels(
+    guess: Classifier, sampler: Sampler, painted: Painted, classes: int
+) -> Painted:
+    """Adds pixels from the unpainted result to each class that has few strokes or none.
+
+    A painted class is added to only if the strokes of every class bear that result out.
+    """
+    marks, counts = painted.marks, groups_by_class(painted, classes)
+    if counts.min() >= limits.ENOUGH_GROUPS:
+        return painted
+    others = sampler.scattered(16_384)
+    at_strokes, elsewhere = np.split(
+        _unaided(guess, sampler, np.hstack([painted.places, others])), [len(marks)]
+    )
+    matches = matching_classes(marks, at_strokes, classes)
+    agreed = np.bincount(marks, at_strokes == matches[marks]) >= limits.AGREEMENT * np.bincount(
+        marks
+    )
+    wanting = np.flatnonzero(counts < (limits.ENOUGH_GROUPS if agreed.all() else 1))
+    chosen = [spread(np.flatnonzero(elsewhere == matches[k]), _BORROWED_PIXELS) for k in wanting]
+    if not sum(map(len, chosen)):
+        return painted
+    places = np.hstack([painted.places, others[:, np.concatenate(chosen)]])
+    borrowed = np.repeat(wanting, [*map(len, chosen)]).astype(np.uint8)
+    return Painted(
+        places,
+        np.append(marks, borrowed),
+        sampler.evaluate(lambda scene: scene.values, places, Cutting(256)),
+    )
 
 
 def _beats(challenger: Bools, favourite: Bools, groups: Array) -> bool:
     """Whether the challenger misses clearly fewer of the pixels."""
     gains = np.bincount(groups, np.subtract(favourite, challenger, dtype=int))
-    return bool(gains.sum() > max(_GAIN * len(groups), _CLEARLY * float(np.linalg.norm(gains))))
+    return bool(
+        gains.sum() > max(limits.GAIN * len(groups), limits.CLEARLY * float(np.linalg.norm(gains)))
+    )
 
 
 def _missed_when_held_out(training: TrainingSet, groups: Array, seed: int) -> Bools:

@@ -5,17 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats
+from ..methods.chains.chain import stochastic
 from ..methods.chains.decoding import ChainClassifier
+from ..methods.chains.em import Estimate
+from ..methods.chains.hmc import HiddenChain
+from ..methods.chains.inference import Smoother
 from ..numerics.channels import mix
 from ..numerics.neighbours import NEIGHBOURS, differences, runs
 from ..numerics.probabilities import softmax
 from ..runtime.scene import Scene
 from ..runtime.work import in_parallel
+from .thresholds import MOST_CORRELATION, SMOOTH, STANDARD_ERRORS, STRUCTURE
 
-_MOST_CORRELATION = 0.03
-_STANDARD_ERRORS = 3.0
 _SCANS = 3
-_SMOOTH = 1.12
 
 
 def leaves_white_noise(chain: ChainClassifier, windows: Scene) -> bool:
@@ -24,9 +26,11 @@ def leaves_white_noise(chain: ChainClassifier, windows: Scene) -> bool:
     Classes are judged apart, for texture in a small one hardly shows in the whole image.
     """
     prepared, scanned = chain.prepare(windows), replace(chain, scans=_SCANS)
-    planes = [prepared.crop((at, slice(None), slice(None))) for at in range(len(windows.valid))]
     posterior = softmax(
-        np.stack(in_parallel(lambda plane: scanned.scan_maps(plane).log_odds, planes), axis=1), 2
+        np.stack(
+            in_parallel(lambda plane: scanned.scan_maps(plane).log_odds, prepared.planes()), axis=1
+        ),
+        2,
     )
     posterior *= prepared.valid
     noise = chain.noise
@@ -45,10 +49,22 @@ def leaves_white_noise(chain: ChainClassifier, windows: Scene) -> bool:
         residuals = (values - float(mean)) / float(np.sqrt(direction @ covariance @ direction))
         residuals = residuals.clip(-3, 3) * weights
         residuals -= weights * (residuals.sum() / weights.sum())
-        limit = _MOST_CORRELATION + _STANDARD_ERRORS / np.sqrt(pairs)
+        limit = MOST_CORRELATION + STANDARD_ERRORS / np.sqrt(pairs)
         if _neighbour_products(residuals) / pairs > limit:
             return False
     return True
+
+
+def has_structure(estimate: Estimate) -> bool:
+    """Whether the chain explains its pixels clearly better than its classes would in no order."""
+    densities = estimate.noise.densities()
+    found = estimate.smoother.expect(densities, estimate.chain.states())
+    shares = np.tile(stochastic(found.moments[:, 0, 0]), (len(found.moments), 1))
+    unordered = Smoother(estimate.smoother.sites, len(shares)).expect(
+        densities, HiddenChain(shares).states()
+    )
+    gain = found.log_likelihood - unordered.log_likelihood
+    return bool(gain > STRUCTURE * np.log(estimate.limits.pixels))
 
 
 def is_smooth(scene: Scene) -> bool:
@@ -56,7 +72,7 @@ def is_smooth(scene: Scene) -> bool:
     values = scene.values[:1].clip(-10, 10)
     # The root plays edges down.
     near, far = (np.sqrt(np.abs(differences(values, scene.valid, [span]))) for span in (1, 2))
-    return bool(far.size and far.mean() > _SMOOTH * near.mean())
+    return bool(far.size and far.mean() > SMOOTH * near.mean())
 
 
 def _neighbour_products(planes: Floats) -> float:

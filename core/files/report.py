@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from .stored.values import to_json
 
 REPORT = DocumentKind("report", 2)
 
+_MOST_REMARKS = 4
+
 
 class ReportFigures:
     """Adds up the figures of one model's results, plane by plane."""
@@ -31,6 +34,7 @@ class ReportFigures:
         self._sums = np.zeros((self._classes, model.units.channels))
         self._pairs: Array | None = None
         self._input: Json = {}
+        self._remarks: Counter[str] = Counter()
 
     def add(self, result: Segmentation, image: Image, truth: Labels | None) -> None:
         """Count one more plane."""
@@ -44,6 +48,8 @@ class ReportFigures:
         self._sums += np.nan_to_num(class_means(labels, self._classes, image)) * counts[:, None]
         no_data = labels.size - int(counts.sum())
         self._planes.append({"plane": image.plane, "pixels": counts.tolist(), "no_data": no_data})
+        self._planes[-1]["remarks"] = result.remarks
+        self._remarks.update(result.remarks)
         if truth is not None:
             self._pairs = count_pairs(labels, truth) + (0 if self._pairs is None else self._pairs)
         self._input = self._input or _describe(image)
@@ -59,12 +65,18 @@ class ReportFigures:
             "bytes": sizes,
             "settings": _fields(model.settings),
             "description": model.description,
+            "remarks": self._commonest_remarks(),
             "classes": self._class_figures(),
             "planes": self._planes,
             "truth": self._agreement(),
             "fit": _fields(model.record),
             "parameters": {"units": to_json(model.units), "classifier": to_json(model.classifier)},
         }
+
+    def _commonest_remarks(self) -> list[str]:
+        total = len(self._planes)
+        counted = self._remarks.most_common(_MOST_REMARKS)
+        return [text + f" in {count} of {total} planes" * (total > 1) for text, count in counted]
 
     def _class_figures(self) -> list[Json]:
         counts = np.sum([plane["pixels"] for plane in self._planes], axis=0).tolist()

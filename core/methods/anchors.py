@@ -72,6 +72,23 @@ def stroke_groups(painted: Painted) -> Array:
     return np.unique(places, return_inverse=True)[1]
 
 
+def groups_by_class(painted: Painted, classes: int) -> Array:
+    """(K,) how many groups of strokes each class has."""
+    firsts = np.unique(stroke_groups(painted), return_index=True)[1]
+    return np.bincount(painted.marks[firsts], minlength=classes)
+
+
+def separate_strokes(painted: Painted) -> Array:
+    """(N,) a number for each stroke: the pixels of one class that touch, or nearly."""
+    from scipy.sparse import coo_array, csgraph
+    from scipy.spatial import KDTree
+
+    points = np.vstack([painted.places, 100.0 * painted.marks]).T
+    first, second = KDTree(points).query_pairs(2.5, output_type="ndarray").T
+    links = coo_array((np.ones(len(first)), (first, second)), (len(points),) * 2)
+    return np.asarray(csgraph.connected_components(links, directed=False)[1])
+
+
 def matching_classes(scribbles: Labels, found: Labels, classes: int) -> Array:
     """(K,) the found class for each number, so as to agree with the most painted pixels.
 

@@ -35,6 +35,11 @@ class Classifier(ABC):
     Subclasses are frozen dataclasses, stored under a tag, that hold all that decoding depends on.
     """
 
+    @property
+    def turned(self) -> bool:
+        """Whether it takes each image in its natural pose."""
+        return False
+
     @abstractmethod
     def cut(self, grid: Grid) -> Cutting:
         """The blocks that `decode` wants, with their halo."""

@@ -10,6 +10,7 @@ from ..numerics.probabilities import most_probable, softmax
 from ..numerics.sampling import Sampler
 from ..runtime.blocks import Sink, Window, map_blocks
 from ..runtime.limits import require_memory
+from ..runtime.pose import Turned, natural_pose, turned
 from ..runtime.scene import Scene
 from ..runtime.source import Source
 from ..runtime.work import begin_stage, finish_step
@@ -40,6 +41,13 @@ def decode_image(
     sinks: Mapping[str, Sink],
 ) -> None:
     """Fill each sink, which is shaped as the source's box, with the map of its name."""
+    if classifier.turned:
+        pose = natural_pose(source)
+        source = turned(source, pose)
+        sampler = Sampler([source], sampler.units)
+        sinks = {
+            name: Turned(sink, pose, 1 + (name == "probabilities")) for name, sink in sinks.items()
+        }
     makers = {name: classifier.maker_of(name) for name in sinks}
     jobs = [
         (each, each.cut(source.grid).blocks(source.grid.box))

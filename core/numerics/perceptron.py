@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices
+from ..arrays import Array, Floats, Indices
 from ..files.stored.tags import stored
 from ..runtime.kernels import kernel
 from ..runtime.lanes import LANES, exp2, if_less, load, maximum, splat, sqrt, store, total
@@ -38,6 +38,15 @@ class Perceptron:
         """Raise `ValueError` unless it has so many of each."""
         if self.linear.shape != (inputs + 1, outputs):
             raise ValueError(f"a perceptron must have {inputs} inputs and {outputs} outputs")
+
+    def after(self, basis: Array, centre: Array) -> "Perceptron":
+        """The same network on x, if this one's inputs are `basis` @ (x − `centre`)."""
+
+        def folded(weights: Floats) -> Floats:
+            slopes = basis.T @ weights[:-1]
+            return np.vstack([slopes, weights[-1] - centre @ slopes]).astype(np.float32, order="C")
+
+        return Perceptron(folded(self.hidden), self.output, folded(self.linear), self.rectified)
 
     def log_odds(self, inputs: Floats) -> Floats:
         """(O, ...) from `inputs` (F, ...)."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ..arrays import NO_LABEL, Array, Bools, Floats, Labels
 from ..errors import InputError
 from ..grid import Grid
 from ..runtime.blocks import Cutting, Window
+from ..runtime.pose import natural_pose, turned
 from ..runtime.scene import Scene
 from ..runtime.source import Part, Source
 from ..runtime.units import Units
@@ -62,11 +64,30 @@ class Sampler:
         self._planes = np.array([(at, depth) for at, each in enumerate(depths) for depth in each])
         self.units = units or Units.of(self._varied_pixels(classes))
 
+    def in_natural_pose(self) -> "Sampler":
+        """That of the same images, each turned as a classifier that is `turned` will see it."""
+        return Sampler([turned(each, natural_pose(each)) for each in self.sources], self.units)
+
+    def unpainted(self) -> "Sampler":
+        """That of the same images without their strokes."""
+        if self.sources[0].scribbles is None:
+            return self
+        bare = Sampler([replace(each, scribbles=None) for each in self.sources], self.units)
+        bare._overview = self._overview
+        return bare
+
     def pixels(self, count: int | None) -> Floats:
         """(C, N) about `count` valid pixels, evenly spread; for None, all of the overview's."""
         pixels, valid, _ = self._overview.part
         chosen = pixels[spread_pixels(valid, count or valid.size)]
         return self.units.standardise(chosen, np.ones(len(chosen), bool))
+
+    def scattered(self, count: int) -> Array:
+        """(3, N) about `count` valid places, from a few windows of the first image."""
+        first = self if len(self.sources) == 1 else Sampler(self.sources[:1], self.units)
+        scene = first.windows(256, 1 << 20)
+        window, *inside = spread_pixels(scene.valid, count)
+        return np.asarray(scene.corners[window].T + np.array([0 * window, *inside]))
 
     def windows(self, side: int, pixels: int | None) -> Scene:
         """(N, H, W) whole planes if they are small, or else windows with about so many pixels.

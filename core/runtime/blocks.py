@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
 from typing import Annotated, Any, NamedTuple, Protocol
 
@@ -54,6 +54,10 @@ class Cutting:
     alike: bool = False
     multiple: Annotated[int, range(1, 1 << 12)] = 1
     axes: Annotated[int, range(2, 3)] = 2  # no stored classifier takes more
+
+    def reaching(self, halo: int) -> "Cutting":
+        """With a halo of at least so many pixels, in whole multiples."""
+        return replace(self, halo=-(-max(self.halo, halo) // self.multiple) * self.multiple)
 
     def counts(self, shape: Sequence[int]) -> list[int]:
         """How many blocks lie along each of the last axes."""

@@ -53,6 +53,10 @@ class Scene:
         values, valid = self.values[:, *window].copy(), self.valid[window].copy()
         return Scene(values, valid, scribbles, self.grid, _moved(self.corners, window))
 
+    def planes(self) -> list["Scene"]:
+        """Each of the sampled windows, as a block."""
+        return [self.crop((at, slice(None), slice(None))) for at in range(len(self.valid))]
+
     def with_values(self, values: Floats) -> "Scene":
         """The same pixels on another scale."""
         return replace(self, values=values)

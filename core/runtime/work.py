@@ -37,6 +37,18 @@ class Progress(NamedTuple):
 ProgressCallback = Callable[[Progress], object]
 
 
+def portion(
+    progress: ProgressCallback, start: float, stop: float, title: str = ""
+) -> ProgressCallback:
+    """A callback that fills the stretch of `progress` from `start` to `stop`."""
+
+    def report(step: Progress) -> object:
+        stage = ": ".join(filter(None, [title, step.stage]))
+        return progress(Progress(start + step.fraction * (stop - start), stage))
+
+    return report
+
+
 @dataclass
 class _Stage:
     name: str = ""

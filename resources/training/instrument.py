@@ -46,6 +46,10 @@ def _illuminate(canvas: Canvas, values: Floats, specimen: Specimen) -> Floats:
     else:
         scale = canvas.log_uniform(canvas.side / 10, canvas.side / 2)
         light = canvas.field(scale)
+    if scale > 5 * specimen.width and specimen.labels.max() < 3 and canvas.chance(0.35):
+        # A deep shadow, in which the bright class is darker than the dark one is elsewhere.
+        shade = 1 / (1 + np.exp(canvas.uniform(1, 2.5) * (light + canvas.uniform(0, 1.3))))
+        return np.asarray(values * (1 - canvas.uniform(0.4, 0.85) * shade), np.float32)
     most = float(np.clip(0.3 * (scale / specimen.width) ** 0.6, 0.2, 1.6))
     strength = canvas.log_uniform(0.05, most) / (1 + specimen.labels.max() / 4)
     if canvas.chance(0.5):
@@ -87,7 +91,7 @@ def _add_speckle(canvas: Canvas, values: Floats, specimen: Specimen) -> Floats:
         speckle = canvas.blur(speckle**2, canvas.uniform(0.4, 1.1)) ** canvas.uniform(0.5, 1)
     contrast = canvas.uniform(0.7, 3) / max(1, specimen.labels.max()) ** 0.5
     power = np.exp(contrast * (values - float(np.median(values))).clip(-3, 3)) * speckle + 1e-6
-    stored = np.log(power) if canvas.chance(0.25) else power ** (0.5 if canvas.chance(0.6) else 1)
+    stored = np.log(power) if canvas.chance(0.25) else power ** (0.5 if canvas.chance(0.5) else 1)
     return np.asarray(stored, np.float32)
 
 

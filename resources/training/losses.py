@@ -7,8 +7,9 @@ from torch.nn import functional
 
 from peanoseg.core.arrays import NO_LABEL
 from peanoseg.core.methods.network.inputs import SHARES
+from peanoseg.core.methods.network.running import MAPS, READINGS
 
-from .unet import COUNTS, MAPS, READINGS
+from .unet import COUNTS
 
 _LEAST_SPREAD = 0.02
 

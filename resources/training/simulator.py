@@ -7,12 +7,14 @@ from PIL import Image
 
 from peanoseg.core.arrays import NO_LABEL, Array, Bools, Floats, Labels
 from peanoseg.core.methods.network.inputs import PLANES, SIGNAL_ROWS
+from peanoseg.core.numerics.resampling import block_sums
 
 from .canvas import Canvas, quantile
 from .instrument import photograph
 from .specimen import draw_specimen
 
-_CLASS_SHARES = np.array([3, 66, 14, 8, 3, 2, 1, 1, *[0.25] * 8]) / 100
+_LARGEST = 288  # the side of a drawing that is then shrunk
+_CLASS_SHARES = np.array([7, 63, 13, 8, 3, 2, 1, 1, *[0.25] * 8]) / 100
 
 
 class Simulated(NamedTuple):
@@ -34,6 +36,8 @@ def simulate(rng: np.random.Generator, side: int, classes: int | None = None) ->
     depth = PLANES if rng.random() < 0.1 else 1
     step = 1 if rng.random() < 0.6 else float(np.exp(rng.uniform(0, 2.3)))
     drawn = max(32, int(side / rng.uniform(1.3, 3))) if rng.random() < 0.12 else side
+    shrinking = int(rng.integers(2, 1 + _LARGEST // side)) if 2 * side <= _LARGEST else 1
+    drawn = side * shrinking if depth == 1 and rng.random() < 0.16 else drawn
     canvas = Canvas(rng, drawn, depth, step)
     specimen = draw_specimen(canvas, min(classes, drawn // 8))
     values, labels = photograph(canvas, specimen), specimen.labels[depth // 2]
@@ -41,6 +45,11 @@ def simulate(rng: np.random.Generator, side: int, classes: int | None = None) ->
         values = np.array([_enlarged(plane, side) for plane in values])
         covers = [_enlarged(labels == k, side) for k in range(labels.max() + 1)]
         labels = np.argmax(covers, axis=0).astype(np.uint8)
+    elif drawn > side:  # shrunk, as Auto does; the truth keeps its detail, which must leave doubt
+        values = block_sums(values, shrinking)
+        down, across = rng.integers(shrinking, size=(2, side, side))
+        corners = shrinking * np.arange(side)
+        labels = labels[corners[:, None] + down, corners + across]
     canvas = Canvas(rng, side)
     if depth == 1 and canvas.chance(0.025):  # a signal is folded into unrelated rows
         rows = np.repeat(rng.permutation(side)[: side // SIGNAL_ROWS], SIGNAL_ROWS)

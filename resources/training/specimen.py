@@ -38,7 +38,7 @@ def draw_specimen(canvas: Canvas, classes: int) -> Specimen:
     levels = np.append(0, np.cumsum(gaps))[ranks].tolist()
     room = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))[ranks].tolist()
     width = min(layer.width for layer in layers)
-    flat = canvas.chance(0.12 if classes == 2 else 0.25 if classes < 6 else 0.7)
+    flat = canvas.chance(0.2 if classes == 2 else 0.3 if classes < 6 else 0.7)
     soft = canvas.log_uniform(1.5, width / 4) if width > 8 and canvas.chance(0.3) else 0
     values = np.zeros(canvas.shape, np.float32)
     for index, layer in enumerate([None, *layers]):
@@ -47,7 +47,7 @@ def draw_specimen(canvas: Canvas, classes: int) -> Specimen:
         variation = np.zeros(canvas.shape, np.float32)
         if not flat:
             variation += _texture(canvas, width) + _clutter(canvas, width, outwards)
-            if outwards and canvas.chance(0.2 if layer is None else 0.45):
+            if outwards and canvas.chance(0.15 if layer is None else 0.27):
                 variation += outwards * _excess(canvas, width)
             if layer is not None:
                 side = float(np.sign(levels[index] - levels[0]))
@@ -118,13 +118,13 @@ def _texture(canvas: Canvas, width: float) -> Floats | float:
 
 def _clutter(canvas: Canvas, width: float, outwards: int) -> Floats | float:
     """Things that are not a class: faint ones, and far finer ones."""
-    if canvas.chance(0.7):
+    if canvas.chance(0.58):
         return 0.0
     shape = any_shape(canvas)
     cover = canvas.blur(shape.cover, canvas.log_uniform(0.4, 3))
     share = float(cover.mean())
     finer = width > 3 * shape.width and share < 0.2
-    strength = canvas.uniform(0.08, 1.0 if finer else 0.45 if share < 0.2 else 0.25)
+    strength = canvas.uniform(0.08, 1.0 if finer else 0.5 if share < 0.2 else 0.35)
     return (cover - share) * strength * (-outwards or int(canvas.rng.choice([-1, 1])))
 
 
@@ -133,9 +133,11 @@ def _excess(canvas: Canvas, width: float) -> Floats:
     if canvas.chance(0.5):
         scale = canvas.log_uniform(0.8, max(2, min(width, canvas.side / 8)))
         field = canvas.field(scale, canvas.log_uniform(1.3, 6), canvas.log_uniform(1, 3))
-        return np.asarray(np.expm1(canvas.uniform(0.2, 0.9) * field.clip(-1, 3)))
+        return np.asarray(np.expm1(canvas.uniform(0.2, 0.8) * field.clip(-1, 3)))
     cover = canvas.blur(any_shape(canvas).cover, canvas.log_uniform(0.4, 2))
-    return cover * canvas.log_uniform(0.4, 1.5 if cover.mean() > 0.15 else 6)
+    return cover * canvas.log_uniform(
+        0.4, 1 if cover.mean() > 0.15 else 2.5 if cover.mean() > 0.05 else 8
+    )
 
 
 def _unevenness(canvas: Canvas, layer: Shape, extreme: bool) -> Floats:
@@ -148,7 +150,7 @@ def _unevenness(canvas: Canvas, layer: Shape, extreme: bool) -> Floats:
             draws = canvas.rng.standard_normal(count + 1, np.float32)[objects]
         else:
             draws = canvas.field(canvas.log_uniform(3, canvas.side / 4), 4)
-        spread = canvas.uniform(0.1, 0.7 if extreme else 0.25)
+        spread = canvas.uniform(0.1, 0.6 if extreme else 0.25)
         contrast *= np.exp(spread * draws.clip(-1.4, 2.5))
     if canvas.chance(0.3):
         depth = canvas.blur(layer.inside, min(layer.width / 2, 6))

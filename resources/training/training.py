@@ -10,9 +10,11 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset
 
+from peanoseg.core.methods.network.running import MAPS
+
 from .examples import Example, batches
 from .losses import image_losses
-from .unet import MAPS, UNet
+from .unet import UNet
 
 _RATE, _WARM_UP, _COOLING_SHARE = 2.2e-3, 200, 0.6
 _UNTOLD = 0.15  # how often K is kept from the network

@@ -6,18 +6,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from peanoseg.core.methods.network.inputs import INPUTS, SHARES
-
-READINGS = len(SHARES)
-MAPS = READINGS + 5
-"""After the readings come two levels, the log-odds of the second, and their two log-spreads."""
+from peanoseg.core.methods.network.inputs import INPUTS
+from peanoseg.core.methods.network.running import MAPS, READINGS, SUMMARY
 
 COUNTS = 6
 """The network guesses whether there are 1, 2, … or at least this many classes."""
 
 _WIDTHS = (32, 64, 64, 96, 96)  # at 1/2, 1/4, … 1/32 of the size
-_POOLED, _HIDDEN = 48, 128
-SUMMARY = 6 * _POOLED
+_POOLED, _HIDDEN = SUMMARY // 6, 128
 
 
 class Convolution(nn.Module):

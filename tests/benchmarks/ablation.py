@@ -26,17 +26,8 @@ STEPS = {
         {"auto.choosing.leaves_white_noise": lambda *_: True},
     ),
     "The chain (never trusted)": ({}, {"auto.choosing.leaves_white_noise": lambda *_: False}),
-    "First blur": ({}, {"methods.smoothing.route._BLUR": 0.0}),
-    "Total variation": (
-        {},
-        {"methods.smoothing.denoising._total_variation": lambda plane, *_: plane},
-    ),
-    "Block averages": ({}, {"methods.smoothing.route._BLOCKS": (1,)}),
-    "Strong light": (
-        {},
-        {"methods.smoothing.route.cut_in_any_light": lambda _, __, plain: plain.cut},
-    ),
-    "Square root": ({}, {"methods.smoothing.cutting._TIGHT": np.inf}),
+    "Coarser views": ({}, {"methods.network.fitting._FEWEST_PIXELS": {1: 0}}),
+    "All views but the surest": ({}, {"methods.network.fitting._LEAST_WEIGHT": 1.0}),
 }
 
 

@@ -1,15 +1,18 @@
 """Our models, which are told K alone, against peers that are tuned with the truth."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
+from scipy.optimize import linear_sum_assignment
 from skimage.restoration import denoise_nl_means, denoise_tv_chambolle
 
 import cases
 import peers
 from peanoseg.core import compare, segment
 from peanoseg.core.internal import MODELS, NO_LABEL
+from peanoseg.resources.training.simulator import simulate
 from picture import draw_picture
 from timing import side_of
 
@@ -50,25 +53,42 @@ def errors(options):
 
 
 def calibration(options):
-    """How often Auto is right, by the probability that it gives, on the images with white noise"""
-    yield "Probability", "Pixels", "Mean given", "Right"
-    given, right = [], []
-    for kind, group in cases.drawn(side_of(256, options)):
-        for case in group if kind.startswith("White") else ():
-            result = segment(case.pixels, case.classes)
-            given.append(result.probabilities.max(axis=-1).ravel())
-            right.append((result.labels == case.truth).ravel())
-    given, right = np.concatenate(given), np.concatenate(right)
-    edges = [0, 60, 70, 80, 85, 95, 99, 100]
-    bins = np.digitize(100 * given, edges[1:-1])
-    for index in np.unique(bins):
-        span, chosen = f"{edges[index]} to {edges[index + 1]}%", bins == index
-        yield (
-            span,
-            f"{chosen.sum():,}",
-            f"{given[chosen].mean():.1%}",
-            f"{right[chosen].mean():.1%}",
-        )
+    """How often Auto is right, by the probability that it gives: the mean given, then that right
+
+    The simulated images have two classes, and a seed that no training uses.
+    """
+    drawn = [
+        (kind, [(case.pixels, case.truth) for case in group]) for kind, group in kinds(options)
+    ]
+    if not options.folder:
+        white = [pair for kind, pairs in drawn if kind.startswith("White") for pair in pairs]
+        drawn = [("White noise", white), ("Simulated", _simulated(3 if options.quick else 200))]
+    edges = [0, 60, 70, 80, 90, 95, 99, 100]
+    yield "Images", *(f"{low} to {high}%" for low, high in pairwise(edges))
+    for kind, pairs in drawn:
+        given, right = np.hstack([_given_and_right(*pair) for pair in pairs])
+        bins = np.digitize(100 * given, edges[1:-1])
+        counts = np.bincount(bins, minlength=len(edges) - 1).clip(1)
+        means = (100 * np.bincount(bins, each, len(counts)) / counts for each in (given, right))
+        yield kind, *(f"{a:.1f}, {b:.1f}" for a, b in zip(*means, strict=True))
+
+
+def _simulated(count):
+    rng = np.random.default_rng(2**40)
+    images = (simulate(rng, 128, 2) for _ in range(count))
+    return [
+        (values[0], truth) for values, truth in images if len(values) == 1 and (truth == 1).any()
+    ]
+
+
+def _given_and_right(pixels, truth):
+    valid = truth != NO_LABEL
+    result = segment(pixels, max(2, truth[valid].max() + 1), mask=valid, keep_margins=True)
+    labels, classes = result.labels[valid], result.model.settings.classes
+    counts = np.histogram2d(labels, truth[valid], [range(classes + 1)] * 2)[0]
+    right = linear_sum_assignment(-counts)[1][labels] == truth[valid]
+    found = np.array([result.probabilities.max(axis=-1)[valid], right])
+    return found[:, :0] if "one class only" in result.remarks else found
 
 
 def kinds(options):

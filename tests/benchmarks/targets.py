@@ -3,11 +3,12 @@
 from functools import partial
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 from skimage.restoration import denoise_tv_chambolle
 
 import peers
 from images import blobs, noisy_drawing, paint, real_like
-from peanoseg.core import add_noise, draw_classes, error_rate, segment
+from peanoseg.core import add_noise, alternatives, draw_classes, error_rate, segment
 from timing import TARGET_HEADER, THREADS, at_least, at_most, reported, side_of, steady, timed
 
 
@@ -20,11 +21,13 @@ def against_graph_cut(options):
     yield TARGET_HEADER
     side = side_of(2048, options)
     for name, truth in ("Drawing", draw_classes("fish", side)), ("Blobs", blobs(side)):
-        yield from _race(name, truth, options)
+        yield from _race(name, truth, add_noise(truth, level=0.5), options)
+        grain = gaussian_filter(np.random.default_rng(0).standard_normal(truth.shape), 1)
+        soft = 1 + gaussian_filter(truth * 1.0, 1.5) + 0.5 * grain / grain.std()
+        yield from _race(f"{name}, blurred and grainy", truth, soft, options)
 
 
-def _race(name, truth, options):
-    pixels = add_noise(truth, level=0.5)
+def _race(name, truth, pixels, options):
     cut = partial(peers.graph_cut, peers.gaussian_costs(pixels, np.array([1, 2]), 0.5))
     best = min(peers.SMOOTHNESSES[3:], key=lambda each: error_rate(cut(each), truth))
     graph_cut = f"graph cut at {best}"
@@ -53,6 +56,9 @@ def small_images(options):
     ):
         seconds, _ = steady(partial(segment, pixels, model=model, threads=THREADS), options)
         yield at_most(limit, what, seconds, " s")
+    pixels = real_like(draw_classes("fish", side_of(1024, options)))
+    seconds, _ = steady(partial(alternatives, pixels, threads=THREADS), options)
+    yield at_most(2, "Alternatives, 1 Mpixel, real-like", seconds, " s")
 
 
 def against_forest(options):

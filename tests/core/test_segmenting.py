@@ -163,7 +163,7 @@ def test_one_fit_serves_several_images(model):
 @each_model
 def test_painted_classes_keep_their_numbers(model):
     scribbles = np.full(TRUTH.shape, 255, np.uint8)
-    scribbles[36][TRUTH[36] == 1] = 0  # the bright class alone, as class 0
+    scribbles[12::12][TRUTH[12::12] == 1] = 0  # the bright class alone, as class 0
     result = segment(NOISY, model=model, scribbles=scribbles)
     assert (result.labels[scribbles == 0] == 0).all()
     assert np.mean(result.labels != 1 - TRUTH) < 0.15

@@ -47,8 +47,9 @@ def check_tree(value: object, sizes: dict[str, int]) -> None:
     own = dict(sizes)
     for name, hint in _hints(type(value)).items() if is_dataclass(value) else ():
         check_tree(field := getattr(value, name), sizes)
-        for rule in getattr(hint, "__metadata__", ()):
-            if not _keeps(field, rule, own):
+        optional = get_args(hint)[0] if type(None) in get_args(hint) else hint
+        for rule in getattr(optional, "__metadata__", ()):
+            if field is not None and not _keeps(field, rule, own):
                 found = f"shape {field.shape}" if isinstance(field, np.ndarray) else field
                 raise ValueError(f"{name} in {TAGS[type(value)]} must be {rule}, got {found}")
 
@@ -106,4 +107,5 @@ def _part(stored: Any, allowed: type) -> object:
         raise ValueError(f"it has {stored['$type']!r} in the wrong place")
     if unknown := stored.keys() - {"$type", *_hints(kind)}:
         raise InputError(f"it needs a newer peanoseg: this one has no {min(unknown)!r}")
-    return kind(**{name: from_json(stored[name], hint) for name, hint in _hints(kind).items()})
+    given = {name: hint for name, hint in _hints(kind).items() if name in stored}
+    return kind(**{name: from_json(stored[name], hint) for name, hint in given.items()})

@@ -1,14 +1,16 @@
 """What the network sees: one blend of the channels, on three scales that ignore its units."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from ...arrays import Array, Bools, Doubles, Floats
+from ...files.stored.tags import stored
 
 INPUTS = 6
 PLANES = 5
-"""In a volume the network sees a plane, and two on either side of it."""
+"""The network is trained on single planes, and on planes with two more on either side."""
 
 SIGNAL_ROWS = 4
 """A signal is folded into a picture, in which each stretch of it fills this many rows."""
@@ -20,6 +22,7 @@ _KNOTS = 65
 _FARTHEST = 5.0  # on the asinh scales: about 74 spreads
 
 
+@stored("tone")
 @dataclass(frozen=True, eq=False)
 class Tone:
     """The distribution of an image's values.
@@ -31,9 +34,9 @@ class Tone:
     """
 
     mean: float
-    deviation: float
-    quantiles: Doubles
-    spread: float
+    deviation: Annotated[float, "positive"]
+    quantiles: Annotated[Doubles, "65"]
+    spread: Annotated[float, "positive"]
 
     @classmethod
     def of(cls, values: Array) -> "Tone":

@@ -24,7 +24,7 @@ _EXAMPLES = 8192
 _SCHEDULE = Schedule(units=32, rectified=True, steps=512, passes=4, rate=0.03, decay=3e-3)
 # Noise on each feature, in its deviations over the image, lest a wrong stroke be learned by heart.
 _JITTER = 0.4
-_FEATURE_BLOCKS = Cutting(352, HALO)  # whose features stay in the cache
+FEATURE_BLOCKS = Cutting(352, HALO)  # whose features stay in the cache
 
 
 @stored("appearance")
@@ -70,7 +70,7 @@ class Appearance(Classifier):
             )
             shares[:, *block.core] = softmax(scores[:, *block.core], 2) * scene.valid[block.core]
 
-        in_parallel(judge, _FEATURE_BLOCKS.blocks(scene.valid.shape))
+        in_parallel(judge, FEATURE_BLOCKS.blocks(scene.valid.shape))
         nearby = gaussian_filter(block_sums(shares, self.cell), self.width, axes=(1, 2))
         nearby = nearby / (nearby.sum(axis=0) + 1e-6) + self.least_share
         shares = enlarge(nearby, self.cell, scene.valid.shape)
@@ -96,7 +96,7 @@ class TrainingSet:
             ].T
             return found
 
-        self.features = sampler.evaluate(measure, painted.places, _FEATURE_BLOCKS)
+        self.features = sampler.evaluate(measure, painted.places, FEATURE_BLOCKS)
         usual = np.hstack([ordinary[key] for key in sorted(ordinary)])
         # The network also sees the detail between one level and the next, all of unit spread.
         identity = np.eye(len(usual))
@@ -114,13 +114,8 @@ class TrainingSet:
         # A label may be a slip, so one that the network firmly contradicts counts for little.
         told = (labels == np.arange(self.classes)[:, None]) + np.float32(1 / self.classes)
         net = train(inputs, np.zeros_like(told[1:]), told, _SCHEDULE, rng)
-        hidden, linear = self._on_features(net.hidden), self._on_features(net.linear)
-        return Appearance(self._components, Perceptron(hidden, net.output, linear, net.rectified))
+        return Appearance(self._components, net.after(self._basis, self._centre))
 
     def predict(self, learned: Appearance) -> Array:
         """(N,) the class that `learned` gives each pixel, leaving the local shares aside."""
         return np.asarray(against_first(learned.perceptron.log_odds(self.features)).argmax(axis=0))
-
-    def _on_features(self, weights: Floats) -> Floats:
-        folded = self._basis.T @ weights[:-1]
-        return np.vstack([folded, weights[-1] - self._centre @ folded]).astype(np.float32)

@@ -30,13 +30,16 @@ def test_every_setting_has_an_option(peanoseg, save):
     peanoseg(
         "segment a.png -o out --classes 3 --model shmc --regimes 2 --noise per-class --lighting "
         "--no-outliers --scans 2 --estimator bayes --max-iterations 4 --tolerance 0 "
-        "--fit-pixels all --seed 9"
+        "--fit-pixels all --seed 9 --keep-margins"
     )
     settings = report("out/a.report.json")["settings"]
     assert settings == asdict(
-        Settings(3, "shmc", 2, "per-class", True, False, 2, "bayes", 4, 0, None, 9)
+        Settings(3, "shmc", 2, "per-class", True, False, 2, "bayes", 4, 0, None, 9, 0, True)
     )
-    assert all(settings[name] != default for name, default in asdict(Settings()).items())
+    peanoseg("segment a.png -o other --classes auto --alternative 1")
+    others = report("other/a.report.json")["settings"]
+    for name, default in asdict(Settings()).items():
+        assert settings[name] != default or others[name] != default
 
 
 def test_help_lists_the_librarys_tables(peanoseg):

@@ -219,6 +219,7 @@ def test_the_theme_follows_the_system_until_one_is_chosen(user):
 
 
 def test_a_long_note_gets_the_lines_that_it_needs(user):
+    user.window.resize(1280, 720 + user.window.alternatives.height())
     user.menu("Maze: uneven light")
     user.segment()
     pane = user.pane("Auto")

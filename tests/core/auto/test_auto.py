@@ -41,7 +41,7 @@ def test_correlated_noise_gets_the_field_and_the_pairwise_chain_copes_too():
     pixels = add_noise(truth, "correlated", 0.5, 1, reach=8)
     result, plain = segment(pixels), error(segment(pixels, model="hmc"), truth)
     assert "correlated" in result.model.description
-    assert result.auxiliary.shape == truth.shape
+    assert result.auxiliary is None
     assert error(result, truth) < 0.2 * plain
     assert error(segment(pixels, model="pmc"), truth) < 0.6 * plain
 
@@ -51,16 +51,16 @@ def test_a_shadow_over_soft_ink_is_taken_off():
     page = (1 - 0.6 * gaussian_filter(ink * 1.0, 0.8)) * (0.65 + 0.35 * np.tanh(3 * COLUMNS))
     pixels = page + 0.01 * WHITE
     result = segment(pixels)
-    assert "smoothed, shadows removed" in result.model.description
-    assert error(result, ~ink) < 0.05 < 0.25 < error(segment(pixels, lighting=False), ~ink)
+    assert "network" in result.model.description
+    assert error(result, ~ink) < 0.05 < 0.25 < error(segment(pixels, model="shmc"), ~ink)
 
 
-def test_coarse_grain_is_averaged_over_blocks():
+def test_large_shapes_show_through_coarse_grain():
     truth = (ROWS + 0.3 * np.sin(4 * COLUMNS) > 0).astype(int)
     grain = gaussian_filter(WHITE, 1.2)
     pixels = gaussian_filter(truth * 1.0, 2) + grain / grain.std()
     result = segment(pixels)
-    assert "blocks" in result.model.description
+    assert "network" in result.model.description
     assert error(result, truth) < 0.04
 
 
@@ -113,7 +113,7 @@ def test_a_blank_area_under_strong_light_stays_blank():
     assert error(segment(gaussian_filter(truth * 1.0, 1) + light + noise / 3), truth) < 0.04
 
 
-def test_an_offset_does_not_change_the_smoothing_route():
+def test_an_offset_does_not_change_what_the_network_finds():
     pixels = read_image(SAMPLES["retina"].image).pixels
     labels = [segment(pixels + offset).labels for offset in (0.0, -128.0, 1000.0)]
     assert np.mean(np.ptp(labels, axis=0)) < 1e-3

@@ -94,3 +94,26 @@ def test_a_frame_of_one_class_is_not_stretched_into_two(case, label):
 
 def test_a_frame_without_data_gets_no_label(case):
     assert (case[0].apply(np.full((40, 40), np.nan)).labels == 255).all()
+
+
+@OTHER_UNITS
+def test_other_units_are_followed_though_the_other_class_is_now_the_larger(case, gain, offset):
+    (model, take), truth = case, regions(shares=(0.3, 0.7), seed=2)
+    assert np.mean(model.apply(gain * take(truth, seed=2) + offset).labels != truth) < 0.05
+
+
+def test_a_model_of_one_class_takes_a_blank_image_and_refuses_one_that_shows_more():
+    model = segment(sharp(TRUTH, 0)).model
+    assert model.apply(sharp(TRUTH, 0, 1)).remarks == ("one class only",)
+    with pytest.raises(InputError, match="fitted to an image of one class"):
+        model.apply(sharp(TRUTH))
+
+
+def test_an_image_that_lacks_the_brightest_class_has_not_faded():
+    model = segment(soft(regions(shares=(0.4, 0.3, 0.3))), 3).model
+    assert np.mean(model.apply(soft(NEXT)).labels != NEXT) < 0.05
+
+
+def test_an_empty_frame_under_gentle_light_has_not_faded(case):
+    model, take = case
+    assert model.apply(take(0 * TRUTH) + np.linspace(-5, 15, TRUTH.shape[1])).labels.mean() < 0.01

@@ -149,3 +149,24 @@ def test_each_plane_of_a_volume_has_its_own_margins():
     volume = np.array([FRAMED, np.pad(PIXELS, 8, "reflect"), FRAMED])
     margins = quickly(volume, axes="ZYX").margins
     np.testing.assert_array_equal(margins, [FRAME, np.zeros_like(FRAME), FRAME])
+
+
+def test_a_scanners_quiet_margin_on_every_side_is_left_out():
+    pixels = np.where(FRAME, np.random.default_rng(0).normal(250, 0.4, FRAME.shape), FRAMED)
+    np.testing.assert_array_equal(quickly(pixels).margins, FRAME)
+
+
+def test_a_brush_that_slips_onto_the_frame_does_not_bring_it_back():
+    strokes = np.full(FRAME.shape, 255, np.uint8)
+    strokes[6:30, 50] = 0
+    np.testing.assert_array_equal(quickly(FRAMED, scribbles=strokes).margins, FRAME)
+
+
+def test_a_clipped_background_with_a_straight_soft_edge_is_data():
+    step = photograph(np.indices(TRUTH.shape)[1] > 30, 0.03, blur=2)
+    assert quickly(np.rint(190 * step - 40).clip(0, 255)).margins is None
+
+
+def test_a_frame_inside_a_border_without_data_is_left_out():
+    pixels = np.pad(FRAMED.astype(float), 5, constant_values=np.nan)
+    np.testing.assert_array_equal(quickly(pixels).margins, np.pad(FRAME, 5))

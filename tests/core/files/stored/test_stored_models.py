@@ -1,4 +1,4 @@
-"""Models saved at format 1 keep opening, with the same labels. Never redo the archives."""
+"""Models saved at every format keep opening, with the same labels. Never redo the archives."""
 
 import io
 import json
@@ -26,8 +26,13 @@ def test_a_stored_model_gives_the_labels_that_it_gave(name, tmp_path):
         assert np.mean(labels == stored["labels"]) > 0.998  # processors round differently
 
 
-DECODING = zipfile.Path(Path(__file__).with_name("decoding-format-1.zip"))
-CASES = json.loads((DECODING / "cases.json").read_text())
+DECODING = {v: zipfile.Path(Path(__file__).with_name(f"decoding-format-{v}.zip")) for v in (1, 2)}
+CASES = {
+    (version, name): case
+    for version, archive in DECODING.items()
+    for name, case in json.loads((archive / "cases.json").read_text()).items()
+}
+each_case = pytest.mark.parametrize(("version", "name"), CASES)
 EVERY = 23  # the archive holds the maps other than labels at every so many pixels
 
 
@@ -35,11 +40,11 @@ def arrays(entry):
     return np.load(io.BytesIO(entry.read_bytes()))
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_decoding_has_not_moved_on_large_colour_masked_or_painted_images(name, tmp_path):
-    case, images = CASES[name], arrays(DECODING / "images.npz")
-    (path := tmp_path / "model.json").write_bytes((DECODING / f"{name}.json").read_bytes())
-    pixels, stored = images[case["image"]], arrays(DECODING / f"{name}.npz")
+@each_case
+def test_decoding_has_not_moved_on_large_colour_masked_or_painted_images(version, name, tmp_path):
+    case, images = CASES[version, name], arrays(DECODING[version] / "images.npz")
+    (path := tmp_path / "model.json").write_bytes((DECODING[version] / f"{name}.json").read_bytes())
+    pixels, stored = images[case["image"]], arrays(DECODING[version] / f"{name}.npz")
     pixels = np.tile(pixels, (case["repeats"],) * 2) if "repeats" in case else pixels
     given = {key: images[case[key]] for key in ("mask", "scribbles") if key in case}
     result = load_model(path).apply(pixels, **given)
@@ -52,25 +57,30 @@ def test_decoding_has_not_moved_on_large_colour_masked_or_painted_images(name, t
 
 def tags_in(stored):
     if not isinstance(stored, dict):
-        return set()
+        return set().union(*map(tags_in, stored)) if isinstance(stored, list) else set()
     return {stored.get("$type")}.union(*map(tags_in, stored.values()))
 
 
 def test_every_tag_is_in_an_archive():
-    documents = [json.loads((DECODING / f"{name}.json").read_bytes()) for name in CASES]
-    assert set(KINDS) <= set().union(*(tags_in(upgrade(each["model"])) for each in documents))
+    found = set()
+    for version, name in CASES:
+        model = json.loads((DECODING[version] / f"{name}.json").read_bytes())["model"]
+        found |= tags_in(upgrade(model) if version == 1 else model)
+    assert set(KINDS) <= found
 
 
 def arrays_in(stored):
+    if isinstance(stored, list):
+        yield from (array for item in stored for array in arrays_in(item))
     if isinstance(stored, dict):
         yield from (
             [stored] if "shape" in stored else (a for v in stored.values() for a in arrays_in(v))
         )
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_any_shortened_array_is_refused_even_with_a_fresh_checksum(name, tmp_path):
-    (path := tmp_path / "model.json").write_bytes((DECODING / f"{name}.json").read_bytes())
+@each_case
+def test_any_shortened_array_is_refused_even_with_a_fresh_checksum(version, name, tmp_path):
+    (path := tmp_path / "model.json").write_bytes((DECODING[version] / f"{name}.json").read_bytes())
     save_model(load_model(path), path, overwrite=True)
     document = json.loads(path.read_bytes())
     for stored in arrays_in(document["model"]):

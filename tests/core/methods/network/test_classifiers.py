@@ -6,7 +6,7 @@ from scipy.special import expit, log_expit
 from scipy.stats import laplace
 
 from peanoseg.core.methods.network.classifiers import by_owner, level_scores, mixed_log_odds
-from peanoseg.core.methods.network.fitting import expected_error
+from peanoseg.core.methods.network.levels import expected_error
 
 
 @pytest.mark.parametrize("shape", [(50,), (7, 9)])
@@ -51,5 +51,5 @@ def test_a_class_with_several_levels_scores_as_its_best():
 
 
 def test_the_expected_error_is_the_dice_distance_to_the_likeliest_labels():
-    assert expected_error(np.float32([[0.8, 0.2], [0.2, 0.8]])) == pytest.approx(0.2, abs=1e-4)
+    assert expected_error(np.float32([[0.8, 0.2], [0.2, 0.8]])) == pytest.approx(0.205, abs=1e-4)
     assert 0 < expected_error(np.eye(2, dtype=np.float32)) < 0.01

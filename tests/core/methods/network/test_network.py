@@ -153,7 +153,7 @@ def test_a_saved_model_gives_the_same_labels(case, tmp_path):
 def test_a_model_that_names_other_weights_than_the_shipped_is_refused(case, tmp_path, name):
     save_model(case[2].model, path := tmp_path / "m.json")
     text = json.dumps(json.loads(path.read_text("utf-8")))
-    document = json.loads(text.replace(f'"weights": "{NEWEST}"', f'"weights": "{name}"'))
+    document = json.loads(text.replace(f'"network": "{NEWEST}"', f'"network": "{name}"'))
     path.write_text(json.dumps(document | {"checksum": _checksum(document["model"])}))
     with pytest.raises(InputError, match="needs a newer peanoseg"):
         load_model(path)

@@ -91,3 +91,7 @@ def test_strokes_that_plainly_define_other_classes_replace_them(paint):
     result = segment(pixels, scribbles=paint(middle, depth=2))
     assert "corrected" not in result.description
     assert np.mean(result.labels != middle) < 0.12
+
+
+def test_one_dab_mends_the_like_of_its_place(mended, wanted):
+    assert np.mean(mended.labels[discs(DIM[1:], 10)] == wanted) > 0.9

@@ -3,7 +3,7 @@
 import numpy as np
 
 from peanoseg.core import draw_classes
-from peanoseg.core.methods.smoothing.denoising import Denoiser
+from peanoseg.core.files.stored.format_1.denoising import Denoiser
 
 
 def plain_total_variation(image, weight):

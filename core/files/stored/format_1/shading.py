@@ -1,24 +1,21 @@
-"""Slow changes of brightness that all classes share, of any shape."""
+"""The lighting correction of the smoothing models of format 1."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
-from ...arrays import Bools, Doubles, Floats
-from ...files.stored.tags import stored
-from ...numerics.channels import by_label
-from ...numerics.clustering import nearest
-from ...numerics.resampling import block_sums, enlarge, local_mean
+from ....arrays import Bools, Doubles, Floats
+from ....numerics.channels import by_label
+from ....numerics.clustering import nearest
+from ....numerics.resampling import block_sums, enlarge, local_mean
+from ..tags import stored
 
 _ROUNDS = 3
 _BLOCK = 8  # the light is kept on a grid this coarse
 _WIDTH = 16  # pixels over which it is averaged
 _STRONG_WIDTH = 32
 _FLAT = 0.2  # of the step between classes
-
-Cluster = Callable[[Floats, Bools], Doubles]
 
 
 @stored("shading")
@@ -48,17 +45,6 @@ class Shading:
         return np.subtract(planes, full, out=full)
 
 
-def fit_shading(planes: Floats, valid: Bools, strong: bool, cluster: Cluster) -> Shading:
-    """Alternate between finding the class levels with `cluster`, and measuring the light."""
-    thinned = _Thinned(planes, valid)
-    light = thinned.first_light(strong)
-    shading = thinned.shading(light, strong, cluster)
-    for round_ in range(_ROUNDS - 1):
-        light = thinned.light_left_by(shading, light, first=round_ == 0)
-        shading = thinned.shading(light, strong, cluster)
-    return shading
-
-
 class _Thinned:
     """Enough of the pixels of some planes, and the light on them."""
 
@@ -77,12 +63,6 @@ class _Thinned:
 
     def evened(self, light: Floats) -> Floats:
         return self.planes - enlarge(light, self.block, self.valid.shape)
-
-    def shading(self, light: Floats, strong: bool, cluster: Cluster) -> Shading:
-        even = self.evened(light)
-        levels = cluster(even, self.valid)
-        commonest = np.bincount(nearest(even[:, self.valid], levels)).argmax() if strong else None
-        return Shading(levels, None if commonest is None else int(commonest))
 
     def light_left_by(self, shading: Shading, light: Floats, first: bool) -> Floats:
         even, levels = self.evened(light), shading.levels

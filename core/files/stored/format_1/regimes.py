@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from ...arrays import Doubles
-from ...grid import Grid
-from ...methods.chains.backing import ChainBacked
-from ...methods.classifier import Classifier, Posterior
-from ...runtime.blocks import Cutting
-from ...runtime.scene import Scene
-from ...runtime.units import Units
-from .tags import stored
+from ....arrays import Doubles
+from ....grid import Grid
+from ....methods.chains.backing import ChainBacked
+from ....methods.classifier import Classifier, Posterior
+from ....runtime.blocks import Cutting
+from ....runtime.scene import Scene
+from ....runtime.units import Units
+from ..tags import stored
 
 
 @stored("with regimes")

@@ -1,16 +1,16 @@
-"""Total-variation denoising."""
+"""The total-variation denoising of the smoothing models of format 1."""
 
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
-from ...arrays import Bools, Doubles, Floats
-from ...files.stored.tags import stored
-from ...numerics.resampling import local_mean
-from ...runtime.blocks import Cutting, Window, map_blocks
-from ...runtime.kernels import kernel
-from ...runtime.lanes import LANES, load, maximum, sqrt, store
+from ....arrays import Bools, Doubles, Floats
+from ....numerics.resampling import local_mean
+from ....runtime.blocks import Cutting, Window, map_blocks
+from ....runtime.kernels import kernel
+from ....runtime.lanes import LANES, load, maximum, sqrt, store
+from ..tags import stored
 
 _ITERATIONS = 30
 _BLOCKS = Cutting(256, 12)

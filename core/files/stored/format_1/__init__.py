@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import BITS, Array
-from ...numerics.surface import orders
-from . import regimes  # noqa: F401 - only such files have its tag
-from .documents import Json
-from .values import to_json
+from ....arrays import BITS, Array
+from ....numerics.surface import orders
+from ..documents import Json
+from ..values import to_json
+from . import regimes, smoothed  # noqa: F401 - only such files have their tags
 
 _TAGS = {
     "FittedModel": "model",
@@ -140,6 +140,8 @@ def _stroke_network(part: Json) -> Json:
 
 
 _CHANGES: dict[str, Callable[[Json], Json]] = {
+    "FittedModel": lambda part: part | {"exposure": None},
+    "Settings": lambda part: part | {"alternative": 0, "keep_margins": True, "auto_classes": False},
     "ChainClassifier": _chain,
     "Levels": _levels,
     "JointField": _field,

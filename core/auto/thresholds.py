@@ -1,0 +1,36 @@
+"""The numbers by which Auto chooses between methods and meanings. Each method keeps its own."""
+
+# Whether a chain's noise is white: see `whiteness`.
+MOST_CORRELATION = 0.03  # of neighbours' residuals, beyond what chance allows
+STANDARD_ERRORS = 3.0  # what chance allows
+SMOOTH = 1.12  # pixels that differ so much more at two steps than at one are not under white noise
+STRUCTURE = 3.0  # times log N: the log-likelihood that order must earn, or there is only noise
+
+# The network's doubt, in its surest view, above which an image holds one class...
+BLANK = 0.35
+FAINT = 0.25  # ...or this, if a chain has found nothing but white noise and smooth light.
+
+# What strokes mean: see `painted`.
+TYPICAL = 0.25  # a stroke is typical if the result is surer than in this share of the class...
+PLAIN_PIXELS = 8  # ...in half of its pixels, and in no fewer than this
+RENAMING_STROKES = 3  # so many typical strokes of one class may give it another number
+DEFINING_GROUPS = 3  # with so many groups of strokes in every class, they define the classes...
+CORRECTING = 0.3  # ...unless less than this share of them agrees with the result
+SHARE_A_GROUP, MOST_SHARE = 0.01, 0.3  # of the examples that correcting strokes count for
+ENOUGH_GROUPS = 8  # a class with fewer borrows pixels from the result...
+AGREEMENT = 0.8  # ...if this share of each class's strokes bears that out
+GAIN = 0.1  # a challenger must get this share more of the painted pixels right...
+CLEARLY = 1.5  # ...and by so many standard errors, which come from how the groups differ
+
+# Whether an image is exposed as the fitted one was: see `exposure`.
+CONTRAST = 8.0  # a range of so many times the noise shows that there is more than noise
+OTHER_UNITS = 2.0  # a range and a noise that both differ by this factor are in other units
+FADED = 0.7  # a range that has shrunk to this, from the same dark end, has faded
+DRIFT = 0.1  # of the range: if both its ends have moved so far one way, the light has changed
+SAME_PLACE = 0.22  # of the range: how far a level may move as an image fades
+FAR = 20.0  # so many spreads away and as much wider, an image is beyond any model
+
+# The Dice distance below which two readings are the same: see `alternatives`.
+DISTINCT = 0.05
+UNRELATED = 0.3  # beyond this, a reading gains nothing by being farther still from the others
+DOUBTFUL = 10.0  # a reading with so many times the least doubt is not offered

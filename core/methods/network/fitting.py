@@ -1,0 +1,209 @@
+"""Trying the network on an image in several views, and trusting each by how sure it is there."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Doubles, Floats
+from ...numerics.probabilities import against_first, softmax
+from ...numerics.sampling import Sampler
+from ...runtime.work import in_parallel
+from ...settings import MAX_CLASSES, Settings
+from .blends import HANDICAPS, components, rival_blends
+from .classifiers import ClassLevels, Reading, TwoClasses, mixed_log_odds
+from .levels import LevelFit, expected_error, fit_levels
+from .running import READINGS
+from .views import Blend, Trial, try_view
+
+_WINDOW_SIDE, _SAMPLE_PIXELS = 160, 307_200  # at each size
+_FEWEST_PIXELS = {1: 0, 2: 1000, 4: 1000, 8: 1000, 16: 16_000}  # left in a plane, at each size
+_MOST_COMPONENTS = 3
+_SHARPNESS = 2  # a view counts in proportion to its doubt to the minus this
+_LOST_DETAIL = 0.25  # a view cannot doubt what it has averaged away: times its size to this power
+_LEAST_WEIGHT = 0.4  # of the surest view's; one that counts for less is not worth its time
+_CONFIDENCE = 0.7  # times the log-odds, which calibrates them on simulated images
+_LEAST_SHARE, _SLIGHT = 0.02, 0.1
+_OFFSETS = (-3.0, -1.5, 1.5, 3.0)
+_FEWEST_JUDGED = 2000
+_PLAUSIBLE = 0.4  # the probability that the network must give to one class more
+_WORTH_A_CLASS, _SURE = 0.1, 0.25  # bits a pixel, and the most doubt about so many classes
+
+
+class Answer(NamedTuple):
+    """One way to read the image, and how much of its answer the network expects to be wrong."""
+
+    classifier: TwoClasses | ClassLevels
+    doubt: float
+
+
+class Study:
+    """The trials of one image, or of several together, for so many classes; 0 leaves that open."""
+
+    def __init__(self, sampler: Sampler, classes: int, settings: Settings) -> None:
+        self._classes, self._seed = classes, settings.seed
+        sampler = sampler.in_natural_pose()
+        cells = {
+            size: math.prod(-(-side // size) for side in sampler.grid.frame)
+            for size in _FEWEST_PIXELS
+        }
+        sizes = [size for size, fewest in _FEWEST_PIXELS.items() if cells[size] >= fewest]
+        samples = in_parallel(
+            lambda size: sampler.windows(_WINDOW_SIDE * size, _SAMPLE_PIXELS * size**2), sizes
+        )
+        if classes == 2:
+            blends = rival_blends(samples[0], sampler.units)
+        else:
+            count = min(_MOST_COMPONENTS, (classes or MAX_CLASSES) - 1)
+            blends = {str(at): each for at, each in enumerate(components(samples[0], count))}
+        # One component of several need not show every class.
+        told = classes if classes == 2 or len(blends) == 1 else 0
+        grey = Blend(sampler.units.brightness)
+        greys = in_parallel(lambda at: grey.of(samples[at], sizes[at])[0], range(len(sizes)))
+        jobs = [(at, blend) for at in range(len(sizes)) for blend in blends.values()]
+        found = in_parallel(
+            lambda job: try_view(samples[job[0]], job[1], sizes[job[0]], told, greys[job[0]]), jobs
+        )
+        self.trials = {name: found[at :: len(blends)] for at, name in enumerate(blends)}
+        """For each blend, from the finest size to the coarsest."""
+
+    @property
+    def doubt(self) -> float:
+        """The least doubt about two classes, among views with pixels enough to be sure."""
+        trials = [trial for each in self.trials.values() for trial in each]
+        judged = [
+            each for each in trials if each.view.size == 1 or len(each.brightness) > _FEWEST_JUDGED
+        ]
+        return min(expected_error(_probabilities(trial)) for trial in judged)
+
+    def best(self) -> TwoClasses | ClassLevels:
+        """The surest reading."""
+        return min(self._plain, key=lambda candidate: candidate.doubt).classifier
+
+    def candidates(self) -> Iterator[Answer]:
+        """Many fair readings: by other blends, sizes and shares, or by merging one class more."""
+        yield from self._plain
+        for classifier, doubt in self._plain:
+            for offset in _OFFSETS if isinstance(classifier, TwoClasses) else ():
+                yield Answer(replace(classifier, offset=offset), doubt)
+        for name, trials in self.trials.items() if self._classes == 2 else ():
+            for trial in trials:
+                yield _two_classes(name, [trial])
+                for reading in np.flatnonzero(trial.shares > _LEAST_SHARE):
+                    alone = trial._replace(shares=np.eye(READINGS, dtype=np.float32)[reading])
+                    classifier, doubt = _two_classes(name, [alone])
+                    yield Answer(classifier, doubt / float(trial.shares[reading]) ** 0.25)
+        singles = [[trial] for trials in self.trials.values() for trial in trials]
+        for trials in singles if self._classes == 2 else self._by_size:
+            if self._classes > 2:
+                yield from (
+                    _class_levels(trials, fit)
+                    for fit in fit_levels(trials, self._classes, self._seed)[1:]
+                )
+            fit = fit_levels(trials, self._classes + 1, self._seed)[0]
+            pairs = sorted(
+                combinations(range(len(fit.levels)), 2),
+                key=lambda pair: math.dist(*fit.levels[list(pair)]),
+            )
+            yield from (_class_levels(trials, fit, pair) for pair in pairs[: self._classes])
+
+    def count_classes(self) -> int:
+        """The most levels that earn their place, at any size at which they are clear."""
+
+        def count_at(trials: Sequence[Trial]) -> int:
+            fit = fit_levels(trials, 2, self._seed)[0]
+            at_least = np.max([each.counts[::-1].cumsum()[::-1] for each in trials], axis=0)
+            while len(fit.levels) < MAX_CLASSES:
+                if at_least[min(len(fit.levels), len(at_least) - 1)] < _PLAUSIBLE:
+                    break
+                richer = fit_levels(trials, len(fit.levels) + 1, self._seed)[0]
+                if richer.likelihood - fit.likelihood < _WORTH_A_CLASS:
+                    break
+                fit = richer
+            return len(fit.levels) if expected_error(fit.probabilities) < _SURE else 2
+
+        return max(in_parallel(count_at, self._by_size))
+
+    @cached_property
+    def _plain(self) -> list[Answer]:
+        if self._classes == 2:
+            return [_two_classes(name, trials) for name, trials in self.trials.items()]
+        return in_parallel(
+            lambda trials: _class_levels(trials, fit_levels(trials, self._classes, self._seed)[0]),
+            self._by_size,
+        )
+
+    @property
+    def _by_size(self) -> list[list[Trial]]:
+        return [list(each) for each in zip(*self.trials.values(), strict=True)]
+
+
+def reading_shares(trial: Trial) -> Doubles:
+    """The readings' probabilities, sharpened a little, without those too small to matter."""
+    shares = trial.shares.astype(np.float64) ** 2.5
+    shares *= shares >= _LEAST_SHARE * shares.max()
+    return np.asarray(shares / shares.sum())
+
+
+def _probabilities(trial: Trial) -> Floats:
+    """Without the slight doubts of many pixels, which would outweigh a rare but plain class."""
+    log_odds = mixed_log_odds(reading_shares(trial), trial.maps[:READINGS])
+    probabilities = softmax(against_first(log_odds), 2)
+    return probabilities * (probabilities > _SLIGHT)
+
+
+def _two_classes(name: str, trials: Sequence[Trial]) -> Answer:
+    shares = [reading_shares(trial) for trial in trials]
+    probabilities = [_probabilities(trial) for trial in trials]
+    doubts = np.array([expected_error(each) for each in probabilities])
+    doubts *= np.power([trial.view.size for trial in trials], _LOST_DETAIL)
+    weights, surest = (doubts.min() / doubts) ** _SHARPNESS, int(doubts.argmin())
+    weights *= weights >= _LEAST_WEIGHT
+    # Class 1 is the brighter, and each view may be a negative of the others.
+    dark, bright = _means(probabilities[surest], trials[surest].brightness)
+    rising = trials[surest].view.blend.weights * (1 if bright >= dark else -1)
+    readings = [
+        Reading(trial.view, each, math.copysign(weight, trial.view.blend.weights @ rising))
+        for trial, each, weight in zip(
+            trials, shares, _CONFIDENCE * weights / weights.sum(), strict=True
+        )
+        if weight
+    ]
+    doubt = float(doubts.min()) * HANDICAPS.get(name, 1)
+    return Answer(TwoClasses(tuple(readings[::-1]), _words(name, trials[surest])), doubt)
+
+
+def _class_levels(
+    trials: Sequence[Trial], fit: LevelFit, merged: tuple[int, int] | None = None
+) -> Answer:
+    groups = np.arange(len(fit.levels))
+    if merged is not None:
+        groups = np.unique(np.where(groups == merged[1], merged[0], groups), return_inverse=True)[1]
+    probabilities = np.array(
+        [fit.probabilities[groups == k].sum(axis=0) for k in range(groups.max() + 1)]
+    )
+    ranks = _means(probabilities, trials[0].brightness).argsort(kind="stable").argsort()
+    order = ranks[groups].argsort(kind="stable")
+    words = _words(
+        "brightness" if len(trials) == 1 else "all channels", trials[0]
+    ) + ", two levels merged" * (merged is not None)
+    classifier = ClassLevels(
+        tuple(trial.view for trial in trials),
+        fit.levels[order],
+        tuple(ranks[groups][order].tolist()),
+        words,
+    )
+    return Answer(classifier, expected_error(probabilities) * trials[0].view.size ** _LOST_DETAIL)
+
+
+def _means(probabilities: Floats, values: Floats) -> Doubles:
+    return np.asarray(probabilities @ values / (probabilities.sum(axis=1) + 1e-9), np.float64)
+
+
+def _words(name: str, trial: Trial) -> str:
+    detail = {1: "fine", 2: "medium"}.get(trial.view.size, "coarse")
+    return f"{name} ({detail})"

@@ -1,0 +1,76 @@
+"""Classes painted by the user, targets apart by what the network sees in each view."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Floats
+from ...files.stored.tags import stored
+from ...grid import Grid
+from ...numerics.perceptron import Perceptron, Schedule, train
+from ...numerics.probabilities import against_first
+from ...numerics.sampling import Painted, Sampler
+from ...runtime.blocks import Cutting
+from ...runtime.scene import Scene
+from ...runtime.work import in_parallel
+from ..classifier import Classifier, Posterior
+from .classifiers import Reading, cutting_of, mixed_log_odds
+from .fitting import Study, reading_shares
+from .running import READINGS
+
+_SCHEDULE = Schedule(units=8, rectified=True, steps=300, passes=100, rate=0.03, decay=1e-2)
+_EXAMPLES = 4096
+
+
+@stored("regression")
+@dataclass(frozen=True, eq=False)
+class Regression(Classifier):
+    """A small network on two features of each reading: its log-odds and its likelier level."""
+
+    readings: tuple[Reading, ...]
+    perceptron: Perceptron
+
+    def __post_init__(self) -> None:
+        self.perceptron.require(2 * max(1, len(self.readings)), self.classes - 1)
+
+    @property
+    def classes(self) -> int:
+        """K."""
+        return len(self.perceptron.output.T) + 1
+
+    def cut(self, grid: Grid) -> Cutting:
+        return cutting_of(reading.view for reading in self.readings)
+
+    def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
+        return Posterior(against_first(self.perceptron.log_odds(_features(self.readings, scene))))
+
+    def describe(self) -> str:
+        return "the network"
+
+
+def fit_regression(
+    study: Study, sampler: Sampler, painted: Painted, classes: int, seed: int
+) -> Regression:
+    """Learn from the painted pixels, each class counting alike."""
+    trials = [trial for each in study.trials.values() for trial in each]
+    readings = tuple(Reading(trial.view, reading_shares(trial), 1.0) for trial in trials)
+    cutting = cutting_of(trial.view for trial in trials)
+    features = sampler.evaluate(lambda scene: _features(readings, scene), painted.places, cutting)
+    rng, chances = np.random.default_rng(seed), 1 / np.bincount(painted.marks)[painted.marks]
+    chosen = rng.choice(len(chances), _EXAMPLES, p=chances / chances.sum())
+    targets = np.equal.outer(range(classes), painted.marks[chosen]) + np.float32(0.05)
+    return Regression(
+        readings, train(features[:, chosen], 0 * targets[1:], targets, _SCHEDULE, rng)
+    )
+
+
+def _features(readings: tuple[Reading, ...], scene: Scene) -> Floats:
+    def of(reading: Reading) -> Floats:
+        def reduce(maps: Floats) -> Floats:
+            log_odds = mixed_log_odds(reading.shares, maps[:READINGS])[0].clip(-12, 12) / 4
+            first, second, odds = maps[READINGS:]
+            return np.array([log_odds, first + (second - first) * (0.5 + np.tanh(odds / 2) / 2)])
+
+        return reading.view.read(scene, slice(READINGS + 3), 2, reduce)
+
+    return np.concatenate(in_parallel(of, readings))

@@ -1,1 +1,0 @@
-"""Segmenting by smoothing and cutting, for images that no chain explains."""
