@@ -8,12 +8,13 @@ A scan sees two of a pixel's neighbours; two small networks learn what the other
    truth is known: on the first stage's labels, under fresh noise drawn from the fitted model.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Labels
+from ...arrays import NO_LABEL, Array, Floats, Labels
 from ...files.stored.tags import stored
 from ...grid import Grid
 from ...numerics.perceptron import Perceptron, Schedule, train
@@ -29,7 +30,7 @@ from ..chains.hmc import HiddenChain
 from ..classifier import Posterior
 from .surroundings import NOISY_BANK, SMOOTH_BANK, Doubts, filter_doubts, find_doubts
 
-_WINDOW_SIDE, _SAMPLE_PIXELS = 96, 5 << 16  # many small windows meet more kinds of edge
+_WINDOW_SIDE, _SAMPLE_PIXELS = 96, 1 << 18  # many small windows meet more kinds of edge
 _BOOTSTRAP_PIXELS, _MOST_DRAWS = 1 << 19, 4
 _SCHEDULE = Schedule(units=64, rectified=False, steps=3000, passes=16, rate=0.01, decay=0)
 _CERTAIN = np.float32(30)
@@ -96,7 +97,8 @@ class LearnedContext(ChainBacked):
 
 def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> LearnedContext:
     """Fit both stages to windows of the image."""
-    windows, margins = chain.prepare(sampler.windows(_WINDOW_SIDE, _SAMPLE_PIXELS)), Margins()
+    windows = _mosaic(chain.prepare(sampler.windows(_WINDOW_SIDE, _SAMPLE_PIXELS)))
+    margins = Margins()
     pieces = [windows.crop(block.window) for block in chain.cutting.blocks(windows.valid.shape)]
     readings = in_parallel(lambda piece: _read(chain, piece), pieces)
     rng = np.random.default_rng(seed)
@@ -128,6 +130,23 @@ def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> Learne
     return LearnedContext(
         chain, blind_spot, _train_on(in_parallel(second_examples, draws), rng), margins
     )
+
+
+def _mosaic(windows: Scene) -> Scene:
+    """All in one plane, a pixel apart, which is quicker to decode than many small ones."""
+    if (count := len(windows.valid)) == 1:
+        return windows
+    across = math.isqrt(count)
+
+    def joined(planes: Array, fill: int) -> Array:
+        widths = [(0, 0)] * (planes.ndim - 3) + [(0, -count % across), (0, 1), (0, 1)]
+        *first, _, height, width = (padded := np.pad(planes, widths, constant_values=fill)).shape
+        rows = padded.reshape(*first, -1, across, height, width).swapaxes(-3, -2)
+        return rows.reshape(*first, 1, -1, across * width)
+
+    strokes = None if windows.scribbles is None else joined(windows.scribbles, NO_LABEL)
+    values, valid = joined(windows.values, 0), joined(windows.valid, 0)
+    return Scene(values, valid, strokes, windows.grid, windows.corners[:1])
 
 
 def _train_on(examples: list[_Examples], rng: np.random.Generator) -> Perceptron:

@@ -25,6 +25,7 @@ _FEWEST_PIXELS = {1: 0, 2: 1000, 4: 1000, 8: 1000, 16: 16_000}  # left in a plan
 _MOST_COMPONENTS = 3
 _SHARPNESS = 2  # a view counts in proportion to its doubt to the minus this
 _LOST_DETAIL = 0.25  # a view cannot doubt what it has averaged away: times its size to this power
+_PLAIN = 0.1  # with less doubt than this, a view shows its detail plainly
 _LEAST_WEIGHT = 0.4  # of the surest view's; one that counts for less is not worth its time
 _CONFIDENCE = 0.7  # times the log-odds, which calibrates them on simulated images
 _LEAST_SHARE, _SLIGHT = 0.02, 0.1
@@ -160,7 +161,12 @@ def _two_classes(name: str, trials: Sequence[Trial]) -> Answer:
     shares = [reading_shares(trial) for trial in trials]
     probabilities = [_probabilities(trial) for trial in trials]
     doubts = np.array([expected_error(each) for each in probabilities])
-    doubts *= np.power([trial.view.size for trial in trials], _LOST_DETAIL)
+    sizes = np.array([trial.view.size for trial in trials])
+    plain = int(np.append(doubts[:-1] < _PLAIN, True).argmax())
+    doubts *= sizes**_LOST_DETAIL
+    doubt = float(doubts.min()) * HANDICAPS.get(name, 1)
+    # Coarser sizes must not outvote one that shows its detail plainly.
+    doubts[plain:] = doubts[plain:].clip(doubts[plain] * np.sqrt(sizes[plain:] / sizes[plain]))
     weights, surest = (doubts.min() / doubts) ** _SHARPNESS, int(doubts.argmin())
     weights *= weights >= _LEAST_WEIGHT
     # Class 1 is the brighter, and each view may be a negative of the others.
@@ -173,7 +179,6 @@ def _two_classes(name: str, trials: Sequence[Trial]) -> Answer:
         )
         if weight
     ]
-    doubt = float(doubts.min()) * HANDICAPS.get(name, 1)
     return Answer(TwoClasses(tuple(readings[::-1]), _words(name, trials[surest])), doubt)
 
 
