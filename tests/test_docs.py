@@ -24,7 +24,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def furnish(folder):
     """Makes the only files that an example may count on."""
     (folder / "images").mkdir(parents=True)
-    truth = draw_classes("coast", 64, 80)
+    truth = draw_classes("fish", 64, 80)  # its stripes give it more than one fair answer
     for seed, name in enumerate(["image.png", "images/first.png", "images/second.png"]):
         greys = 50 + 50 * add_noise(truth, level=0.4, seed=seed)
         Image.fromarray(greys.clip(0, 255).astype(np.uint8)).save(folder / name)

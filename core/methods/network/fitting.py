@@ -89,8 +89,8 @@ class Study:
         """Many fair readings: by other blends, sizes and shares, or by merging one class more."""
         yield from self._plain
         for classifier, doubt in self._plain:
-            for offset in _OFFSETS if isinstance(classifier, TwoClasses) else ():
-                yield Answer(replace(classifier, offset=offset), doubt)
+            if isinstance(classifier, TwoClasses):
+                yield from (Answer(replace(classifier, offset=each), doubt) for each in _OFFSETS)
         for name, trials in self.trials.items() if self._classes == 2 else ():
             for trial in trials:
                 yield _two_classes(name, [trial])
