@@ -14,6 +14,7 @@ from .auto.exposure import Exposure
 from .errors import InputError
 from .image import Image
 from .methods.classifier import FitRecord
+from .methods.network.fitting import Study
 from .models import MODELS
 from .numerics.sampling import Sampler
 from .result import FittedModel, Segmentation, check_maps, specimen_of
@@ -130,9 +131,8 @@ def other_models(
     model = first.model
     with working(progress, first._threads):
         begin_stage("Comparing", 1)
-        others = other_answers(
-            model.classifier, Sampler([first._source], model.units), model.settings
-        )
+        study = Study(Sampler([first._source], model.units), model.settings.classes, model.settings)
+        others = other_answers(model.classifier, study, model.settings)
     return [
         replace(
             model,

@@ -11,7 +11,7 @@ from ..methods.network.fitting import Study
 from ..methods.network.running import MAPS
 from ..methods.network.views import View
 from ..numerics.probabilities import most_probable
-from ..numerics.sampling import Sampler, spread_pixels
+from ..numerics.sampling import spread_pixels
 from ..runtime.work import in_parallel
 from ..settings import MAX_ALTERNATIVE, Settings
 from .thresholds import DISTINCT, DOUBTFUL, UNRELATED
@@ -19,13 +19,12 @@ from .thresholds import DISTINCT, DOUBTFUL, UNRELATED
 _WINDOW_SIDE, _SAMPLE_PIXELS, _COMPARED_PIXELS = 768, 600_000, 16_384
 
 
-def other_answers(first: Classifier, sampler: Sampler, settings: Settings) -> list[Classifier]:
+def other_answers(first: Classifier, study: Study, settings: Settings) -> list[Classifier]:
     """Each is the one that most shortens the distance from all candidates to their nearest pick.
 
     Candidates count by how sure of them the network is, so poor ones do not outvote a good one.
     """
-    candidates = list(Study(sampler, settings.classes, settings).candidates())
-    sampler = sampler.in_natural_pose()
+    candidates, sampler = list(study.candidates()), study.sampler
     windows = sampler.windows(_WINDOW_SIDE, _SAMPLE_PIXELS)
     places = spread_pixels(windows.valid, _COMPARED_PIXELS)
 

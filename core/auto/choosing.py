@@ -41,7 +41,9 @@ class Choice:
         self._sampler, self._settings = sampler, replace(settings, noise=settings.noise or "auto")
         self._sample = draw_sample(sampler, settings.fit_pixels)
         self._trial = self._sample.thinned(TRIAL_PIXELS)
-        self._is_noise = False
+        self._named = self._settings.noise != "auto"
+        self._tiny = len(self._sample) < FEWEST_PIXELS // 2
+        self._alone = sampler.grid.is_line or len(self._sample) < FEWEST_PIXELS
 
     def fit(self) -> Fit:
         """Whatever suits the image."""
@@ -49,10 +51,15 @@ class Choice:
             return Fit(OneClass(self._settings.classes), FitRecord())
         return self.noise_model or Fit(self.study.best(), FitRecord())
 
-    @property
+    @cached_property
     def is_blank(self) -> bool:
         """Whether it shows nothing but noise and smooth light."""
-        return self.noise_model is None and (self._is_noise or self.study.doubt > BLANK)
+        if self._tiny or self._named:
+            return False
+        best, white = self._explanation
+        if white:
+            return not has_structure(best.estimate) and self.study.doubt > FAINT
+        return self._field is None and self.study.doubt > BLANK
 
     @cached_property
     def study(self) -> Study:
@@ -62,24 +69,28 @@ class Choice:
     @cached_property
     def noise_model(self) -> Fit | None:
         """A chain or the field, if the image bears it out or the user names a noise."""
-        named, line = self._settings.noise != "auto", self._sampler.grid.is_line
-        if len(self._sample) < FEWEST_PIXELS // 2:
+        if self._tiny:
             return self._finished(self._best_chain(), self._settings.scans or _SCANS)
-        if line or len(self._sample) < FEWEST_PIXELS:
-            best = self._best_chain()
-            white, alone = not (best.estimate.noise.lagged or is_smooth(self._windows)), True
-        else:
-            (best, white), alone = self._explain(), False
-        if white and not named and not has_structure(best.estimate) and self.study.doubt > FAINT:
-            self._is_noise = True
+        if self.is_blank:
             return None
-        if not (named or white):
-            field = fit_field_if_suited(self._sampler, self._settings)
-            if field is None or not line:
-                return field
-        if alone:
+        best, white = self._explanation
+        if not (self._named or white) and (self._field is None or not self._sampler.grid.is_line):
+            return self._field
+        if self._alone:
             return self._finished(best, self._settings.scans or _SCANS)
         return self._chain_with_context(best, white)
+
+    @cached_property
+    def _explanation(self) -> tuple[Candidate, bool]:
+        """The best chain so far, and whether it leaves white noise."""
+        if not self._alone:
+            return self._explain()
+        best = self._best_chain()
+        return best, not (best.estimate.noise.lagged or is_smooth(self._windows))
+
+    @cached_property
+    def _field(self) -> Fit | None:
+        return fit_field_if_suited(self._sampler, self._settings)
 
     @cached_property
     def _windows(self) -> Scene:

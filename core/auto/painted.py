@@ -29,7 +29,7 @@ def fit_auto(sampler: Sampler, settings: Settings) -> Fit:
     choice = Choice(sampler.unpainted(), settings)
     first = choice.fit()
     if settings.alternative:
-        others = other_answers(first.classifier, sampler.unpainted(), settings)
+        others = other_answers(first.classifier, choice.study, settings)
         if settings.alternative > len(others):
             raise InputError(
                 f"alternative must be at most {len(others)} for this image, "

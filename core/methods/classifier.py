@@ -78,6 +78,24 @@ class Classifier(ABC):
         return None
 
 
+class Wrapper(Classifier):
+    """A classifier that shows the parameters of the one that it stands on."""
+
+    @property
+    @abstractmethod
+    def wrapped(self) -> Classifier:
+        """The classifier that it stands on."""
+
+    def auxiliary_names(self) -> tuple[str, ...]:
+        return self.wrapped.auxiliary_names()
+
+    def transition_matrices(self) -> dict[str, Doubles]:
+        return self.wrapped.transition_matrices()
+
+    def class_densities(self, brightness: Doubles, units: Units) -> Doubles | None:
+        return self.wrapped.class_densities(brightness, units)
+
+
 @stored("record")
 @dataclass(frozen=True)
 class FitRecord:

@@ -2,23 +2,16 @@
 
 from dataclasses import dataclass
 
-from ...arrays import Doubles
-from ...runtime.units import Units
-from ..classifier import Classifier
+from ..classifier import Classifier, Wrapper
 from .decoding import ChainClassifier
 
 
 @dataclass(frozen=True, eq=False)
-class ChainBacked(Classifier):
+class ChainBacked(Wrapper):
     """A classifier that shows the parameters of its chain."""
 
     chain: ChainClassifier
 
-    def auxiliary_names(self) -> tuple[str, ...]:
-        return self.chain.auxiliary_names()
-
-    def transition_matrices(self) -> dict[str, Doubles]:
-        return self.chain.transition_matrices()
-
-    def class_densities(self, brightness: Doubles, units: Units) -> Doubles | None:
-        return self.chain.class_densities(brightness, units)
+    @property
+    def wrapped(self) -> Classifier:
+        return self.chain

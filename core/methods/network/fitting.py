@@ -47,7 +47,7 @@ class Study:
 
     def __init__(self, sampler: Sampler, classes: int, settings: Settings) -> None:
         self._classes, self._seed = classes, settings.seed
-        sampler = sampler.in_natural_pose()
+        self.sampler = sampler = sampler.in_natural_pose()
         cells = {
             size: math.prod(-(-side // size) for side in sampler.grid.frame)
             for size in _FEWEST_PIXELS

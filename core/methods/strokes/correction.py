@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Array, Doubles, Floats
+from ...arrays import Array, Floats
 from ...files.stored.tags import stored
 from ...grid import Grid
 from ...numerics.perceptron import Perceptron, Schedule, train
@@ -13,8 +13,7 @@ from ...numerics.probabilities import softmax
 from ...numerics.sampling import Painted, Sampler
 from ...runtime.blocks import Cutting, Window, map_blocks
 from ...runtime.scene import Scene
-from ...runtime.units import Units
-from ..classifier import Classifier, Posterior
+from ..classifier import Classifier, Posterior, Wrapper
 from .appearance import FEATURE_BLOCKS
 from .features import ENERGIES, HALO, LEVELS, Components
 
@@ -30,7 +29,7 @@ _LARGEST_KIND = 0.5  # of the class that it was mistaken for
 
 @stored("corrected")
 @dataclass(frozen=True, eq=False)
-class Corrected(Classifier):
+class Corrected(Wrapper):
     """Adds a learned correction to the log-odds of `base`.
 
     Attributes:
@@ -49,6 +48,10 @@ class Corrected(Classifier):
     def classes(self) -> int:
         """K."""
         return len(self.perceptron.output.T) + 1
+
+    @property
+    def wrapped(self) -> Classifier:
+        return self.base
 
     @property
     def turned(self) -> bool:
@@ -83,15 +86,6 @@ class Corrected(Classifier):
     def describe(self) -> str:
         return f"{self.base.describe()}, corrected by the strokes"
 
-    def auxiliary_names(self) -> tuple[str, ...]:
-        return self.base.auxiliary_names()
-
-    def transition_matrices(self) -> dict[str, Doubles]:
-        return self.base.transition_matrices()
-
-    def class_densities(self, brightness: Doubles, units: Units) -> Doubles | None:
-        return self.base.class_densities(brightness, units)
-
 
 class Comparison:
     """What a classifier makes of the painted pixels, and of ordinary ones, when shown no strokes.
@@ -103,7 +97,7 @@ class Comparison:
     """
 
     def __init__(self, base: Classifier, sampler: Sampler, painted: Painted, classes: int) -> None:
-        self._base, self._sampler, self.painted = base, sampler, painted
+        self._base, self.painted = base, painted
         ordinary, seeing = sampler.scattered(_EXAMPLES), base.look(sampler)
         self._components = Components.of(sampler.pixels(4096))
         places = np.hstack([painted.places, ordinary])
