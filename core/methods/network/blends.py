@@ -8,41 +8,44 @@ from ...runtime.scene import Scene
 from ...runtime.units import Units
 from .views import Blend
 
-_PEDESTAL = 0.02  # of the greatest value, which keeps the logarithms of dark pixels steady
+# How far a logarithm's floor lies beyond the values, which keeps the darkest pixels steady:
+_TAIL_PEDESTAL = 0.02  # of the way from their end to their median
+_HUE_PEDESTAL = 0.35  # of their range
 _LONG_TAIL = 6.0
 
-HANDICAPS = {"log brightness": 2.0, "colour": 2.0}
-"""Factors on a blend's doubt: a logarithm moves blurred edges, and colour varies with shade."""
+HANDICAPS = {"log brightness": 2.0, "hue": 1.6, "hue against white": 1.6}
+"""Factors on a blend's doubt: a logarithm moves blurred edges, and hue has less detail."""
 
 
 def rival_blends(windows: Scene, units: Units) -> dict[str, Blend]:
     """Those that might each part two classes alone, by the words for them.
 
-    Colour is the principal direction across grey. Hue is the same in logarithms, so shade has none.
+    Nothing says which end of the values is black, so a negative gets the same blends.
     """
     blends = {"brightness": Blend(units.brightness)}
     if len(units.kept) == 1:
-        low, middle, high = np.quantile(windows.values[0][windows.valid][::7], [0.001, 0.5, 0.995])
-        if high - middle > _LONG_TAIL * (middle - low) > 0:
-            blends["log brightness"] = Blend(
-                np.ones(1), np.array([low - _PEDESTAL * (middle - low)], float)
-            )
-    elif (count := len(units.kept)) <= 3:
-        values, across = _smoothed(windows), np.eye(count) - 1 / count
-        colour = _principal(across @ (values * units.spread[:, None]))[0] @ across
-        blends["colour"] = Blend(colour * units.spread / units.spread.max())
-        if (values.min(axis=1) >= units.zero - 1e-3).all():
-            floor = units.zero - _PEDESTAL * (values.max(axis=1) - units.zero) - 1e-3
-            blends["hue"] = Blend(
-                _principal(across @ np.log(values - floor[:, None]))[0] @ across, floor
-            )
+        low, middle, high = np.quantile(windows.values[0][windows.valid][::7], [0.002, 0.5, 0.998])
+        for near, far in (low, high), (high, low):
+            if abs(far - middle) > _LONG_TAIL * abs(near - middle) > 0:
+                floor = np.array([near + _TAIL_PEDESTAL * (near - middle)], float)
+                blends["log brightness"] = Blend(np.ones(1), floor, bool(near > far))
+    elif len(units.kept) <= 3:
+        stored = (_smoothed(windows).T * units.spread + units.centre).T
+        blends["hue"] = _hue(stored, units, inverted=False)
+        blends["hue against white"] = _hue(stored, units, inverted=True)
     else:
-        blends |= zip(
-            ("main channel mix", "second channel mix"),
-            components(windows, 2),
-            strict=True,
-        )
+        names = "main channel mix", "second channel mix"
+        blends |= zip(names, components(windows, 2), strict=True)
     return blends
+
+
+def _hue(stored: Doubles, units: Units, inverted: bool) -> Blend:
+    """The principal direction across grey, in logarithms, so that shade counts for little."""
+    pedestal = _HUE_PEDESTAL * np.ptp(stored) + 1e-3 * units.spread.max()
+    floor = stored.max() + pedestal if inverted else stored.min() - pedestal
+    across = np.eye(len(stored)) - 1 / len(stored)
+    weights = _principal(across @ np.log(np.abs(stored - floor)))[0] @ across
+    return Blend(weights, (floor - units.centre) / units.spread, inverted)
 
 
 def components(windows: Scene, count: int) -> list[Blend]:

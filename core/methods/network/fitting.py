@@ -171,9 +171,9 @@ def _two_classes(name: str, trials: Sequence[Trial]) -> Answer:
     weights *= weights >= _LEAST_WEIGHT
     # Class 1 is the brighter, and each view may be a negative of the others.
     dark, bright = _means(probabilities[surest], trials[surest].brightness)
-    rising = trials[surest].view.blend.weights * (1 if bright >= dark else -1)
+    rising = trials[surest].view.blend.direction * (1 if bright >= dark else -1)
     readings = [
-        Reading(trial.view, each, math.copysign(weight, trial.view.blend.weights @ rising))
+        Reading(trial.view, each, math.copysign(weight, trial.view.blend.direction @ rising))
         for trial, each, weight in zip(
             trials, shares, _CONFIDENCE * weights / weights.sum(), strict=True
         )

@@ -1,7 +1,7 @@
 """A view: one blend of the channels at one size, and what the network knows of it as a whole."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -24,22 +24,32 @@ _KEPT_PIXELS = 24_000
 @stored("blend")
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """A weighted sum of the channels, or of the logarithms of their heights above `floor`."""
+    """A weighted sum of the channels, or of the logarithms of their heights above `floor`.
+
+    If `inverted`, as suits a negative, the floor lies above the values and heights run down.
+    """
 
     weights: Annotated[Doubles, "C"]
     floor: Annotated[Doubles, "C"] | None = None
+    inverted: bool = False
 
     def of(self, scene: Scene, size: int = 1) -> tuple[Floats, Bools]:
         """Its means over squares of `size` pixels, and which of those hold data."""
         values = scene.values
         if self.floor is not None:
-            values = np.log(np.maximum(values - along_first(self.floor, values), 1e-3))
+            heights = values - along_first(self.floor, values)
+            values = np.log(np.maximum(-heights if self.inverted else heights, 1e-3))
         planes, valid = shrink(mix(self.weights[None], values), scene.valid, size)
         return planes[0], valid
 
+    @property
+    def direction(self) -> Doubles:
+        """(C,) how it rises with each channel."""
+        return -self.weights if self.inverted else self.weights
+
     def negative(self) -> "Blend":
         """With bright and dark exchanged."""
-        return Blend(-self.weights, self.floor)
+        return replace(self, weights=-self.weights)
 
 
 @stored("view")
