@@ -9,7 +9,7 @@ from .files.class_maps import read_mask, read_truth
 from .files.exporting import Exported, export, export_stack
 from .files.legend import Legend
 from .files.outputs import OUTPUTS, Output
-from .files.reading import read_image, read_planes
+from .files.reading import read_image, read_planes, read_volume
 from .files.scribbles import Strokes, read_scribbles, write_scribbles
 from .files.stored.saved_model import load_legend, load_model, save_model
 from .files.writing import AlreadyExistsError
@@ -73,6 +73,7 @@ __all__ = [
     "read_planes",
     "read_scribbles",
     "read_truth",
+    "read_volume",
     "risk_ratios",
     "risk_table",
     "sample_set",

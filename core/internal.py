@@ -12,15 +12,19 @@ from .files.display import (
     outlines,
     overlay,
 )
-from .files.formats import IMAGE_SUFFIXES
+from .files.drafts import is_being_written, remove_abandoned_drafts
+from .files.formats import IMAGE_SUFFIXES, files_in, is_dicom, is_image_name, numbered, stem_of
 from .files.legend import CLASS_COLOURS
+from .files.opening import files_of, is_one_image, read_layout
 from .files.outputs import DEFAULT_OUTPUTS, output_paths
 from .files.raster import MAX_PIXELS
-from .files.reading import count_planes
+from .files.reading import ReadOptions, with_pixel_size
 from .files.report import fingerprint, read_report, was_made_by
 from .files.scribbles import IGNORED, IGNORED_COLOUR
+from .files.sizes import parse_scale
 from .files.stored.documents import software
 from .files.writing import atomic_write, check_targets
+from .image import Layout, ScannerPlacement
 from .models import MODELS, Model
 from .runtime.work import ProgressCallback, portion
 from .segmenting import other_models
@@ -49,23 +53,37 @@ __all__ = [
     "Doubles",
     "Floats",
     "Labels",
+    "Layout",
     "Model",
     "ProgressCallback",
+    "ReadOptions",
+    "ScannerPlacement",
     "atomic_write",
     "check_targets",
     "colour_labels",
     "colour_table",
-    "count_planes",
     "display_levels",
     "display_pixels",
+    "files_in",
+    "files_of",
     "fingerprint",
+    "is_being_written",
+    "is_dicom",
+    "is_image_name",
+    "is_one_image",
+    "numbered",
     "other_models",
     "outlines",
     "output_paths",
     "overlay",
+    "parse_scale",
     "portion",
+    "read_layout",
     "read_report",
     "read_truths",
+    "remove_abandoned_drafts",
     "software",
+    "stem_of",
     "was_made_by",
+    "with_pixel_size",
 ]

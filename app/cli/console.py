@@ -60,6 +60,7 @@ class Watch:
     def __init__(self, quiet: bool = False) -> None:
         from tqdm import tqdm
 
+        tqdm.set_lock(threading.RLock())  # its own is a semaphore, which Ctrl-C would leak
         self.saving = threading.Lock()
         self._drawing = threading.Lock()
         self._cancelled = False

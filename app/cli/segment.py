@@ -50,6 +50,7 @@ def _add_writing(parser: argparse.ArgumentParser) -> None:
         help="more outputs from the list below, or all",
     )
     add("--tiff", action="store_true", help="write TIFF, which keeps pixel size and placement")
+    add("--nifti", action="store_true", help="write NIfTI that overlays a NIfTI input")
     add("--save-model", type=Path, metavar="FILE", help="save the fitted model as JSON")
     add("--sheet", type=Path, metavar="FILE", help="show Auto's numbered alternatives in this PNG")
     add("--overwrite", action="store_true", help="do every image again, and replace its results")
@@ -63,6 +64,9 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     add_file("--mask", help="segment only where this is not black; a file, or a folder of them")
     add_file("--truth", help="print the error against these classes; a file, or a folder of them")
     add("--channels", type=_numbers, metavar="N,...", help="use only these, counted from 0")
+    add("--dataset", metavar="NAME|N", help="which image, in a file that has several")
+    add("--slices", action="store_true", help="a folder is one volume of numbered slices")
+    add("--pixel-size", metavar="SIZE", help='such as "0.5 um", "1 x 1 x 5 mm", "600 dpi" or none')
     plane = partial(add, type=int, metavar="N")
     plane("--plane", help="segment only this plane of a stack, counted from 0")
     plane("--painted-plane", default=0, help="the plane that the strokes are on (default: 0)")
@@ -103,6 +107,7 @@ def _run(options: argparse.Namespace) -> int:
         options.overwrite,
         model=options.save_model,
         sheet=options.sheet,
+        nifti=options.nifti,
     )
     batch = Batch(options.sources, _recipe(options), destination)
     watch = Watch(options.quiet)
@@ -141,6 +146,9 @@ def _recipe(options: argparse.Namespace) -> Recipe:
         options.channels,
         options.plane,
         options.painted_plane,
+        options.dataset,
+        options.pixel_size,
+        options.slices,
     )
 
 

@@ -8,7 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from peanoseg.core import Cancelled, InputError, Progress, load_model
-from peanoseg.core.internal import MAX_CLASSES, ProgressCallback, portion
+from peanoseg.core.internal import (
+    MAX_CLASSES,
+    ProgressCallback,
+    parse_scale,
+    portion,
+    remove_abandoned_drafts,
+)
 
 from .failures import explain
 from .job import Job, Outcome
@@ -41,7 +47,7 @@ class Batch:
     def __init__(self, sources: Iterable[Path], recipe: Recipe, destination: Destination) -> None:
         sources = list(sources)
         self._recipe, self._destination = recipe, destination
-        self.images = find_images(sources, recipe.files.values())
+        self.images = find_images(sources, recipe.files.values(), recipe.slices)
         self._stems = dict(zip(self.images, distinct_stems(self.images), strict=True))
         self._summarised = len(sources) > 1 or self.images != sources
         self._check()
@@ -85,6 +91,7 @@ class Batch:
         saving = saving or nullcontext()
         outcomes: list[Outcome] = []
         summary = None
+        remove_abandoned_drafts(self._destination.folder)
         try:
             for index, image in enumerate(self.images):
                 count = len(self.images)
@@ -138,6 +145,8 @@ class Batch:
                 "a sheet shows the alternatives to Auto's first answer for one image, "
                 "without strokes or a saved model"
             )
+        if self._recipe.pixel_size is not None:
+            parse_scale(self._recipe.pixel_size)
         for path in self._recipe.files.values():
             if not path.exists():
                 raise InputError(f"cannot read {path}: no such file or directory")

@@ -1,5 +1,6 @@
 """One image, from its file to its results on the disk."""
 
+import time
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
@@ -9,8 +10,10 @@ from typing import Any, Literal, NamedTuple
 
 from peanoseg.core import (
     OUTPUTS,
+    AlreadyExistsError,
     InputError,
     Legend,
+    Progress,
     export,
     export_stack,
     load_legend,
@@ -23,10 +26,12 @@ from peanoseg.core.internal import (
     ProgressCallback,
     atomic_write,
     check_targets,
-    count_planes,
+    files_of,
     fingerprint,
+    is_being_written,
     output_paths,
     portion,
+    read_layout,
     read_report,
     was_made_by,
 )
@@ -72,9 +77,10 @@ class Job:
     @cached_property
     def targets(self) -> list[Path]:
         """Every result that it may write, the report last."""
-        tiff = self.destination.tiff or self._is_stack
+        to = self.destination
+        tiff = to.tiff or self._is_stack
         return output_paths(
-            self.destination.folder, self.stem, self._outputs, self.classes, tiff=tiff
+            to.folder, self.stem, self._outputs, self.classes, tiff=tiff, nifti=to.nifti
         )
 
     def is_done(self) -> bool:
@@ -88,8 +94,25 @@ class Job:
         saving: AbstractContextManager[object],
     ) -> Outcome:
         """Segment and export, unless that is done. `saving` is held while files are written."""
+        try:
+            return self._run(progress, threads, saving)
+        except AlreadyExistsError as clash:
+            # Another batch may be doing the same work in the same folder.
+            while is_being_written(self.targets[-1]):
+                progress(Progress(1, "Waiting for another run"))
+                time.sleep(0.05)
+            if set(clash.paths) <= set(self.targets) and self.is_done():
+                return self._run(progress, threads, saving)
+            raise
+
+    def _run(
+        self,
+        progress: ProgressCallback,
+        threads: int | None,
+        saving: AbstractContextManager[object],
+    ) -> Outcome:
         to = self.destination
-        inputs = [self.image, *self.recipe.files.values(), *self.others]
+        inputs = [*self._files, *self.recipe.files.values(), *self.others]
         kept = not to.overwrite and self.is_done()
         if kept and to.model is None and to.sheet is None:
             return Outcome(self.image, "kept", read_report(self.targets[-1]))
@@ -106,7 +129,12 @@ class Job:
         results = self._stack().segmented(model, maps, progress, threads)
         first = result, image, truth = next(results)
         where = to.folder, self.stem, self._outputs, to.overwrite
-        notes: dict[str, Any] = {"legend": legend, "recipe": record, "inputs": inputs}
+        notes: dict[str, Any] = {
+            "legend": legend,
+            "recipe": record,
+            "inputs": inputs,
+            "nifti": to.nifti,
+        }
         answers = list(previews(result, image, portion(progress, 1, 1))) if to.sheet else []
         with saving:
             if to.sheet is not None:
@@ -126,7 +154,7 @@ class Job:
 
     @cached_property
     def _is_stack(self) -> bool:
-        return count_planes(self.image) > 1 and self.recipe.plane is None
+        return read_layout(self.image, self.recipe.dataset).planes > 1 and self.recipe.plane is None
 
     @property
     def _outputs(self) -> list[str]:
@@ -135,23 +163,42 @@ class Job:
     @cached_property
     def _record(self) -> dict[str, Any]:
         """What decides the results. Files count by content, so that they may be moved."""
-        files = {"image": self.image, **self.recipe.files}
+        files = {
+            name: files_of(path) if path.is_dir() else [path]
+            for name, path in self.recipe.files.items()
+        }
+        files["image"] = self._files
         return {
             **asdict(self.recipe),
-            **{name: f"sha256:{fingerprint(path)}" for name, path in files.items()},
+            **{name: f"sha256:{fingerprint(*each)}" for name, each in files.items()},
             "settings": None if self.recipe.model else asdict(self.recipe.settings),
             "legend": self.destination.legend and asdict(self.destination.legend),
             "outputs": self._outputs,
             "tiff": self.destination.tiff,
+            "nifti": self.destination.nifti,
         }
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        return files_of(self.image, self.recipe.dataset)
 
     def _stack(self) -> Stack:
         recipe = self.recipe
         painted = recipe.painted_plane if recipe.plane is None else recipe.plane
         if recipe.scribbles and recipe.plane is None:
-            read_image(self.image, painted)  # which refuses a plane that the file lacks
+            read_image(
+                self.image, painted, **recipe.reading
+            )  # which refuses a plane that the file lacks
         strokes = {painted: partial(read_scribbles, recipe.scribbles)} if recipe.scribbles else {}
-        return Stack(self.image, recipe.channels, recipe.mask, recipe.truth, recipe.plane, strokes)
+        return Stack(
+            self.image,
+            recipe.channels,
+            recipe.mask,
+            recipe.truth,
+            recipe.plane,
+            strokes,
+            recipe.reading,
+        )
 
     def _legend(self) -> Legend | None:
         if self.destination.legend is not None:

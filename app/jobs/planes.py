@@ -23,8 +23,9 @@ from peanoseg.core.internal import (
     Bools,
     Labels,
     ProgressCallback,
-    count_planes,
+    ReadOptions,
     portion,
+    read_layout,
     read_truths,
 )
 
@@ -64,6 +65,7 @@ class Stack:
     Attributes:
         only: The one plane that is wanted; None for all.
         strokes: For each painted plane, what gives its strokes from the plane's shape.
+        reading: The keywords for reading the file.
     """
 
     path: Path
@@ -72,6 +74,7 @@ class Stack:
     truth: Path | None = None
     only: int | None = None
     strokes: Mapping[int, Callable[[tuple[int, ...]], Strokes]] = field(default_factory=dict)
+    reading: ReadOptions = field(default_factory=ReadOptions)
 
     def segmented(
         self,
@@ -82,7 +85,9 @@ class Stack:
     ) -> Iterator[tuple[Segmentation, Image, Labels | None]]:
         """Each plane's result, image and truth, as `export_stack` takes them."""
         count, truths = len(self._numbers), None
-        for index, image in enumerate(read_planes(self.path, self._numbers, self.channels)):
+        for index, image in enumerate(
+            read_planes(self.path, self._numbers, self.channels, **self.reading)
+        ):
             # A plane's truth is read before its fit, so that a wrong file is refused at once.
             truth = next(truths := truths or self._truths(image))
             if isinstance(model, Settings) and count > 1:
@@ -100,9 +105,9 @@ class Stack:
 
     @cached_property
     def _numbers(self) -> Sequence[int]:
-        total = count_planes(self.path)
+        total = read_layout(self.path, self.reading.get("dataset")).planes
         for companion in filter(None, [self.mask, self.truth]):
-            if (planes := count_planes(companion)) not in (1, total):
+            if (planes := read_layout(companion).planes) not in (1, total):
                 raise InputError(f"{companion} has {planes} planes, but {self.path} has {total}")
         return range(total) if self.only is None else [self.only]
 
@@ -117,7 +122,7 @@ class Stack:
         )
         planes = [
             (image, *self._markings(image))
-            for image in read_planes(self.path, chosen, self.channels)
+            for image in read_planes(self.path, chosen, self.channels, **self.reading)
         ]
         scribbles = planes[0][2].scribbles if planes[0][2] else None
         images = [_masked(*plane) for plane in planes]
@@ -130,7 +135,7 @@ class Stack:
         return mask, self.strokes[image.plane](image.shape) if image.plane in self.strokes else None
 
     def _truths(self, first: Image) -> Iterator[Labels | None]:
-        if self.truth is not None and len(self._numbers) > 1 and count_planes(self.truth) > 1:
+        if self.truth is not None and len(self._numbers) > 1 and read_layout(self.truth).planes > 1:
             return read_truths(self.truth, first.shape)
         return repeat(read_truth(self.truth, first.shape, first.plane) if self.truth else None)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from peanoseg.core import Legend, Settings
-from peanoseg.core.internal import DEFAULT_OUTPUTS
+from peanoseg.core.internal import DEFAULT_OUTPUTS, ReadOptions
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,9 @@ class Recipe:
         channels: Which channels to use; None for all.
         plane: Which plane of a stack; None for all of them, with one fit.
         painted_plane: Which plane the strokes are on, when all are segmented.
+        dataset: Which image of a file that has several; None for the first.
+        pixel_size: What the user typed in place of the file's.
+        slices: Whether each folder is one volume of numbered slices.
     """
 
     settings: Settings = field(default_factory=Settings)
@@ -30,6 +33,14 @@ class Recipe:
     channels: tuple[int, ...] | None = None
     plane: int | None = None
     painted_plane: int = 0
+    dataset: str | int | None = None
+    pixel_size: str | None = None
+    slices: bool = False
+
+    @property
+    def reading(self) -> ReadOptions:
+        """The keywords for reading its image."""
+        return {"dataset": self.dataset, "pixel_size": self.pixel_size}
 
     @property
     def files(self) -> dict[str, Path]:
@@ -49,6 +60,7 @@ class Destination:
         legend: Class names and colours; by default those of the model file or the strokes.
         model: A file in which to save the fitted model of the only image.
         sheet: A PNG in which to show Auto's alternatives for the only image.
+        nifti: Whether the results of NIfTI inputs are written as NIfTI.
     """
 
     folder: Path
@@ -58,3 +70,4 @@ class Destination:
     legend: Legend | None = None
     model: Path | None = None
     sheet: Path | None = None
+    nifti: bool = False

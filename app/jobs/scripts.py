@@ -1,8 +1,8 @@
 """A run as text that repeats it: a shell command, or a Python script."""
 
 import os
+import re
 import shlex
-import subprocess
 from dataclasses import asdict
 from pathlib import Path
 
@@ -30,7 +30,19 @@ def as_command(image: Path, recipe: Recipe, folder: Path = Path("results")) -> s
         words += ["--plane", str(recipe.plane)]
     elif recipe.painted_plane:
         words += ["--painted-plane", str(recipe.painted_plane)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    for name, value in recipe.reading.items():
+        words += [] if value is None else [f"--{name.replace('_', '-')}", str(value)]
+    words += ["--slices"] * recipe.slices
+    return " ".join(map(_quoted_for_windows, words)) if os.name == "nt" else shlex.join(words)
+
+
+def _quoted_for_windows(word: str) -> str:
+    """For PowerShell, and for the Command Prompt too unless the word has $, `, % or a quote."""
+    if re.fullmatch(r"[\w./\\:-]+", word, re.ASCII):
+        return word
+    if re.search('[$`%"“”„]', word):
+        return "'" + re.sub("(['\u2018-\u201b])", r"\1\1", word) + "'"
+    return '"' + re.sub(r"(\\+)$", r"\1\1", word) + '"'
 
 
 def as_python(image: Path, recipe: Recipe) -> str:
@@ -38,7 +50,8 @@ def as_python(image: Path, recipe: Recipe) -> str:
     files = {name: repr(str(path.absolute())) for name, path in recipe.files.items()}
     plane = f", plane={recipe.plane}" if recipe.plane else ""
     channels = "" if recipe.channels is None else f", channels={list(recipe.channels)}"
-    lines = [f"image = core.read_image({str(image.absolute())!r}{plane}{channels})"]
+    options = "".join(f", {k}={v!r}" for k, v in recipe.reading.items() if v is not None)
+    lines = [f"image = core.read_image({str(image.absolute())!r}{plane}{channels}{options})"]
     arguments = ["image", *(f"{key}={value!r}" for key, value in _stated_settings(recipe).items())]
     if "mask" in files:
         lines.append(f"mask = core.read_mask({files['mask']}, image.shape{plane})")

@@ -8,33 +8,44 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from peanoseg.core import OUTPUTS, InputError
-from peanoseg.core.internal import IMAGE_SUFFIXES, MAX_CLASSES, output_paths
+from peanoseg.core.internal import (
+    MAX_CLASSES,
+    files_in,
+    is_dicom,
+    is_image_name,
+    is_one_image,
+    output_paths,
+    stem_of,
+)
 
 _RESULT_ENDINGS = tuple(
     path.name.removeprefix("stem")
-    for tiff in (False, True)
-    for path in output_paths("", "stem", OUTPUTS, MAX_CLASSES, tiff=tiff)
+    for tiff, nifti in ((False, False), (True, False), (True, True))
+    for path in output_paths("", "stem", OUTPUTS, MAX_CLASSES, tiff=tiff, nifti=nifti)
 )
 # "a.truth.png", "a_mask.tif" and "a.strokes.png" go with "a.png", or with "a.image.png".
 _ROLE = re.compile(r"(.+)[-_. ](truth|mask|strokes|comparison)", re.IGNORECASE)
 # Ever longer names for an image's results: the first that no other image would take is used.
 _NAMINGS: tuple[Callable[[Path], str], ...] = (
-    lambda image: image.stem,
+    stem_of,
     lambda image: image.name,
-    lambda image: f"{image.absolute().parent.name}-{image.stem}",
+    lambda image: f"{image.absolute().parent.name}-{stem_of(image)}",
 )
 
 
-def find_images(sources: Iterable[Path], besides: Iterable[Path] = ()) -> list[Path]:
+def find_images(
+    sources: Iterable[Path], besides: Iterable[Path] = (), slices: bool = False
+) -> list[Path]:
     """The files named and the images in the folders named, each once.
 
     From a folder, earlier results, the files that go with an image, and `besides` are not taken.
+    A Zarr store or a DICOM series is one image, and with `slices` so is any folder.
     """
     left_out = set(map(os.path.realpath, besides))
     found: dict[Path, Path] = {}
     for source in sources:
         images = [source]
-        if source.is_dir():
+        if source.is_dir() and not (slices or is_one_image(source)):
             images = _without_companions(_without_results(images_in(source)))
             images = [image for image in images if os.path.realpath(image) not in left_out]
             if not images:
@@ -45,12 +56,9 @@ def find_images(sources: Iterable[Path], besides: Iterable[Path] = ()) -> list[P
 
 
 def images_in(folder: Path) -> list[Path]:
-    """By name, without hidden files such as the "._" twins that macOS leaves on shared disks."""
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "." and not path.is_dir()
-    )
+    """In the order in which people number them."""
+    files = files_in(folder)
+    return [path for path in files if is_image_name(path) or (not path.suffix and is_dicom(path))]
 
 
 def named_like_result(path: Path) -> bool:
@@ -60,11 +68,11 @@ def named_like_result(path: Path) -> bool:
 
 def _without_results(images: list[Path]) -> list[Path]:
     """A result is named like one, and lies beside its report or the image that it came from."""
-    stems = {image.stem for image in images if not named_like_result(image)}
+    stems = {stem_of(image) for image in images if not named_like_result(image)}
 
     def is_result(image: Path) -> bool:
-        stem = Path(image.stem).stem
-        origins = {image.stem[: gap.start()] for gap in re.finditer(r"[-_. ]", image.stem)}
+        stem = Path(stem_of(image)).stem
+        origins = {stem_of(image)[: gap.start()] for gap in re.finditer(r"[-_. ]", stem_of(image))}
         return bool(origins & stems) or output_paths(image.parent, stem, ["report"])[0].exists()
 
     return [image for image in images if not (named_like_result(image) and is_result(image))]
@@ -72,12 +80,12 @@ def _without_results(images: list[Path]) -> list[Path]:
 
 def _subjects(image: Path) -> set[str]:
     """How the names of the files that go with `image` may start."""
-    return {image.stem, re.sub(r"[-_. ]image$", "", image.stem, flags=re.IGNORECASE)}
+    return {stem_of(image), re.sub(r"[-_. ]image$", "", stem_of(image), flags=re.IGNORECASE)}
 
 
 def _without_companions(images: list[Path]) -> list[Path]:
     subjects = {subject for image in images for subject in _subjects(image)}
-    roles = {image: _ROLE.fullmatch(image.stem) for image in images}
+    roles = {image: _ROLE.fullmatch(stem_of(image)) for image in images}
     return [image for image, role in roles.items() if not (role and role[1] in subjects)]
 
 
@@ -95,7 +103,7 @@ def distinct_stems(images: Sequence[Path]) -> list[str]:
     for image in images:
         number = 1
         while image not in stems:
-            if _folded(stem := f"{image.stem}-{number}") not in taken:
+            if _folded(stem := f"{stem_of(image)}-{number}") not in taken:
                 stems[image] = stem
                 taken.add(_folded(stem))
             number += 1
@@ -116,20 +124,20 @@ class Companions:
         if given is not None and given.is_dir():
             self._by_stem = {}
             for path in images_in(given):
-                self._by_stem.setdefault(path.stem, []).append(path)
-                if (role := _ROLE.fullmatch(path.stem)) and role[2].lower() == kind:
+                self._by_stem.setdefault(stem_of(path), []).append(path)
+                if (role := _ROLE.fullmatch(stem_of(path))) and role[2].lower() == kind:
                     self._by_subject.setdefault(role[1], []).append(path)
 
     def of(self, image: Path) -> Path | None:
         """The file with the image's name or, failing that, its stem, or else "<stem>.<kind>"."""
         if self._by_stem is None:
             return self._given
-        found = [path for path in self._by_stem.get(image.stem, []) if not path.samefile(image)]
+        found = [path for path in self._by_stem.get(stem_of(image), []) if not path.samefile(image)]
         found = [path for path in found if path.name == image.name] or found
         found = found or [p for name in _subjects(image) for p in self._by_subject.get(name, [])]
         if len(found) != 1:
             raise InputError(
-                f"{self._given} must hold one {self._kind} named {image.stem}.* or "
-                f"{image.stem}.{self._kind}.*, but holds {len(found)}"
+                f"{self._given} must hold one {self._kind} named {stem_of(image)}.* or "
+                f"{stem_of(image)}.{self._kind}.*, but holds {len(found)}"
             )
         return found[0]

@@ -1,10 +1,11 @@
 """A batch's summary CSV: one row for each image, taken from its report."""
 
+import re
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from peanoseg.core.internal import atomic_write
+from peanoseg.core.internal import atomic_write, numbered
 
 from .job import Outcome
 from .recipe import Destination
@@ -15,6 +16,7 @@ _COLUMNS = (
     *("width", "height", "planes", "error_rate", "mean_dice", "area_unit", "remarks"),
 )
 _CLASS_COLUMNS = ("name", "pixels", "fraction", "area", "mean")
+_SOMETIMES = re.compile(r"volume|_mean_\d")  # columns that only volumes and several channels have
 
 
 def write_summary(
@@ -26,7 +28,11 @@ def write_summary(
     """
     classes = max(least_classes, *(len(each.report.get("classes", ())) for each in outcomes))
     header = [*_COLUMNS, *(f"class_{k}_{name}" for k in range(classes) for name in _CLASS_COLUMNS)]
-    table = csv_bytes(header, (map(_row(outcome).get, header) for outcome in outcomes))
+    rows = [_row(outcome) for outcome in outcomes]
+    header += sorted(
+        {name for row in rows for name in row if _SOMETIMES.search(name)}, key=numbered
+    )
+    table = csv_bytes(header, (map(row.get, header) for row in rows))
     for number in count(1):
         path = destination.folder / ("summary.csv" if number == 1 else f"summary-{number}.csv")
         old = path.read_bytes() if path.exists() else b""
@@ -55,8 +61,12 @@ def _row(outcome: Outcome) -> dict[str, object]:
     row |= {name: report["input"][name] for name in ("width", "height")}
     row |= report["truth"] or {}
     for k, figures in enumerate(report["classes"]):
-        row |= {f"class_{k}_{name}": value for name, value in figures.items()}
-        row[f"class_{k}_mean"] = figures["mean"] and sum(figures["mean"]) / len(figures["mean"])
+        row |= {f"class_{k}_{name}": figures[name] for name in _CLASS_COLUMNS}
+        means = [float(mean) for mean in figures["mean"] or ()]
+        row[f"class_{k}_mean"] = sum(means) / len(means) if means else None
+        row |= {f"class_{k}_mean_{at}": mean for at, mean in enumerate(means) if means[1:]}
+        if figures.get("volume") is not None:
+            row |= {f"class_{k}_volume": figures["volume"], "volume_unit": figures["volume_unit"]}
     return {
         **row,
         "status": "done",

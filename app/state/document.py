@@ -22,7 +22,10 @@ from peanoseg.core.internal import (
     Bools,
     Floats,
     Labels,
+    ReadOptions,
     display_levels,
+    stem_of,
+    with_pixel_size,
 )
 
 
@@ -41,6 +44,7 @@ class Document:
         truth: The true classes, if known.
         mask: True where pixels count, if the user gave one.
         delta: The true δ of a sampled set.
+        typed_size: The pixel size that the user gave in place of the file's.
     """
 
     title: str
@@ -55,6 +59,14 @@ class Document:
     mask: Bools | None = None
     mask_path: Path | None = None
     delta: Floats | None = None
+    typed_size: str | None = None
+
+    @property
+    def reading(self) -> ReadOptions:
+        """The keywords that read its file as it was read."""
+        image = self.image
+        first = not image.datasets or image.dataset == image.datasets[0]
+        return {"dataset": None if first else image.dataset, "pixel_size": self.typed_size}
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -69,16 +81,34 @@ class Document:
 
     @property
     def summary(self) -> str:
-        """Its size, type and calibration in a line."""
+        """Its size and type in a line."""
         image, kind = self.image, self.image.pixels.dtype
         parts = [
             f"{self.shape[1]} × {self.shape[0]}",
             f"{kind.itemsize * 8}-bit{' float' if kind.kind == 'f' else ''}",
             "grey" if image.channels == 1 else f"{image.channels} channels",
         ]
-        if image.pixel_size is not None:
-            parts.append(f"{image.pixel_size.width:.3g} {image.pixel_size.unit} a pixel")
         return ", ".join(parts)
+
+    @property
+    def size_text(self) -> str:
+        """The pixel size as a user would type it; empty if there is none."""
+        if (size := self.image.pixel_size) is None:
+            return ""
+        depth = [self.image.depth] if self.image.depth and self.image.layout.slices > 1 else []
+        sides = [size.width, size.height, *depth]
+        shown = sides if depth or size.width != size.height else sides[:1]
+        return f"{' × '.join(f'{side:.6g}' for side in shown)} {size.unit}"
+
+    @property
+    def size_origin(self) -> str:
+        """Where the pixel size came from, or why there is none, in a sentence."""
+        source = self.image.size_source
+        if self.typed_size:
+            return "You set the pixel size."
+        if self.image.pixel_size:
+            return f"The pixel size is from {source}."
+        return f"There is no pixel size: {source or 'the file gives none'}."
 
     def shows_same_scene(self, other: "Document") -> bool:
         """Whether one truth serves both."""
@@ -95,22 +125,37 @@ class Document:
         return "" if self.mask_path == current.mask_path else "the mask has changed"
 
 
-def open_file(path: Path, truth_path: Path | None = None) -> Document:
-    """The first plane of a file."""
-    image = read_image(path.absolute())
-    document = Document(
-        path.name, path.stem, image, display_levels(image), channel_names=image.channel_names
-    )
+def open_file(path: Path, truth_path: Path | None = None, dataset: str | None = None) -> Document:
+    """The first plane of a file, or of a folder of slices."""
+    image = read_image(path.absolute(), dataset=dataset)
+    names = (*image.channel_names, *["Alpha"] * image.has_alpha)
+    document = Document(path.name, stem_of(path), image, display_levels(image), channel_names=names)
     return with_truth(document, truth_path)
 
 
 def with_part(document: Document, plane: int, channels: Sequence[int] | None) -> Document:
     """Another plane or other channels of the same file, with their truth and mask."""
     assert document.image.path is not None
-    image = read_image(document.image.path, plane, channels)
+    image = read_image(document.image.path, plane, channels, **document.reading)
     kept = None if channels is None else tuple(channels)
     part = replace(document, image=image, levels=display_levels(image), channels=kept)
     return with_mask(with_truth(part, part.truth_path), part.mask_path)
+
+
+def with_size(document: Document, text: str) -> Document:
+    """With a pixel size that the user typed or, for no text, with the file's own again."""
+    image, typed = document.image, replace(document, typed_size=text.strip() or None)
+    if image.path is not None:
+        image = read_image(image.path, image.plane, dataset=image.dataset)
+    elif not typed.typed_size:
+        image = replace(image, pixel_size=None, size_source="")
+    return sized_like(typed, with_pixel_size(image, text) if typed.typed_size else image)
+
+
+def sized_like(document: Document, image: Image) -> Document:
+    """With the pixel size of `image`."""
+    size = {name: getattr(image, name) for name in ("pixel_size", "depth", "size_source")}
+    return replace(document, image=replace(document.image, **size))
 
 
 def with_truth(document: Document, path: Path | None) -> Document:

@@ -5,9 +5,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from peanoseg.core import OUTPUTS, Legend, export, export_stack
-from peanoseg.core.internal import atomic_write, check_targets, output_paths, portion
+from peanoseg.core.internal import (
+    atomic_write,
+    check_targets,
+    output_paths,
+    portion,
+    remove_abandoned_drafts,
+)
 
 from ..jobs import Stack
 from .painting import History, strokes_of
@@ -33,6 +40,7 @@ class Export:
     stem: str
     outputs: tuple[str, ...]
     tiff: bool
+    nifti: bool
     legend: Legend
     figure: Callable[[], bytes] | None
     stack: Mapping[int, History] | None
@@ -45,30 +53,36 @@ class Export:
         for name, run in self.runs.items():
             outputs = [key for key in self.outputs if run.result.has(OUTPUTS[key].needs)]
             classes = run.settings.classes
-            paths += output_paths(self.folder, self._stem(name), outputs, classes, tiff=tiff)
+            paths += output_paths(
+                self.folder, self._stem(name), outputs, classes, tiff=tiff, nifti=self.nifti
+            )
         return paths + ([self._figure_path] if self.figure else [])
 
     def write(self, task: Task, overwrite: bool) -> list[Path]:
         """Write the files. If one may not be replaced, none is written."""
         paths = self.paths()
         check_targets(paths, overwrite, self.inputs)
+        remove_abandoned_drafts(self.folder)
         for index, (name, run) in enumerate(self.runs.items()):
             share = portion(task.report, index / len(self.runs), (index + 1) / len(self.runs))
             maps = {OUTPUTS[key].needs for key in self.outputs}
             if self.stack is None:
                 run.result.compute(maps, share)
             where = self.folder, self._stem(name), self.outputs, overwrite
+            options: dict[str, Any] = {
+                "legend": self.legend,
+                "nifti": self.nifti,
+                "inputs": self.inputs,
+            }
             with task.saving:
                 if self.stack is None:
                     image, truth = run.document.image, run.truth
-                    export(
-                        run.result, image, *where, tiff=self.tiff, truth=truth, legend=self.legend
-                    )
+                    export(run.result, image, *where, tiff=self.tiff, truth=truth, **options)
                 else:
                     export_stack(
                         self._stack(run).segmented(run.result.model, maps, share),
                         *where,
-                        legend=self.legend,
+                        **options,
                     )
         if self.figure is not None:
             with task.saving, atomic_write(self._figure_path, overwrite) as file:
@@ -89,6 +103,7 @@ class Export:
             document.truth_path,
             None,
             strokes,
+            document.reading,
         )
 
     def _stem(self, name: str) -> str:

@@ -8,7 +8,7 @@ from peanoseg.core import Legend, Settings
 from peanoseg.core.internal import IGNORED, MODELS, NO_LABEL
 
 from .camera import Camera, Point
-from .document import Document
+from .document import Document, sized_like
 from .offers import Offer
 from .painting import Painting
 from .runs import Request, Run, names_of
@@ -98,6 +98,10 @@ class Session:
             self.display.levels = None
         if old is None or old.source is not document.source or old.shape != document.shape:
             self.camera.shape, self.camera.pose, self.display.pointer = document.shape, None, None
+        for run in self.own_runs:
+            run.document = replace(
+                sized_like(run.document, document.image), typed_size=document.typed_size
+            )
         plane = document.image.plane
         self.painting = self.paintings.setdefault(plane, Painting(document.shape))
 

@@ -76,7 +76,8 @@ def image_layer(session: Session, document: Document) -> Layer:
     levels = session.display.levels or document.levels
 
     def values(where: Where) -> Array:
-        found = image.pixels[where].astype(np.float64)
+        stored = image.pixels[where].reshape(*image.valid[where].shape, -1)
+        found = image.calibrated(stored).astype(np.float64).reshape(image.pixels[where].shape)
         found[~image.valid[where]] = np.nan
         return found
 

@@ -15,7 +15,7 @@ from ..jobs import Batch, BatchResult, Destination, Outcome, Recipe
 from ..state.runs import Run
 from ..state.tasks import Task
 from .controls import label, literal, tick, tip
-from .forms import FolderField, FormDialog, output_ticks, tiff_tick
+from .forms import FolderField, FormDialog, nifti_tick, output_ticks, tiff_tick
 from .hub import Hub
 from .places import image_folder
 from .prompts import ask_to_replace
@@ -46,7 +46,9 @@ class BatchDialog(FormDialog):
         )
         self.outputs = output_ticks(DEFAULT_OUTPUTS)
         self.outputs.boxes["report"].setEnabled(False)  # Resuming depends on it.
-        self.tiff = tiff_tick(image)
+        self.tiff, self.nifti = tiff_tick(image), nifti_tick(image)
+        typed = run.document.typed_size
+        self.sized = tick(f"Give every image the pixel size {typed}", ticked=bool(typed))
         hint = "The truth of a.png is named like a.truth.png. Errors go into the summary."
         self.score = tick("Compare with the truths beside the images", hint)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
@@ -58,8 +60,10 @@ class BatchDialog(FormDialog):
         self.form.addRow("Model", self.reuse)
         self.form.addRow("", self.refit)
         self.form.addRow("Files", self.outputs)
-        self.form.addRow("", self.tiff)
-        self.form.addRow("", self.score)
+        for box in (self.tiff, self.nifti, self.sized, self.score):
+            self.form.addRow("", box)
+        self.form.setRowVisible(self.nifti, self.nifti.isEnabled())
+        self.form.setRowVisible(self.sized, bool(typed))
         for widget in (self.log, self.progress, self.verdict):
             self.form.addRow(widget)
         self.finished.connect(lambda: hub.tasks.cancel(_LANE))
@@ -85,10 +89,18 @@ class BatchDialog(FormDialog):
     def _start(self, overwrite: bool) -> None:
         run, outputs, legend = self._run, tuple(self.outputs.ticked), self._hub.session.legend
         destination = Destination(
-            self.target.path, outputs, self.tiff.isChecked(), overwrite, legend
+            self.target.path,
+            outputs,
+            self.tiff.isChecked(),
+            overwrite,
+            legend,
+            nifti=self.nifti.isChecked(),
         )
         truths = self.source.path if self.score.isChecked() else None
-        recipe = Recipe(run.settings, truth=truths, channels=run.document.channels)
+        recipe = Recipe(
+            run.settings, truth=truths, channels=run.document.channels, **run.document.reading
+        )
+        recipe = recipe if self.sized.isChecked() else replace(recipe, pixel_size=None)
         model = run.result.model if self.reuse.isChecked() else None
         job = partial(_run_batch, self.source.path, recipe, model, destination, self._note)
         kernels = self._hub.kernels

@@ -14,7 +14,7 @@ from ..state.exports import Export
 from ..state.tasks import Task
 from .controls import label, tick
 from .figure import draw_figure
-from .forms import FolderField, FormDialog, Ticks, output_ticks, tiff_tick
+from .forms import FolderField, FormDialog, Ticks, nifti_tick, output_ticks, tiff_tick
 from .hub import Hub
 from .pictures import png_bytes
 from .places import export_folder, remember_export
@@ -42,7 +42,7 @@ class ExportDialog(FormDialog):
         self.runs = Ticks(titles, fresh or shown)
         self.outputs = output_ticks(str(QSettings().value("outputs", _FIRST_OUTPUTS)).split(","))
         self.figure = tick("Comparison figure of the panes, with captions", ticked=True)
-        self.tiff = tiff_tick(image)
+        self.tiff, self.nifti = tiff_tick(image), nifti_tick(image)
         self.stack = tick(f"All {image.planes} planes, with the model fitted to this one")
         self.listing = label(faint=True, wrap=True)
         self.listing.setMinimumHeight(3 * self.fontMetrics().height())
@@ -50,12 +50,13 @@ class ExportDialog(FormDialog):
         self.form.addRow("&Name", self.stem)
         self.form.addRow("Runs", self.runs)
         self.form.addRow("Files", self.outputs)
-        for widget in (self.figure, self.tiff, self.stack, self.listing):
+        for widget in (self.figure, self.tiff, self.nifti, self.stack, self.listing):
             self.form.addRow("", widget)
         self.form.setRowVisible(self.stack, image.planes > 1)
+        self.form.setRowVisible(self.nifti, self.nifti.isEnabled())
         for signal in (self.stem.textChanged, self.runs.changed, self.outputs.changed):
             signal.connect(self._list_files)
-        for box in (self.figure, self.tiff, self.stack):
+        for box in (self.figure, self.tiff, self.nifti, self.stack):
             box.toggled.connect(self._list_files)
         self._list_files()
 
@@ -75,6 +76,7 @@ class ExportDialog(FormDialog):
             self.stem.text().strip(),
             tuple(self.outputs.ticked),
             self.tiff.isChecked(),
+            self.nifti.isChecked(),
             session.legend,
             (lambda: png_bytes(draw_figure(panes, shape, font)))
             if self.figure.isChecked()

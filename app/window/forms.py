@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from peanoseg.core import OUTPUTS, Image
+from peanoseg.core.internal import ScannerPlacement
 
 from .controls import button, tick
 from .prompts import ask_for_folder
@@ -99,6 +100,16 @@ class Ticks(QWidget):
 def output_ticks(ticked: Collection[str]) -> Ticks:
     """A tick box for each of `OUTPUTS`."""
     return Ticks({name: (kind.title, kind.summary) for name, kind in OUTPUTS.items()}, ticked)
+
+
+def nifti_tick(image: Image) -> QCheckBox:
+    """The choice of NIfTI, which only a NIfTI input has."""
+    possible = isinstance(image.placement, ScannerPlacement)
+    box = tick(
+        "NIfTI, to overlay the input", "Probabilities and overlays stay TIFF", ticked=possible
+    )
+    box.setEnabled(possible)
+    return box
 
 
 def tiff_tick(image: Image) -> QCheckBox:

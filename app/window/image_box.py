@@ -13,14 +13,19 @@ from PySide6.QtWidgets import (
 
 from .commands import Commands
 from .controls import (
+    button,
+    choice,
     label,
     literal,
+    refill,
     row,
     slider,
     tip,
 )
 from .hub import Hub
 from .opener import Opener
+from .prompts import show_dialog
+from .size_dialog import SizeDialog
 
 
 class ImageBox(QWidget):
@@ -39,6 +44,10 @@ class ImageBox(QWidget):
         self.channel_menu.triggered.connect(self._choose)
         self._channels = QPushButton()
         self._channels.setMenu(self.channel_menu)
+        self.dataset = choice(hint="The file holds several images")
+        self.dataset.textActivated.connect(opener.open_dataset)
+        self.size_button = button("", self._ask_for_size)
+        self.size_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._source: object = None
         self._behind = False
         self._form = QFormLayout(self)
@@ -50,6 +59,8 @@ class ImageBox(QWidget):
         self._form.addRow(self._summary)
         self._form.addRow("Plane", row(self.plane, self._plane_number))
         self._form.addRow("Channels", self._channels)
+        self._form.addRow("Data set", self.dataset)
+        self._form.addRow("Pixel size", self.size_button)
         hub.changed.connect(self._refresh)
 
     def _choose(self) -> None:
@@ -59,7 +70,14 @@ class ImageBox(QWidget):
             return
         boxes = self.channel_menu.actions()
         ticked = [index for index, box in enumerate(boxes) if box.isChecked()]
-        self._opener.choose_part(self.plane.value(), ticked if len(ticked) < len(boxes) else None)
+        document = self._hub.session.document
+        assert document is not None
+        usual = ticked == list(range(len(boxes) - document.image.has_alpha))
+        self._opener.choose_part(self.plane.value(), None if usual else ticked)
+
+    def _ask_for_size(self) -> None:
+        if (document := self._hub.session.document) is not None:
+            show_dialog(SizeDialog(self.window(), self._opener, document))
 
     def _refresh(self) -> None:
         document = self._hub.session.document
@@ -73,6 +91,16 @@ class ImageBox(QWidget):
         self._summary.setText(document.summary)
         self._form.setRowVisible(2, image.planes > 1)
         self._form.setRowVisible(3, len(names) > 1)
+        self._form.setRowVisible(self.dataset, bool(image.datasets))
+        refill(
+            self.dataset,
+            image.datasets,
+            image.datasets.index(image.dataset) if image.dataset else -1,
+        )
+        self.size_button.setText(document.size_text or "Unknown…")
+        self.size_button.setToolTip(
+            tip(f"{document.size_text}\n{document.size_origin} Click to type another.".strip())
+        )
         if document.source is not self._source:
             self._source, self._behind = document.source, False
             self.channel_menu.clear()
@@ -88,7 +116,7 @@ class ImageBox(QWidget):
             self.plane.setValue(image.plane)
             self.plane.blockSignals(False)
             for index, box in enumerate(self.channel_menu.actions()):
-                box.setChecked(document.channels is None or index in document.channels)
+                box.setChecked(index in (document.channels or range(image.channels)))
                 box.setEnabled(image.channels > 1 or not box.isChecked())
         self._plane_number.setText(f"{self.plane.value() + 1} of {image.planes}")
         self._channels.setText(f"{image.channels} of {len(names)}")

@@ -22,7 +22,7 @@ from .controls import literal
 from .experiments import NoiseDialog, SetDialog
 from .export_dialog import ExportDialog
 from .places import recent_files
-from .prompts import show_dialog
+from .prompts import ask_for_folder, show_dialog
 from .theme import THEMES
 
 if TYPE_CHECKING:
@@ -53,6 +53,13 @@ class Menus:
     def _file(self, menu: QMenu) -> None:
         window, session, opener, add = self._window, self._session, self._window.opener, self._add
         add(menu, "&Open…", partial(opener.choose, "Open", opener.open_path), Key.Open)
+        add(
+            menu,
+            "Open &Folder as Volume…",
+            partial(ask_for_folder, window, "Open Folder as Volume", opener.open_path),
+            "Ctrl+Shift+O",
+            hint="Numbered slices, a DICOM series or a Zarr store",
+        )
         recent = menu.addMenu("Open &Recent")
         recent.aboutToShow.connect(partial(self._list_recent, recent))
         samples = menu.addMenu("Open &Sample")

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from peanoseg.core.internal import IMAGE_SUFFIXES
 from peanoseg.resources import SAMPLES
 
-from ..state.document import Document, class_count, from_pixels, open_file, with_part
+from ..state.document import Document, class_count, from_pixels, open_file, with_part, with_size
 from .hub import Hub
 from .pictures import from_qt
 from .places import remember_image
@@ -46,6 +46,11 @@ class Opener:
         """Open a user's file, and remember it."""
 
         self.open("Opening", partial(open_file, path), then=partial(remember_image, path))
+
+    def open_dataset(self, name: str) -> None:
+        """Open another of the images in the same file."""
+        if (document := self.hub.session.document) and (path := document.image.path):
+            self.open("Opening", partial(open_file, path, dataset=name))
 
     def open_sample(self, name: str) -> None:
         """Open one of `SAMPLES` with its truth, and undo what another's advice had the user set."""
@@ -95,6 +100,10 @@ class Opener:
     def choose_part(self, plane: int, channels: Sequence[int] | None) -> None:
         """Go to another plane, or use other channels."""
         self._amend(partial(with_part, plane=plane, channels=channels))
+
+    def set_size(self, text: str) -> None:
+        """Take a pixel size that the user typed; no text goes back to the file's."""
+        self._amend(partial(with_size, text=text))
 
     def attach(self, attach: Attach, path: Path | None) -> None:
         """Take on a truth or a mask with `with_truth` or `with_mask`; no `path` removes it."""

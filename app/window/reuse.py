@@ -103,6 +103,8 @@ class Reuse:
                 files.get("truth"),
                 document.channels,
                 document.image.plane if document.image.planes > 1 else None,
+                slices=files["image"].is_dir(),
+                **document.reading,
             )
             QApplication.clipboard().setText(spell(files["image"], recipe))
             self.hub.informed.emit("Copied to the clipboard")

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, Bools, Labels
 from ..errors import InputError
 from ..settings import MAX_CLASSES
-from .reading import PathLike, open_file, reading
+from .opening import PathLike, open_file, reading
 from .swatches import Swatches, read_swatches
 
 
@@ -36,8 +36,10 @@ def read_truths(path: PathLike, shape: Sequence[int] | None = None) -> Iterator[
             with reading(path):
                 return Swatches.of(raster, shape).sharpened()
 
-        levels = np.unique(np.concatenate([swatches_of(p).levels for p in range(file.total)]))
-        for plane in range(file.total):
+        levels = np.unique(
+            np.concatenate([swatches_of(p).levels for p in range(file.layout.planes)])
+        )
+        for plane in range(file.layout.planes):
             swatches = swatches_of(plane)
             with reading(path):
                 truth = swatches.numbered(_numbering(swatches, levels))

@@ -1,23 +1,19 @@
-"""Write pictures as PNG, or as pages of a TIFF. Compression is light, to keep exports quick."""
+"""A plane to be written, and the choice of its writer."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_LABEL, Array
-from ..image import Image
-from ..runtime.blocks import row_bands
-from .calibration import METRES
-from .display import colour_table
-from .stored.documents import DocumentKind, software
+from ..arrays import Array
+from ..image import Image, MapPlacement
+from .stored.documents import DocumentKind
 
 LABELS = DocumentKind("labels", 1)
-
-_GDAL_NODATA = 42113
-_CLASSIC_TIFF_BYTES = 3_900_000_000
 
 
 class Picture(NamedTuple):
@@ -34,75 +30,31 @@ class Picture(NamedTuple):
     notes: bytes = b""
 
 
-def write_png(file: BinaryIO, picture: Picture) -> None:
-    """Floats become grey levels from 0 to 255."""
-    import imagecodecs
-    import PIL.Image
-    from PIL.PngImagePlugin import PngInfo
-
-    values = _as_bytes(picture.values)
-    if not picture.palette:
-        png = imagecodecs.PNG
-        # Looking for runs alone is twice as fast on grey, and packs it as well.
-        strategy = png.STRATEGY.RLE if values.ndim == 2 else None
-        file.write(
-            imagecodecs.png_encode(values, level=1, strategy=strategy, filter=png.FILTER.SUB)
-        )
-        return
-    indexed = PIL.Image.fromarray(values)
-    indexed.putpalette(colour_table(picture.palette)[:, :3].tobytes())
-    text = PngInfo()
-    text.add_itxt("peanoseg", picture.notes.decode())
-    indexed.save(file, "PNG", compress_level=1, transparency=NO_LABEL, pnginfo=text)
+AddPlane = Callable[[Picture, Image], None]
+"""Writes one more plane, sized and placed as the image's plane that it was made from."""
 
 
-@contextmanager
-def picture_writer(
-    file: BinaryIO, target: Path, size: int
-) -> Iterator[Callable[[Picture, Image], None]]:
-    """A function that writes a PNG, or adds a TIFF page that is sized and placed as an image.
-
-    `target` is the name that `file` will have, and `size` the most bytes to expect.
-    """
-    if target.suffix == ".png":
-        yield lambda picture, _: write_png(file, picture)
-        return
-    from tifffile import TiffWriter
-
-    def add(picture: Picture, image: Image) -> None:
-        writer.write(picture.values, metadata=None, software=software(), **_tags(picture, image))
-
-    with TiffWriter(file, bigtiff=size > _CLASSIC_TIFF_BYTES, ome=False) as writer:
-        yield add
+def open_writer(file: BinaryIO, target: Path, image: Image) -> AbstractContextManager[AddPlane]:
+    """For a `file` that will be called `target`. Its library is imported only now."""
+    tiff = "geotiff" if isinstance(image.placement, MapPlacement) else "imagej"
+    name = {".png": "png", ".gz": "nifti", ".tif": tiff}[target.suffix]
+    writer: AbstractContextManager[AddPlane] = import_module(
+        f".encoders.{name}", __package__
+    ).open_writer(file)
+    return writer
 
 
-def _tags(picture: Picture, image: Image) -> dict[str, Any]:
-    values = picture.values
-    extra: list[tuple[int, int, int, Any]] = list(image.placement)
-    tags: dict[str, Any] = {"photometric": "minisblack", "extratags": extra}
-    if values.dtype.kind == "f":  # noisy floats would barely shrink
-        extra.append((_GDAL_NODATA, 2, 0, "nan"))
-        tags["planarconfig"] = "separate" if values.ndim == 3 else None
-    else:
-        tags |= {"compression": "zlib", "compressionargs": {"level": 1}}
-        if values.ndim == 3:
-            tags["photometric"] = "rgb"
-    if picture.palette:
-        extra.append((_GDAL_NODATA, 2, 0, str(NO_LABEL)))
-        colours = colour_table(picture.palette)[:, :3].T.astype(np.uint16) * 257
-        tags |= {"photometric": "palette", "colormap": colours, "description": picture.notes}
-    size = image.pixel_size
-    if size is not None and size.unit in METRES and not image.placement:
-        centimetre = 0.01 / METRES[size.unit]
-        tags["resolution"] = (centimetre / size.width, centimetre / size.height)
-        tags["resolutionunit"] = "centimeter"
-    return tags
+def layout_of(planes: list[Image]) -> tuple[int, int] | None:
+    """The frames and slices that some planes of a file fill without a gap, if they do."""
+    first, count, slices = planes[0].plane, len(planes), planes[0].layout.slices
+    if [each.plane for each in planes] != list(range(first, first + count)):
+        return None
+    if first % slices + count <= slices:
+        return 1, count
+    return None if first % slices or count % slices else (count // slices, slices)
 
 
-def _as_bytes(values: Array) -> Array:
-    if values.dtype.kind != "f":
-        return np.ascontiguousarray(values)
-    grey = np.empty(values.shape, np.uint8)
-    for rows in row_bands(values.shape):
-        grey[rows] = np.fmax(values[rows], 0) * 255 + 0.5
-    return grey
+def without_pixels(image: Image) -> Image:
+    """All that is known of an image, to keep until its stack is complete."""
+    empty = np.broadcast_to(False, image.shape)
+    return replace(image, pixels=empty, valid=empty)

@@ -1,21 +1,25 @@
 """The one path by which results become files."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypedDict, Unpack
 
-from ..arrays import Labels
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import NO_LABEL, Labels
 from ..errors import InputError
-from ..image import Image
+from ..image import Image, Layout, ScannerPlacement
 from ..result import Segmentation
-from .encoding import picture_writer
+from .display import display_levels
+from .encoding import open_writer
 from .legend import Legend
-from .outputs import DEFAULT_OUTPUTS, Sheet, targets
-from .reading import PathLike
-from .report import REPORT, ReportFigures
+from .opening import PathLike
+from .outputs import DEFAULT_OUTPUTS, Sheet, suffix_of, targets
+from .report import REPORT, ReportFigures, describe_files, unchanged_files
 from .stored.documents import Json
 from .writing import atomic_writes
 
@@ -27,11 +31,13 @@ class ExportOptions(TypedDict, total=False):
         legend: The names and colours of the classes.
         recipe: JSON values that tell how the result was made, for `was_made_by` to compare.
         inputs: Files besides the image that must never be replaced, such as its truth.
+        nifti: Write NIfTI in the geometry of the input, which must be NIfTI too.
     """
 
     legend: Legend | None
     recipe: Json | None
     inputs: Iterable[PathLike | None]
+    nifti: bool
 
 
 class Exported(NamedTuple):
@@ -41,13 +47,13 @@ class Exported(NamedTuple):
     report: Json
 
 
-Segmented = tuple[Segmentation, Image, Labels | None]
-"""One plane's result, its image, and its truth if there is one."""
+Segmented = tuple[Segmentation, Image | ArrayLike, Labels | None]
+"""The result of a plane or a volume, its image, and its truth if there is one."""
 
 
 def export(
     result: Segmentation,
-    image: Image,
+    image: Image | ArrayLike,
     folder: PathLike,
     stem: str,
     outputs: Iterable[str] = DEFAULT_OUTPUTS,
@@ -60,9 +66,10 @@ def export(
     """Write `folder/stem.<output>.<ext>` for each of `outputs` that the result has: all or none.
 
     Args:
+        image: What was segmented.
         outputs: Names from `OUTPUTS`.
-        overwrite: Whether existing files may be replaced. Inputs never are.
-        tiff: Write TIFF, which keeps the pixel size and the placement, instead of PNG.
+        overwrite: Whether an earlier export may be replaced. Inputs never are.
+        tiff: Write TIFF, which keeps the pixel size and the placement. A volume always does.
         truth: Adds the error rate and the confusion matrix to the report.
 
     Raises:
@@ -80,7 +87,7 @@ def export_stack(
     overwrite: bool = False,
     **options: Unpack[ExportOptions],
 ) -> Exported:
-    """As `export`, with a TIFF page for each of `planes` and one report on them all.
+    """As `export`, with the pages of all `planes` in each file and one report on them all.
 
     Each plane is written as it arrives, so pass a generator. If it raises, nothing is written.
     """
@@ -96,32 +103,56 @@ def _export(
     tiff: bool,
     options: ExportOptions,
 ) -> Exported:
-    first = next(planes, None)
-    if first is None:
+    items = ((result, _as_image(image, result), truth) for result, image, truth in planes)
+    if (first := next(items, None)) is None:
         raise InputError("planes must hold at least one result, got none")
     result, image, _ = first
+    if (nifti := options.get("nifti", False)) and not isinstance(image.placement, ScannerPlacement):
+        raise InputError("NIfTI is written only for a NIfTI input, whose geometry it takes")
     classes = result.model.settings.classes
     legend = (options.get("legend") or Legend()).filled(classes)
-    files = targets(folder, stem, outputs, classes, tiff)
+    files = targets(
+        folder, stem, outputs, classes, suffix_of(tiff or result.grid.box[0] > 1, nifti)
+    )
     wanted = [target for target in files if result.has(target.output.needs)]
     paths, figures = [target.path for target in wanted], ReportFigures(result.model, legend)
-    largest = 4 * classes * result.labels.size * image.planes
-    with atomic_writes(paths, overwrite, [image.path, *options.get("inputs", ())]) as drafts:
+    reports = [target.path for target in wanted if target.output.draw is None]
+    outdated = [path for report in reports if overwrite for path in unchanged_files(report)]
+    inputs = [image.path, *options.get("inputs", ())]
+    with atomic_writes(paths, overwrite, inputs, outdated) as drafts:
         opened = dict(zip(paths, drafts, strict=True))
         with ExitStack() as stack:
             pictures = [
-                (draw, label, stack.enter_context(picture_writer(opened[path], path, largest)))
+                (draw, label, stack.enter_context(open_writer(opened[path], path, image)))
                 for path, output, label in wanted
                 if (draw := output.draw) is not None
             ]
-            for result, image, truth in chain([first], planes):
+            for result, image, truth in chain([first], items):
                 result.compute({target.output.needs for target in wanted})
                 figures.add(result, image, truth)
-                for draw, label, write in pictures:
-                    write(draw(Sheet(result, image, legend, label)), image)
-        sizes = {t.path.name: opened[t.path].seek(0, os.SEEK_END) for t in wanted if t.output.draw}
-        report = REPORT.dump(figures.report(paths, sizes, options.get("recipe")))
-        for target in wanted:
-            if target.output.draw is None:
-                opened[target.path].write(report)
+                levels = cache(partial(display_levels, image))
+                for depth, plane in enumerate(image.slices()):
+                    for draw, label, write in pictures:
+                        write(draw(Sheet(result, plane, depth, levels, legend, label)), plane)
+        written = describe_files({path: opened[path] for path in paths if path not in reports})
+        report = REPORT.dump(figures.report(paths, written, options.get("recipe")))
+        for path in reports:
+            opened[path].write(report)
     return Exported(paths, REPORT.parse(report))
+
+
+def _as_image(given: Image | ArrayLike, result: Segmentation) -> Image:
+    if isinstance(given, Image):
+        image = given
+    else:
+        grid, slices = result.grid, result.grid.box[0]
+        layout, depth = Layout(slices, deep=slices > 1), grid.spacing and grid.depth_step
+        valid = result.labels != NO_LABEL
+        image = Image(np.asarray(given), valid, slices, layout=layout, depth=depth or None)
+    shape, channels = result.grid.shape, result.model.units.channels
+    if image.pixels.shape not in ((*shape, channels), shape if channels == 1 else None):
+        raise InputError(
+            f"the result is of another image: it has shape {shape} and "
+            f"{channels} channel(s), but the image has {image.pixels.shape}"
+        )
+    return image

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_LABEL, Floats, Labels
+from ..arrays import NO_LABEL, Array, Floats, Labels
 from ..errors import InputError
 from ..image import Image
 from ..measures.classes import uncertainty
@@ -16,21 +16,35 @@ from ..settings import require_choice
 from .display import AUXILIARY_COLOURS, display_pixels, overlay
 from .encoding import LABELS, Picture
 from .legend import Legend
-from .reading import PathLike
+from .opening import PathLike
 
 
 class Sheet(NamedTuple):
-    """What an output is drawn from. `label` is the class, for an output with a file for each."""
+    """What one plane of an output is drawn from.
+
+    Attributes:
+        image: That plane.
+        depth: Its place in the result, if that is a volume.
+        levels: Gives the values to show as black and white.
+        label: The class, for an output with a file for each.
+    """
 
     result: Segmentation
     image: Image
+    depth: int
+    levels: Callable[[], tuple[float, float]]
     legend: Legend
     label: int
 
+    def plane(self, values: Any) -> Array:
+        """(H, W, ...) its part of one of the result's maps, also for a signal."""
+        grid = self.result.grid
+        return np.asarray(values.reshape(*grid.box, *values.shape[grid.ndim :])[self.depth])
+
     @property
     def labels(self) -> Labels:
-        """(H, W), also for a signal."""
-        return np.atleast_2d(self.result.labels)
+        """(H, W)."""
+        return self.plane(self.result.labels)
 
 
 @dataclass(frozen=True)
@@ -41,7 +55,7 @@ class Output:
         title: Its name on screen.
         summary: What it holds, in a user's words.
         draw: Makes its picture; None for the report.
-        suffix: Its type of file, unless that is PNG for one plane and TIFF for a stack.
+        suffixes: The types of file that can hold it. The first stands in for any other.
         per_class: What its files are called, if it has one for each class.
         needs: The map that it is drawn from.
     """
@@ -49,7 +63,7 @@ class Output:
     title: str
     summary: str
     draw: Callable[[Sheet], Picture] | None
-    suffix: str | None = None
+    suffixes: tuple[str, ...] = (".png", ".tif", ".nii.gz")
     per_class: str | None = None
     needs: str = "labels"
 
@@ -63,28 +77,28 @@ def _mask(sheet: Sheet) -> Picture:
 
 
 def _probabilities(sheet: Sheet) -> Picture:
-    return Picture(np.moveaxis(sheet.result.probabilities, -1, 0).reshape(-1, *sheet.labels.shape))
+    return Picture(np.moveaxis(sheet.plane(sheet.result.probabilities), -1, 0))
 
 
 def _uncertainty(sheet: Sheet) -> Picture:
-    return _where_data(uncertainty(sheet.result.probabilities), sheet.labels)
+    return _where_data(uncertainty(sheet.plane(sheet.result.probabilities)), sheet.labels)
 
 
 def _overlay(sheet: Sheet) -> Picture:
-    return Picture(overlay(display_pixels(sheet.image), sheet.labels, sheet.legend.colours))
+    shown = display_pixels(sheet.image, sheet.levels())
+    return Picture(overlay(shown, sheet.labels, sheet.legend.colours))
 
 
 def _auxiliary(sheet: Sheet) -> Picture:
     notes = LABELS.dump({"names": sheet.result.model.auxiliary_names})
-    return Picture(np.atleast_2d(np.asarray(sheet.result.auxiliary)), AUXILIARY_COLOURS, notes)
+    return Picture(sheet.plane(sheet.result.auxiliary), AUXILIARY_COLOURS, notes)
 
 
 def _weakening(sheet: Sheet) -> Picture:
-    return _where_data(np.array(sheet.result.weakening), sheet.labels)
+    return _where_data(sheet.plane(sheet.result.weakening).copy(), sheet.labels)
 
 
 def _where_data(values: Floats, labels: Labels) -> Picture:
-    values = values.reshape(labels.shape)
     values[labels == NO_LABEL] = np.nan
     return Picture(values)
 
@@ -94,15 +108,15 @@ OUTPUTS = {
     "masks": Output("Masks", "A white-on-black image of each class", _mask, per_class="mask"),
     "probabilities": Output(
         "Probabilities",
-        "A float TIFF with one band for each class",
+        "A float TIFF with one channel for each class",
         _probabilities,
-        ".tif",
+        (".tif",),
         needs="probabilities",
     ),
     "uncertainty": Output(
         "Uncertainty", "The chance that each label is wrong", _uncertainty, needs="probabilities"
     ),
-    "overlay": Output("Overlay", "The classes' colours over the image", _overlay),
+    "overlay": Output("Overlay", "The classes' colours over the image", _overlay, (".tif", ".png")),
     "auxiliary": Output(
         "U map",
         "The regime of each pixel, for models that have regimes",
@@ -115,7 +129,7 @@ OUTPUTS = {
         _weakening,
         needs="weakening",
     ),
-    "report": Output("Report", "Settings, parameters, class counts and areas", None, ".json"),
+    "report": Output("Report", "Settings, parameters, class counts and areas", None, (".json",)),
 }
 
 DEFAULT_OUTPUTS = ("labels", "report")
@@ -130,7 +144,7 @@ class Target(NamedTuple):
 
 
 def targets(
-    folder: PathLike, stem: str, outputs: Iterable[str], classes: int, tiff: bool
+    folder: PathLike, stem: str, outputs: Iterable[str], classes: int, suffix: str
 ) -> list[Target]:
     """The files of `outputs` in the table's order, which puts the report last."""
     wanted = [outputs] if isinstance(outputs, str) else list(outputs)
@@ -141,12 +155,12 @@ def targets(
     found = []
     for name, output in OUTPUTS.items():
         if name in wanted:
-            suffix = output.suffix or (".tif" if tiff else ".png")
+            own = suffix if suffix in output.suffixes else output.suffixes[0]
             parts = (
                 [f"{output.per_class}-{k}" for k in range(classes)] if output.per_class else [name]
             )
             for label, part in enumerate(parts):
-                found.append(Target(Path(folder, f"{stem}.{part}{suffix}"), output, label))
+                found.append(Target(Path(folder, f"{stem}.{part}{own}"), output, label))
     return found
 
 
@@ -157,6 +171,12 @@ def output_paths(
     classes: int = 2,
     *,
     tiff: bool = False,
+    nifti: bool = False,
 ) -> list[Path]:
-    """Every file that `export` may write. Pass `tiff=True` for those of `export_stack`."""
-    return [target.path for target in targets(folder, stem, outputs, classes, tiff)]
+    """Every file that `export` may write. Pass `tiff=True` for a stack or a volume."""
+    return [each.path for each in targets(folder, stem, outputs, classes, suffix_of(tiff, nifti))]
+
+
+def suffix_of(tiff: bool, nifti: bool) -> str:
+    """That of the outputs which can be in any type of file."""
+    return ".nii.gz" if nifti else ".tif" if tiff else ".png"

@@ -1,20 +1,24 @@
 """What every decoder hands to the reader, and the rules that they share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Bools
 from ..errors import InputError
-from ..image import PixelSize, Placement
+from ..image import Calibration, Layout, MapPlacement, PixelSize, ScannerPlacement
+from .sizes import Scale
 
 MAX_PIXELS = 500_000_000
 """The most pixels in one plane."""
 
 MAX_VALUES = 4 * MAX_PIXELS
 """The most pixels times channels in one plane."""
+
+MAX_PLANES = 1_000_000
 
 RGB_NAMES = ("Red", "Green", "Blue")
 
@@ -36,48 +40,67 @@ class Raster:
 
     Attributes:
         samples: (H, W, C) as a viewer shows them, without alpha.
-        opaque: (H, W), False where fully transparent; None if the file has no transparency.
+        opaque: (H, W), False where the pixel holds no data in any channel; None if all do.
+        alpha: (H, W) the band that the file takes for transparency, which is 0 where clear.
+        present: (H, W, C), False where that channel has no data; None if all have.
         indices: (H, W) the palette entries behind `samples`, if the file has a palette.
-        no_data: The value that stands for a missing sample.
         names: Of the first channels, as far as the file names them.
         notes: The JSON text that this program leaves in its own files.
+
+    The rest are as in `Image`.
     """
 
     samples: Array
     opaque: Bools | None = None
+    alpha: Array | None = None
+    present: Bools | None = None
     indices: Array | None = None
-    no_data: float | None = None
     names: tuple[str, ...] = ()
-    pixel_size: PixelSize | None = None
-    placement: Placement = ()
+    scale: Scale = Scale()  # noqa: RUF009 - it is immutable
+    placement: MapPlacement | ScannerPlacement | None = None
+    calibration: tuple[Calibration, ...] = ()
+    value_unit: str = ""
     notes: str = ""
+
+    @property
+    def shown(self) -> Bools:
+        """(H, W), False where the file is transparent or has no data in any channel."""
+        shown = np.ones(self.samples.shape[:2], bool) if self.alpha is None else self.alpha > 0
+        return shown if self.opaque is None else shown & self.opaque
 
     def upright(self, orientation: object) -> "Raster":
         """Turned as an EXIF or TIFF orientation asks. An unknown one changes nothing."""
         if not isinstance(orientation, int) or orientation not in _TURNS:
             return self
         transpose, down, across = _TURNS[orientation]
-
-        def turn(array: Array) -> Array:
-            return (array.swapaxes(0, 1) if transpose else array)[::down, ::across]
-
-        size = self.pixel_size
-        return replace(
-            self,
-            samples=turn(self.samples),
-            opaque=None if self.opaque is None else turn(self.opaque),
-            indices=None if self.indices is None else turn(self.indices),
-            pixel_size=PixelSize(size.height, size.width, size.unit)
-            if size and transpose
-            else size,
-        )
+        turned: dict[str, Any] = {
+            name: (array.swapaxes(0, 1) if transpose else array)[::down, ::across]
+            for name, array in vars(self).items()
+            if isinstance(array, np.ndarray)
+        }
+        if transpose and (size := self.scale.pixel_size):
+            exchanged = PixelSize(size.height, size.width, size.unit)
+            turned["scale"] = self.scale._replace(pixel_size=exchanged)
+        return replace(self, **turned)
 
 
 class Decoder(NamedTuple):
-    """An open file: how many planes it has, and the function that decodes one of them."""
+    """An open image: how its planes are arranged, and the function that decodes one of them.
 
-    total: int
+    Attributes:
+        files: Lists those that it reads besides the one that was opened, or within a folder.
+        datasets, dataset: As in `Image`.
+    """
+
+    layout: Layout
     decode: Callable[[int], Raster]
+    files: Callable[[], Iterable[Path]] = tuple
+    datasets: tuple[str, ...] = ()
+    dataset: str | None = None
+
+
+Datasets = Mapping[str, Callable[[], Decoder]]
+"""The images in a file that can hold several, by name, with the likeliest to be wanted first."""
 
 
 def check_size(height: int, width: int, channels: int) -> None:
@@ -101,7 +124,14 @@ def split_alpha(samples: Array) -> Raster:
     names = RGB_NAMES if samples.shape[2] > 2 else ()
     if samples.shape[2] % 2:
         return Raster(samples, names=names)
-    return Raster(samples[..., :-1], samples[..., -1] > 0, names=names)
+    return Raster(samples[..., :-1], alpha=samples[..., -1], names=names)
+
+
+def from_palette(indices: Array, palette: Array) -> Raster:
+    """From (H, W) entries of a palette (N, 3). A palette of greys gives one channel."""
+    if is_grey(palette):
+        return Raster(palette[:, :1][indices], indices=indices)
+    return Raster(palette[indices], indices=indices, names=RGB_NAMES)
 
 
 def is_grey(colours: Array) -> bool:

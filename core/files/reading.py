@@ -1,137 +1,171 @@
 """From a file to an `Image`."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 import numpy as np
 
 from ..arrays import Array, Bools
 from ..errors import InputError
-from ..image import Image
-from ..settings import require_whole
-from .formats import identify
+from ..image import Calibration, Image
+from ..runtime.limits import require_memory
+from ..settings import require_choice, require_whole
+from .opening import PathLike, open_file, read_layout, reading
 from .raster import Decoder, Raster
+from .sizes import METRES, Scale, parse_scale
 
-PathLike = str | os.PathLike[str]
+
+class ReadOptions(TypedDict, total=False):
+    """The keywords of `read_image`, `read_planes` and `read_volume`.
+
+    Attributes:
+        dataset: Which image of a file that has several, by name or by number from 0.
+        pixel_size: In place of the file's: "0.5 µm", or "0.5 x 0.5 x 2 µm" for X, Y and Z.
+    """
+
+    dataset: str | int | None
+    pixel_size: str | None
 
 
-def read_image(path: PathLike, plane: int = 0, channels: Sequence[int] | None = None) -> Image:
-    """Read one plane as a viewer would show it, at full depth. Other planes are not decoded.
+def read_image(
+    path: PathLike,
+    plane: int = 0,
+    channels: Sequence[int] | None = None,
+    **options: Unpack[ReadOptions],
+) -> Image:
+    """Read one plane as a viewer would show it, at full depth.
 
     Args:
-        path: A file in one of the formats of `IMAGE_SUFFIXES`.
+        path: A file, a Zarr store, or a folder of slices.
         plane: Which page or slice, from 0.
-        channels: Which channels to keep, from 0; all by default.
+        channels: Which channels to keep, from 0; by default all but alpha.
 
     Raises:
         InputError: The file cannot be used. The message names it and the cause.
     """
-    (image,) = read_planes(path, [plane], channels)
+    (image,) = read_planes(path, [plane], channels, **options)
     return image
 
 
 def read_planes(
-    path: PathLike, planes: Iterable[int] | None = None, channels: Sequence[int] | None = None
+    path: PathLike,
+    planes: Iterable[int] | None = None,
+    channels: Sequence[int] | None = None,
+    **options: Unpack[ReadOptions],
 ) -> Iterator[Image]:
     """Read the given planes, or all, one at a time, while opening the file only once."""
-    with open_file(path) as file:
-        for plane in range(file.total) if planes is None else planes:
+    for name in options:
+        require_choice("each keyword", name, ReadOptions.__annotations__)
+    typed = options.get("pixel_size")
+    with open_file(path, options.get("dataset")) as file:
+        for plane in range(file.layout.planes) if planes is None else planes:
             raster = file.decode(plane)
             with reading(path):
-                image = _image(raster, channels, Path(path), int(plane), file.total)
-            yield image
+                image = _image(raster, channels, Path(path), int(plane), file)
+            yield image if typed is None else with_pixel_size(image, typed)
 
 
-def count_planes(path: PathLike) -> int:
-    """The number of pages or slices, from the header."""
-    with open_file(path) as file:
-        return file.total
+def read_volume(
+    path: PathLike,
+    frame: int = 0,
+    channels: Sequence[int] | None = None,
+    **options: Unpack[ReadOptions],
+) -> Image:
+    """Read one time point as (Z, Y, X), and then channels if there are several.
+
+    Unnamed pages are taken for slices, and a picture has one. The rest is as for `read_image`.
+    """
+    slices, frames, *_ = read_layout(path, options.get("dataset"))
+    with reading(path):
+        start = require_whole("frame", frame, 0, frames - 1) * slices
+    planes = read_planes(path, range(start, start + slices), channels, **options)
+    first = next(planes)
+    with reading(path):
+        require_memory(slices * first.valid.size, first.pixels.itemsize * first.channels + 1)
+    pixels = np.empty((slices, *first.pixels.shape), first.pixels.dtype)
+    valid = np.empty((slices, *first.shape), bool)
+    for depth, image in enumerate(chain([first], planes)):
+        if image.pixels.shape != first.pixels.shape:
+            raise InputError(
+                f"cannot read {path}: the slices of a volume must be alike, but the first has "
+                f"shape {first.pixels.shape} and slice {depth} has {image.pixels.shape}"
+            )
+        pixels = pixels.astype(np.result_type(pixels, image.pixels), copy=False)
+        pixels[depth], valid[depth] = image.pixels, image.valid
+    return replace(first, pixels=pixels, valid=valid, layout=first.layout._replace(deep=slices > 1))
 
 
-@contextmanager
-def open_file(path: PathLike) -> Iterator[Decoder]:
-    """The file's decoder, with each of its failures turned into an `InputError`."""
-    with ExitStack() as stack:
-        with reading(path):
-            known = identify(Path(path))
-        with reading(path), _decoding(known.name):
-            file = stack.enter_context(known.open(Path(path)))
-
-        def decode(plane: int) -> Raster:
-            with reading(path), _decoding(known.name):
-                return file.decode(require_whole("plane", plane, 0, file.total - 1))
-
-        yield Decoder(file.total, decode)
-
-
-@contextmanager
-def reading(path: PathLike) -> Iterator[None]:
-    """Put the file's name before the reason why it cannot be used."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"cannot read {path}: {error}") from error
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {(error.strerror or str(error)).lower()}") from error
-    except MemoryError as error:
-        raise InputError(f"cannot read {path}: there is not enough memory") from error
-
-
-@contextmanager
-def _decoding(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # codecs raise every kind of error on damaged data
-        detail = " ".join(str(error).split())[:120] or type(error).__name__
-        raise InputError(
-            f"the {name} file is cut short, damaged or of an unusual kind ({detail})"
-        ) from error
+def with_pixel_size(image: Image, text: str) -> Image:
+    """With a size that the user typed. One without a depth keeps any that the file gives."""
+    size, depth, source = parse_scale(text)
+    if size and not depth and image.depth and image.unit in METRES:
+        depth = image.depth * METRES[image.unit] / METRES[size.unit]
+    return replace(image, **Scale(size, depth, source)._asdict())
 
 
 def _image(
-    raster: Raster, channels: Sequence[int] | None, path: Path, plane: int, planes: int
+    raster: Raster, channels: Sequence[int] | None, path: Path, plane: int, file: Decoder
 ) -> Image:
-    samples, count = raster.samples, raster.samples.shape[2]
+    count, has_alpha = raster.samples.shape[2], raster.alpha is not None
     names = [*raster.names, *(f"Channel {index}" for index in range(len(raster.names), count))]
-    if count == 1 and not raster.names:
-        names = ["Grey"]
+    names = [*(["Grey"] if count == 1 and not raster.names else names), "Alpha"]
+    last = count - 1 + has_alpha
+    kept = (
+        range(count)
+        if channels is None
+        else [require_whole("channel", c, 0, last) for c in channels]
+    )
+    if not kept:
+        raise InputError("channels must name at least one channel, got none")
     if channels is not None:
-        kept = [require_whole("channel", channel, 0, count - 1) for channel in channels]
-        if not kept:
-            raise InputError("channels must name at least one channel, got none")
-        samples, names = samples[..., kept], [names[channel] for channel in kept]
-    pixels = _plain(samples)
+        raster = _with_channels(raster, list(kept))
+    pixels = _plain(raster.samples)
     return Image(
         pixels[..., 0] if pixels.shape[2] == 1 else pixels,
-        valid_pixels(raster, samples),
-        planes,
+        valid_pixels(raster),
+        file.layout.planes,
         plane,
         path,
-        tuple(names),
-        raster.pixel_size,
-        raster.placement,
+        tuple(names[channel] for channel in kept),
+        placement=raster.placement,
+        layout=file.layout,
+        calibration=raster.calibration,
+        value_unit=raster.value_unit,
+        datasets=file.datasets,
+        dataset=file.dataset,
+        has_alpha=has_alpha,
+        **raster.scale._asdict(),
     )
 
 
-def valid_pixels(raster: Raster, samples: Array) -> Bools:
-    """(H, W), where the chosen `samples` of a raster are opaque, finite and not "no data"."""
-    valid = np.ones(samples.shape[:2], bool)
-    if raster.opaque is not None:
-        valid &= raster.opaque
-    if samples.dtype.kind in "fc":
-        for channel in np.moveaxis(samples, 2, 0):
-            valid &= np.isfinite(channel)
-    if raster.no_data is not None:
-        # Pure red has no green: a value that real pixels take counts only if all bands have it.
-        ordinary = raster.no_data == 0 or samples.dtype == np.uint8
-        bands = np.moveaxis(raster.samples if ordinary else samples, 2, 0)
-        with np.errstate(over="ignore"):
-            present = [band != raster.no_data for band in bands]
-        valid &= np.any(present, axis=0) if ordinary else np.all(present, axis=0)
+def _with_channels(raster: Raster, kept: list[int]) -> Raster:
+    """A band that was taken for alpha is data, and hides nothing, once it is chosen."""
+    samples, alpha, present = raster.samples, raster.alpha, raster.present
+    if alpha is not None and samples.shape[2] in kept:
+        present = None if present is None else np.dstack([present, present.any(axis=2)])
+        samples, alpha = np.dstack([samples, alpha]), None
+    calibration: tuple[Calibration, ...] = (
+        (*raster.calibration, np.asarray) if raster.calibration else ()
+    )
+    return replace(
+        raster,
+        samples=samples[..., kept],
+        alpha=alpha,
+        present=None if present is None else present[..., kept],
+        calibration=tuple(calibration[channel] for channel in kept if calibration),
+    )
+
+
+def valid_pixels(raster: Raster) -> Bools:
+    """(H, W), where every channel is opaque, finite and not "no data"."""
+    valid = raster.shown
+    for channel in np.moveaxis(raster.samples, 2, 0) if raster.samples.dtype.kind in "fc" else ():
+        valid &= np.isfinite(channel)
+    for channel in () if raster.present is None else np.moveaxis(raster.present, 2, 0):
+        valid &= channel
     return valid
 
 

@@ -3,25 +3,28 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 
 from ..arrays import Array, Labels
-from ..errors import InputError
 from ..image import Image
 from ..measures.agreement import count_pairs, pair_classes
 from ..measures.classes import class_counts, class_means
 from ..result import FittedModel, Segmentation
 from .legend import Legend
-from .reading import PathLike, reading
+from .opening import PathLike, reading
 from .stored.documents import DocumentKind, Json, software
 from .stored.values import to_json
 
 REPORT = DocumentKind("report", 2)
 
 _MOST_REMARKS = 4
+_UNUSABLE = (AttributeError, OSError, LookupError, TypeError, ValueError)  # missing or damaged
 
 
 class ReportFigures:
@@ -37,36 +40,41 @@ class ReportFigures:
         self._remarks: Counter[str] = Counter()
 
     def add(self, result: Segmentation, image: Image, truth: Labels | None) -> None:
-        """Count one more plane."""
-        labels = result.labels
-        if labels.shape != image.shape or image.channels != self._model.units.channels:
-            raise InputError(
-                f"the result is of another image: it has shape {labels.shape} and "
-                f"{self._model.units.channels} channel(s), but the image has {image.pixels.shape}"
+        """Count one more plane or volume."""
+        labels, classes = result.labels.reshape(result.grid.box), self._classes
+        counts = np.array([class_counts(plane, classes) for plane in labels])
+        means = class_means(result.labels, classes, image)
+        self._sums += np.where(counts.sum(0)[:, None], means * counts.sum(0)[:, None], 0)
+        for plane, each in enumerate(counts.tolist(), image.plane):
+            frame, depth = divmod(plane, image.layout.slices)
+            self._planes.append(
+                {
+                    **{"plane": plane, "frame": frame, "slice": depth, "pixels": each},
+                    "fractions": [count / max(1, sum(each)) for count in each],
+                    "no_data": labels[0].size - sum(each),
+                    "remarks": result.remarks,
+                }
             )
-        counts = class_counts(labels, self._classes)
-        self._sums += np.nan_to_num(class_means(labels, self._classes, image)) * counts[:, None]
-        no_data = labels.size - int(counts.sum())
-        self._planes.append({"plane": image.plane, "pixels": counts.tolist(), "no_data": no_data})
-        self._planes[-1]["remarks"] = result.remarks
-        self._remarks.update(result.remarks)
+        self._remarks.update(result.remarks * len(labels))
         if truth is not None:
-            self._pairs = count_pairs(labels, truth) + (0 if self._pairs is None else self._pairs)
+            pairs = count_pairs(result.labels, truth)
+            self._pairs = pairs + (0 if self._pairs is None else self._pairs)
         self._input = self._input or _describe(image)
 
-    def report(self, paths: Iterable[Path], sizes: dict[str, int], recipe: Json | None) -> Json:
-        """The content of the report on the planes so far. `sizes` are of the picture files."""
+    def report(self, paths: Iterable[Path], written: Json, recipe: Json | None) -> Json:
+        """The content of the report on the planes so far. `written` is from `describe_files`."""
         model = self._model
         return {
             "software": software(),
             "input": self._input,
             "recipe": recipe,
             "files": [path.name for path in paths],
-            "bytes": sizes,
+            **written,
             "settings": _fields(model.settings),
             "description": model.description,
             "remarks": self._commonest_remarks(),
             "classes": self._class_figures(),
+            "frames": self._frame_figures(),
             "planes": self._planes,
             "truth": self._agreement(),
             "fit": _fields(model.record),
@@ -76,11 +84,29 @@ class ReportFigures:
     def _commonest_remarks(self) -> list[str]:
         total = len(self._planes)
         counted = self._remarks.most_common(_MOST_REMARKS)
-        return [text + f" in {count} of {total} planes" * (total > 1) for text, count in counted]
+        found = [text + f" in {count} of {total} planes" * (total > 1) for text, count in counted]
+        if (count := self._input["datasets"]) > 1:
+            found.append(f"{self._input['dataset']!r} is one of {count} data sets")
+        return found
+
+    def _frame_figures(self) -> list[Json]:
+        frames = groupby(self._planes, lambda plane: plane["frame"])
+        counts = {n: np.sum([each["pixels"] for each in own], axis=0).tolist() for n, own in frames}
+        voxel = self._voxel()
+        return [
+            {"frame": frame, "pixels": each, "volumes": voxel and [n * voxel for n in each]}
+            for frame, each in counts.items()
+        ]
+
+    def _voxel(self) -> float | None:
+        size, depth = self._input["pixel_size"], self._input["depth"]
+        known = size and depth and len({plane["slice"] for plane in self._planes}) > 1
+        return size["width"] * size["height"] * depth if known else None
 
     def _class_figures(self) -> list[Json]:
         counts = np.sum([plane["pixels"] for plane in self._planes], axis=0).tolist()
         size = self._input["pixel_size"]
+        voxel = self._voxel() if len({plane["frame"] for plane in self._planes}) == 1 else None
         return [
             {
                 "label": label,
@@ -90,6 +116,8 @@ class ReportFigures:
                 "fraction": count / max(1, sum(counts)),
                 "area": size and count * size["width"] * size["height"],
                 "area_unit": size and f"{size['unit']}²",
+                "volume": voxel and count * voxel,
+                "volume_unit": self._voxel() and f"{size['unit']}³",
                 "mean": to_json((self._sums[label] / count).tolist()) if count else None,
             }
             for label, count in enumerate(counts)
@@ -119,6 +147,14 @@ def _describe(image: Image) -> Json:
         "channels": image.channel_names,
         "type": image.pixels.dtype.name,
         "pixel_size": image.pixel_size and image.pixel_size._asdict(),
+        "depth": image.pixel_size and image.depth,
+        "size_source": image.size_source or None,
+        "slices": image.layout.slices,
+        "frames": image.frames,
+        "interval": image.layout.interval,
+        "value_unit": image.value_unit or None,
+        "dataset": image.dataset,
+        "datasets": len(image.datasets) or 1,
     }
 
 
@@ -132,17 +168,53 @@ def read_report(path: PathLike) -> Json:
         return REPORT.parse(Path(path).read_bytes())
 
 
-def fingerprint(path: PathLike) -> str:
-    """The SHA-256 of a file's content, to put in a recipe."""
-    with reading(path), Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def fingerprint(*paths: PathLike) -> str:
+    """The SHA-256 of the content of these files, one after another, to put in a recipe."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with reading(path), Path(path).open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
+def describe_files(files: Mapping[Path, BinaryIO]) -> Json:
+    """The fields of a report by which these files, just written, are later known again."""
+    found: Json = {"bytes": {}, "sha256": {}}
+    for path, file in files.items():
+        file.seek(0)
+        found["sha256"][path.name] = hashlib.file_digest(cast(Any, file), "sha256").hexdigest()
+        found["bytes"][path.name] = file.tell()
+    return found
 
 
 def was_made_by(report: PathLike, recipe: Json) -> bool:
     """Whether the file `report` records this `recipe`, and its files still have their sizes."""
-    try:
+    with suppress(*_UNUSABLE):
         found = read_report(report)
         sizes = {name: Path(report).with_name(name).stat().st_size for name in found["bytes"]}
-    except (OSError, LookupError, TypeError, ValueError):  # missing, foreign or damaged
-        return False
-    return bool(sizes == found["bytes"] and found.get("recipe") == json.loads(json.dumps(recipe)))
+        return bool(sizes == found["bytes"] and _stated(found["recipe"]) == _stated(recipe))
+    return False
+
+
+def _stated(recipe: Json) -> Json:
+    """As it is stored, without the options that are not in use, which a release may add."""
+    stored = json.loads(json.dumps(recipe))
+    return {name: each for name, each in stored.items() if each is not None and each is not False}
+
+
+def unchanged_files(report: Path) -> list[Path]:
+    """The files that were exported with `report`, and that nobody has edited since."""
+    found, stem = [], report.name.removesuffix("report.json")
+    with suppress(*_UNUSABLE):
+        content = read_report(report)
+        for name, size in content["bytes"].items():
+            with suppress(*_UNUSABLE):
+                path = report.with_name(name)
+                if "sha256" in content:
+                    same = content["sha256"][name] == fingerprint(path)
+                else:  # a report is written after its files
+                    same = path.stat().st_mtime <= report.stat().st_mtime
+                found += (
+                    [path] if same and name.startswith(stem) and path.stat().st_size == size else []
+                )
+    return found

@@ -9,9 +9,10 @@ from ..arrays import NO_LABEL, Bools, Labels
 from ..errors import InputError
 from ..settings import MAX_CLASSES
 from .class_maps import check_class_count
-from .encoding import LABELS, Picture, write_png
+from .encoders.png import write_png
+from .encoding import LABELS, Picture
 from .legend import Legend
-from .reading import PathLike, reading
+from .opening import PathLike, reading
 from .swatches import Swatches, read_swatches
 from .writing import atomic_write
 
@@ -60,7 +61,7 @@ def write_scribbles(
     _check_marks(strokes.marks)
     notes = LABELS.dump(asdict(strokes.legend))
     with atomic_write(path, overwrite, inputs) as file:
-        write_png(file, Picture(strokes.marks, _palette(strokes.legend), notes))
+        write_png(file, Picture(strokes.marks, _palette(strokes.legend), notes), NO_LABEL)
 
 
 def read_scribbles(path: PathLike, shape: Sequence[int] | None = None) -> Strokes:

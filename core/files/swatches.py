@@ -11,8 +11,9 @@ from ..errors import InputError
 from ..settings import MAX_CLASSES
 from .blending import brighter_tone, is_blended
 from .display import colour_table
+from .opening import PathLike, open_file, reading
 from .raster import Raster, is_grey
-from .reading import PathLike, open_file, reading, valid_pixels
+from .reading import valid_pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class Swatches:
             raise InputError(
                 f"it is {width}×{height} pixels, but the image is {wanted[1]}×{wanted[0]}"
             )
-        valid, grey = valid_pixels(raster, samples), is_grey(samples)
+        valid, grey = valid_pixels(raster), is_grey(samples)
         if raster.indices is not None:
             # A palette of one colour shows nothing: whoever saved it meant the entries.
             blank = grey and not np.ptp(samples) and np.ptp(raster.indices)
@@ -90,7 +91,8 @@ class Swatches:
         if not self.indexed and not is_grey(self.raster.samples):
             ours = _packed(colour_table()[:MAX_CLASSES, :3])
             known = {key: number for number, key in enumerate(ours) if key in levels}
-            return known if len(known) == len(levels) else None
+            unlabelled = len(known) > 1 and levels[0] == 0  # black, as in our labels
+            return known if len(known) + unlabelled == len(levels) else None
         classes = levels[(levels >= 0) & (levels != NO_LABEL)]
         if not np.isin(classes, range(MAX_CLASSES)).all():
             return None
@@ -100,10 +102,10 @@ class Swatches:
 
     def sharpened(self) -> "Swatches":
         """As two levels, if it is a two-tone drawing: blended, or on a transparent ground."""
-        opaque, levels = self.raster.opaque, self.levels
+        opaque, levels = self.raster.shown, self.levels
         if self.raster.notes:
             return self
-        if len(levels) == 1 and opaque is not None and not opaque.all():
+        if len(levels) == 1 and self.raster.alpha is not None and not opaque.all():
             return self._two_tone(opaque, np.ones_like(opaque))
         if len(levels) <= 2 or self.class_numbers(levels) is not None:
             return self
@@ -126,7 +128,7 @@ def read_swatches(
 ) -> Swatches:
     """One plane of a file, or its only one."""
     with open_file(path) as file:
-        raster = file.decode(plane if file.total > 1 else 0)
+        raster = file.decode(plane if file.layout.planes > 1 else 0)
     with reading(path):
         return Swatches.of(raster, shape, by_appearance)
 

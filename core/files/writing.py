@@ -1,7 +1,6 @@
 """Write files whole or not at all, and over nothing that the user wants to keep."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,7 +8,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import InputError
-from .reading import PathLike
+from .drafts import draft_for
+from .opening import PathLike
 
 
 class AlreadyExistsError(InputError):
@@ -26,12 +26,10 @@ def check_targets(
 ) -> None:
     """Refuse to replace any of `inputs`, under whatever name, or anything without `overwrite`."""
     existing = [Path(path) for path in paths if os.path.lexists(path)]
-    sources = list(filter(None, inputs))
+    sources = list(inputs)
     for path in existing:
-        for source in sources:
-            with suppress(OSError):  # a source that has gone cannot be overwritten
-                if path.samefile(source):
-                    raise InputError(f"cannot write {path}: it is an input")
+        if _is_among(path, sources):
+            raise InputError(f"cannot write {path}: it is an input")
         if path.exists() and not path.is_file():
             raise InputError(f"cannot write {path}: it is a folder or a device")
     if existing and not overwrite:
@@ -49,27 +47,29 @@ def atomic_write(
 
 @contextmanager
 def atomic_writes(
-    paths: Sequence[Path], overwrite: bool = False, inputs: Iterable[PathLike | None] = ()
+    paths: Sequence[Path],
+    overwrite: bool = False,
+    inputs: Iterable[PathLike | None] = (),
+    outdated: Iterable[Path] = (),
 ) -> Iterator[list[BinaryIO]]:
-    """A file for each of `paths`. None takes its place until all are safely on the disk."""
-    sources = list(inputs)
-    # Short names of their own, since a target's name may already be as long as a name can be.
-    drafts = [path.parent / f".peanoseg-{secrets.token_hex(6)}.part" for path in paths]
+    """A file for each of `paths`. None takes its place until all are safely on the disk.
+
+    The `outdated` files go at the same moment, unless they are among the `inputs`.
+    """
+    sources, drafts = list(inputs), [draft_for(path) for path in paths]
     try:
         check_targets(paths, overwrite, sources)
         with ExitStack() as stack:
             for path in paths:
                 _prepare(path)
-            files: list[BinaryIO] = [stack.enter_context(draft.open("xb")) for draft in drafts]
+            files: list[BinaryIO] = [stack.enter_context(draft.open("x+b")) for draft in drafts]
             yield files
             for file in files:
                 file.flush()
                 os.fsync(file.fileno())
         check_targets(paths, overwrite, sources)  # a stack takes long enough for files to appear
-        for draft, path in zip(drafts, paths, strict=True):
-            with suppress(OSError):
-                shutil.copymode(path, draft)
-            draft.replace(path)
+        old = [path for path in outdated if not _is_among(path, sources)]
+        _put_in_place(dict(zip(paths, drafts, strict=True)), [*old, *paths] if overwrite else [])
     except OSError as error:
         target = paths[0] if len(paths) == 1 else f"to {paths[0].parent}"
         # numpy reports a short write without its cause.
@@ -79,6 +79,35 @@ def atomic_writes(
         for draft in drafts:
             with suppress(OSError):
                 draft.unlink()
+
+
+def _put_in_place(drafts: dict[Path, Path], old: list[Path]) -> None:
+    """Move the `old` files aside and the drafts in, or else undo every move.
+
+    The last file is the first to go and the last to come, so that even a killed run leaves no
+    report beside the files of another.
+    """
+    for path, draft in drafts.items():
+        with suppress(OSError):
+            shutil.copymode(path, draft)
+    old = list(dict.fromkeys(reversed(old)))
+    aside = {path: draft_for(path) for path in old if len(old) > 1 and os.path.lexists(path)}
+    with ExitStack() as undo:
+        for source, target in [*aside.items(), *((each, path) for path, each in drafts.items())]:
+            source.replace(target)
+            undo.callback(target.rename, source)
+        undo.pop_all()
+    for moved in aside.values():
+        with suppress(OSError):
+            moved.unlink()
+
+
+def _is_among(path: Path, others: Iterable[PathLike | None]) -> bool:
+    for other in filter(None, others):
+        with suppress(OSError):  # a file that has gone cannot be overwritten
+            if path.samefile(other):
+                return True
+    return False
 
 
 def _prepare(path: Path) -> None:

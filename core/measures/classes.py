@@ -22,14 +22,15 @@ def class_areas(labels: Labels, classes: int, pixel_size: PixelSize | None) -> D
 
 
 def class_means(labels: Labels, classes: int, image: Image | ArrayLike) -> Doubles:
-    """(K, C) the mean stored value of each class in each channel; NaN for an empty class."""
+    """(K, C) the mean calibrated value of each class in each channel; NaN for an empty class."""
     pixels = np.asarray(image.pixels if isinstance(image, Image) else image)
     pixels = pixels.reshape(*labels.shape, -1)
     sums = np.zeros((pixels.shape[-1], classes))
     for rows in row_bands(labels.shape):
         band = labels[rows].ravel().astype(np.intp)
+        values = image.calibrated(pixels[rows]) if isinstance(image, Image) else pixels[rows]
         for channel, total in enumerate(sums):
-            total += np.bincount(band, pixels[rows, ..., channel].ravel(), classes)[:classes]
+            total += np.bincount(band, values[..., channel].ravel(), classes)[:classes]
     counts = class_counts(labels, classes)
     return np.asarray(sums / np.where(counts, counts, np.nan)).T
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import PIL.Image
@@ -11,8 +12,10 @@ from PIL import BmpImagePlugin, GifImagePlugin, JpegImagePlugin, PngImagePlugin,
 from PIL.ExifTags import Base
 from PIL.ImageFile import ImageFile
 
-from ..calibration import INCH, size_from_resolution
+from ...image import Layout
 from ..raster import Decoder, Raster, check_size, is_grey, split_alpha
+from ..sizes import INCH, Scale, scale_from_resolution
+from .sidecars import with_sidecars
 
 # By a file's first byte. `PIL.Image.open` would apply Pillow's size limit, which is lower than ours
 # and is the host program's to set. It would also take a phone's previews for frames of its JPEG.
@@ -28,19 +31,34 @@ _OPENERS: dict[bytes, type[ImageFile]] = {
 @contextmanager
 def open_planes(path: Path) -> Iterator[Decoder]:
     """Each frame of an animation is a plane."""
-    with open_picture(path) as (picture, frames):
-        yield Decoder(frames, lambda frame: decode_frame(picture, frame, frames))
+    with path.open("rb") as file:
+        pictures = Pictures(file)
+        yield with_sidecars(Decoder(Layout(frames=pictures.frames), pictures.decode), path)
 
 
-@contextmanager
-def open_picture(path: Path) -> Iterator[tuple[ImageFile, int]]:
-    """The open file, of a size that we accept, and its number of frames."""
-    with path.open("rb") as file, _OPENERS[file.peek(1)[:1]](file) as picture:
-        check_size(picture.height, picture.width, 1)
-        yield picture, getattr(picture, "n_frames", 1)
+class Pictures:
+    """The frames of an open file, of a size that we accept."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.picture = self._open()
+        check_size(self.picture.height, self.picture.width, 1)
+        self.frames: int = getattr(self.picture, "n_frames", 1)
+
+    def decode(self, frame: int) -> Raster:
+        """Any frame, in any order."""
+        if frame < self.picture.tell():  # Pillow cannot rewind every animation
+            self.picture = self._open()
+        return _decode_frame(self.picture, frame, self.frames)
+
+    def _open(self) -> ImageFile:
+        self._file.seek(0)
+        opener = _OPENERS[self._file.read(1)]
+        self._file.seek(0)
+        return opener(self._file)
 
 
-def decode_frame(picture: ImageFile, frame: int, frames: int) -> Raster:
+def _decode_frame(picture: ImageFile, frame: int, frames: int) -> Raster:
     """One frame, with its palette and its transparency applied."""
     picture.seek(frame)
     picture.load()
@@ -61,8 +79,8 @@ def with_header(raster: Raster, picture: ImageFile) -> Raster:
     """The raster upright, with what Pillow found out about it."""
     # The PNG class's own `getexif` would decode all pixels a second time.
     exif = PIL.Image.Image.getexif(picture)
-    # A camera's "300 dpi" says nothing of the subject's size.
+    # A camera's resolution says nothing of the subject's size.
     dpi = None if Base.Make in exif else picture.info.get("dpi")
-    size = size_from_resolution(float(dpi[0]), float(dpi[1]), INCH) if dpi else None
-    raster = replace(raster, pixel_size=size, notes=str(picture.info.get("peanoseg", "")))
+    scale = scale_from_resolution(float(dpi[0]), float(dpi[1]), INCH) if dpi else Scale()
+    raster = replace(raster, scale=scale, notes=str(picture.info.get("peanoseg", "")))
     return raster.upright(exif.get(Base.Orientation))

@@ -3,9 +3,10 @@
 import logging
 import math
 import struct
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,15 +16,19 @@ from tifffile import TiffFile, TiffPageSeries
 from ...arrays import Array
 from ...errors import InputError
 from ...grid import MAX_CHANNELS, ends_in_channels
-from ..raster import Decoder, Raster, check_size
+from ...image import Layout
+from ..raster import MAX_PLANES, Datasets, Decoder, Raster, check_size
+from .axes import Axes
+from .sidecars import sidecars
 from .tiff_colours import as_seen
-from .tiff_metadata import describe
+from .tiff_metadata import describe, interval_of, is_for_maps
 
 # What tifffile logs is either harmless or found again here and raised.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 _SIDE_PICTURES = {"thumbnail", "label", "macro", "overview", "map"}
 _MOST_UNNAMED_CHANNELS = 16
+_PREVIEW = 8  # a page with so many times fewer pixels than the largest is not one of its fellows
 _DESCRIPTION = 270
 _CUT_SHORT = "the TIFF file is cut short"
 
@@ -37,22 +42,85 @@ class _Plane(NamedTuple):
 
 
 @contextmanager
-def open_planes(path: Path) -> Iterator[Decoder]:
+def open_planes(path: Path) -> Iterator[Decoder | Datasets]:
     """Every position on the file's axes other than rows, columns and channels is a plane."""
     with ExitStack() as stack:
         file = stack.enter_context(TiffFile(path))
         if file.is_ome and any(s.is_multifile or None in s.pages for s in file.series):
             # One file of an OME set is read on its own, as its pages.
             file = stack.enter_context(TiffFile(path, is_ome=False))
-        planes = [plane for series in _pictures(file) for plane in _planes(series)]
-        if file.series[0].kind == "generic":
-            # tifffile groups such pages by size.
-            planes.sort(key=lambda plane: _page(plane.series, plane.pages[0]).offset)
+        datasets = _datasets(_pictures(file))
         _check_whole(file)
         if _is_bare_array(file):
-            yield Decoder(1, lambda _: Raster(file.asarray()))
+            yield Decoder(Layout(), lambda _: Raster(file.asarray()))
         else:
-            yield Decoder(len(planes), lambda index: _decode(file, planes[index], len(planes)))
+            yield {name: partial(_decoder, file, path, each) for name, each in datasets.items()}
+
+
+def _datasets(pictures: list[TiffPageSeries]) -> dict[str, list[TiffPageSeries]]:
+    """Series with axes stand alone. Loose pages of one kind and of like sizes go together.
+
+    Of those the deepest come first, so that a preview does not stand in for the data.
+    """
+    if (
+        any(len(series) > 1 and series.kind != "generic" for series in pictures)
+        or pictures[0].kind == "ome"
+    ):
+        names = [series.name or f"Image {at + 1}" for at, series in enumerate(pictures)]
+        return {
+            name if names.count(name) == 1 else f"{name} ({at + 1})": [series]
+            for at, (name, series) in enumerate(zip(names, pictures, strict=True))
+        }
+    areas = [series.keyframe.imagelength * series.keyframe.imagewidth for series in pictures]
+    kinds: dict[tuple[bool, int, int], list[TiffPageSeries]] = defaultdict(list)
+    for series, area in zip(pictures, areas, strict=True):
+        page = series.keyframe
+        kinds[area * _PREVIEW > max(areas), page.bitspersample, -page.samplesperpixel].append(
+            series
+        )
+    return {
+        f"{'' if large else 'small '}{bits}-bit pages of {-samples} channel(s)": kinds[kind]
+        for kind in sorted(kinds, reverse=True)
+        for large, bits, samples in [kind]
+    }
+
+
+def _decoder(file: TiffFile, path: Path, pictures: list[TiffPageSeries]) -> Decoder:
+    layouts, groups = zip(*(_planes(file, series) for series in pictures), strict=True)
+    planes, layout, beside = (
+        [plane for each in groups for plane in each],
+        layouts[0],
+        sidecars(path),
+    )
+    if len(pictures) > 1:  # tifffile groups loose pages by size
+        planes.sort(key=lambda plane: _page(plane.series, plane.pages[0]).offset)
+        layout = Layout(len(planes))
+    masked = any(series.keyframe.is_mask for series in file.series)
+
+    def decode(index: int) -> Raster:
+        series, pages, depth = planes[index]
+        first = series.keyframe
+        check_size(first.imagelength, first.imagewidth, first.samplesperpixel * len(pages))
+        own = len(planes) == 1 and bool(beside or masked)
+        if len(pages) == first.imagedepth == 1 and (own or is_for_maps(first)):
+            _check_pixels(file, page := _page(series, pages[0]))
+            raster = _as_mapped(path, page, page.offset == file.pages.first.offset)
+        else:
+            parts = [_samples(file, series, page, depth) for page in pages]
+            # Where each channel has a page, a palette is only the tint in which a viewer shows it.
+            raster = as_seen(parts[0], first) if len(parts) == 1 else Raster(np.dstack(parts))
+        return describe(raster, file, series)
+
+    return Decoder(layout, decode, lambda: beside)
+
+
+def _as_mapped(path: Path, page: Any, is_first: bool) -> Raster:
+    from .gdal import read_map
+
+    # GDAL looks for the files beside an image only if it is opened by its plain name.
+    return read_map(
+        f"GTIFF_DIR:off:{page.offset}:" * (not is_first) + str(path.absolute()), "GTiff"
+    )
 
 
 def _is_bare_array(file: TiffFile) -> bool:
@@ -76,22 +144,23 @@ def _pictures(file: TiffFile) -> list[TiffPageSeries]:
     ] or file.series[:1]
 
 
-def _planes(series: TiffPageSeries) -> list[_Plane]:
+def _planes(file: TiffFile, series: TiffPageSeries) -> tuple[Layout, list[_Plane]]:
     first = series.keyframe
     check_size(first.imagelength, first.imagewidth, first.samplesperpixel)
     count = series.size // first.size
+    if count * first.imagedepth > MAX_PLANES:
+        raise InputError(f"it has {count * first.imagedepth:,} planes, over {MAX_PLANES:,}")
     outer = next(n for n in range(series.ndim + 1) if math.prod(series.shape[:n]) == count)
-    pages = np.arange(count).reshape(series.shape[:outer])
+    names = series.axes[:outer]
     # Scripts that save a stack for ImageJ without naming its axes get slices called channels.
-    slices = series.kind == "imagej" and series.axes == "CYX" and count > MAX_CHANNELS
-    if "C" in series.axes[:outer] and not slices:
-        pages = np.moveaxis(pages, series.axes.index("C"), -1)
-    else:
-        pages = pages[..., None]
-    return [
-        _Plane(series, channels, depth)
-        for channels in pages.reshape(-1, pages.shape[-1]).tolist()
-        for depth in range(first.imagedepth)
+    if series.kind == "imagej" and series.axes == "CYX" and count > MAX_CHANNELS:
+        names = "Q"
+    shape = (*series.shape[:outer], first.imagedepth)
+    axes = Axes(names + "Z", shape, interval_of(file, series))
+    pages = np.arange(count).reshape(shape[:-1])
+    indices = map(axes.index, range(axes.layout.planes))
+    return axes.layout, [
+        _Plane(series, np.ravel(pages[at[:-1]]).tolist(), at[-1]) for at in indices
     ]
 
 
@@ -114,17 +183,6 @@ def _check_whole(file: TiffFile) -> None:
         raise InputError(f"{_CUT_SHORT}: its description is missing")
 
 
-def _decode(file: TiffFile, plane: _Plane, planes: int) -> Raster:
-    first = plane.series.keyframe
-    check_size(first.imagelength, first.imagewidth, first.samplesperpixel * len(plane.pages))
-    parts = [_samples(file, plane.series, page, plane.depth) for page in plane.pages]
-    # Where each channel has a page, a palette is only the tint in which a viewer shows it.
-    raster = as_seen(parts[0], first) if len(parts) == 1 else Raster(np.concatenate(parts, axis=2))
-    if planes == 1:
-        raster = _masked(raster, file)
-    return describe(raster, file, plane.series)
-
-
 def _page(series: TiffPageSeries, index: int) -> Any:
     return series[index]
 
@@ -137,18 +195,13 @@ def _samples(file: TiffFile, series: TiffPageSeries, index: int, depth: int) -> 
         file.filehandle.seek(series.dataoffset + index * first.nbytes)
         stored = file.filehandle.read_array(file.byteorder + series.dtype.char, first.size)
     else:
-        page = _page(series, index)
-        ends = np.add(page.dataoffsets, page.databytecounts, dtype=np.uint64, casting="unsafe")
-        if ends.max() > file.filehandle.size:
-            raise InputError(f"{_CUT_SHORT}: its pixels end early")
+        _check_pixels(file, page := _page(series, index))
         stored = page.asarray()
     separate = stored.reshape(first.shaped)[:, depth]
     return np.moveaxis(separate, 0, 2).reshape(first.imagelength, first.imagewidth, -1)
 
 
-def _masked(raster: Raster, file: TiffFile) -> Raster:
-    """Apply the transparency that GDAL keeps in a page of its own."""
-    for series in file.series:
-        if series.keyframe.is_mask and series.shape == raster.samples.shape[:2]:
-            return replace(raster, opaque=series.asarray() != 0)
-    return raster
+def _check_pixels(file: TiffFile, page: Any) -> None:
+    ends = np.add(page.dataoffsets, page.databytecounts, dtype=np.uint64, casting="unsafe")
+    if ends.max() > file.filehandle.size:
+        raise InputError(f"{_CUT_SHORT}: its pixels end early")

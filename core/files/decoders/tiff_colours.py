@@ -8,7 +8,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffPage
 
 from ...arrays import Array, Floats
 from ...runtime.blocks import row_bands
-from ..raster import RGB_NAMES, Raster, is_grey
+from ..raster import RGB_NAMES, Raster, from_palette
 
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
 
@@ -32,9 +32,7 @@ def as_seen(samples: Array, page: TiffPage) -> Raster:
         # The standard asks for 16-bit entries, but some programs write 8-bit ones.
         palette = (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype(np.uint8)
         indices: Array = samples[..., 0].astype(np.uint8 if len(palette) <= 256 else np.uint16)
-        if is_grey(palette):
-            return replace(raster, samples=palette[:, :1][indices], indices=indices)
-        return replace(raster, samples=palette[indices], indices=indices, names=RGB_NAMES)
+        return replace(from_palette(indices, palette), alpha=raster.alpha)
     if space == PHOTOMETRIC.SEPARATED and samples.shape[2] == 4:
         samples = _converted(samples, _from_cmyk)
     elif space in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB) and samples.shape[2] == 3:
@@ -63,7 +61,7 @@ def _without_alpha(samples: Array, page: TiffPage) -> Raster:
         faded = (alpha > 0) & (alpha < full)
         restored = colours[faded] * (full / alpha[faded, None])
         colours[faded] = restored if full == 1 else restored.round().clip(max=full)
-    return Raster(colours, alpha > 0)
+    return Raster(colours, alpha=alpha)
 
 
 def _inverted(samples: Array, bits: int) -> Array:

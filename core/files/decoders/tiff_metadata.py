@@ -1,83 +1,85 @@
-"""What a TIFF says about its pixels: their size and place, their names, and which are missing."""
+"""What a TIFF says about its pixels: their size, their names, and what their values stand for."""
 
-import math
-from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 from xml.etree import ElementTree
 
-from tifffile import RESUNIT, TiffFile, TiffPage, TiffPageSeries
+from tifffile import COMPRESSION, RESUNIT, TiffFile, TiffPage, TiffPageSeries
 
-from ...image import PixelSize, Placement
-from ..calibration import INCH, named_size, size_from_resolution
 from ..raster import Raster
+from ..sizes import INCH, Scale, length_unit, scale_from, scale_from_resolution, seconds
+from .imagej_calibration import imagej_calibration
+from .tiff_makers import makers_scale
 
-_PIXEL_SCALE, _TIE_POINTS, _TRANSFORMATION, _RATIONAL_POLYNOMIALS = 33550, 33922, 34264, 50844
-_GEO_KEYS = (34735, 34736, 34737)
-_PLACEMENT = (_PIXEL_SCALE, _TIE_POINTS, _TRANSFORMATION, *_GEO_KEYS, _RATIONAL_POLYNOMIALS)
-_GEOGRAPHIC = 2
-_MAP_UNITS = {9001: "m", 9002: "ft", 9003: "ft"}
-_RESOLUTION_METRES = {RESUNIT.INCH: INCH, RESUNIT.CENTIMETER: 0.01}
+# Pixel scale, tie points, transformation, keys, rational polynomials, GDAL's metadata and no-data.
+_MAP_TAGS = (33550, 33922, 34264, 34735, 50844, 42112, 42113)
+_RESOLUTION_METRES = {
+    RESUNIT.INCH: INCH,
+    RESUNIT.CENTIMETER: 1e-2,
+    RESUNIT.MILLIMETER: 1e-3,
+    RESUNIT.MICROMETER: 1e-6,
+}
+
+
+def is_for_maps(page: TiffPage) -> bool:
+    """Whether GDAL has a say in what the page holds. Our own no-data value is known without it."""
+    codes = _MAP_TAGS[: -1 if _is_ours(page) else None]
+    return page.compression == COMPRESSION.LERC or any(code in page.tags for code in codes)
 
 
 def describe(raster: Raster, file: TiffFile, series: TiffPageSeries) -> Raster:
     """The raster upright, with its metadata."""
-    page, ome = series.keyframe, _ome_pixels(file, series)
-    placement = _placement(page)
+    page, ome, count = series.keyframe, _ome_pixels(file, series), raster.samples.shape[2]
     names = () if ome is None else tuple(c.get("Name", "") for c in ome.iterfind("{*}Channel"))
-    named = len(names) == raster.samples.shape[2] and all(names)
-    raster = replace(
-        raster,
-        names=names if named else raster.names,
-        no_data=_no_data(page) if raster.indices is None else None,
-        pixel_size=_map_size(page) if placement else _size(file, page, ome),
-        placement=placement,
-        notes=page.description if page.software.startswith("peanoseg") else "",
-    )
-    if raster.indices is not None and _no_data(page) is not None:
-        raster = replace(raster, opaque=raster.indices != _no_data(page))
-    # Map software ignores the orientation, and the placement refers to the stored rows.
-    return raster if placement else raster.upright(page.tags.valueof("Orientation"))
+    raster = replace(raster, names=names if len(names) == count and all(names) else raster.names)
+    if _is_ours(page) and raster.indices is not None:
+        raster = replace(raster, notes=page.tags.valueof("DocumentName", page.description))
+    if raster.placement:
+        return raster  # map software ignores the orientation, and so does the placement
+    imagej = file.imagej_metadata or {}
+    if function := imagej_calibration(imagej):
+        unit = str(imagej.get("vunit", "")).replace("Gray Value", "")
+        raster = replace(raster, calibration=(function,) * count, value_unit=unit)
+    scale = _scale(file, page, ome)
+    return replace(raster, scale=scale).upright(page.tags.valueof("Orientation"))
 
 
-def _no_data(page: TiffPage) -> float | None:
-    with suppress(ValueError):
-        return float(page.tags.valueof("GDAL_NODATA", "").replace(",", "."))
-    return None
+def interval_of(file: TiffFile, series: TiffPageSeries) -> float | None:
+    """The seconds between frames, if the file says."""
+    if (ome := _ome_pixels(file, series)) is not None:
+        return seconds(ome.get("TimeIncrement"), ome.get("TimeIncrementUnit", "s"))
+    if file.is_lsm:
+        return seconds((file.lsm_metadata or {}).get("TimeIntervall"), "s")
+    imagej = file.imagej_metadata or {}
+    return seconds(imagej.get("finterval"), str(imagej.get("tunit", "s")))
 
 
-def _placement(page: TiffPage) -> Placement:
-    tags = [page.tags[code] for code in _PLACEMENT if code in page.tags]
-    # Text is kept as bytes, since the keys point into it by position.
-    return tuple(
-        (tag.code, int(tag.dtype), tag.count, tag.astuple()[3] if tag.dtype == 2 else tag.value)
-        for tag in tags
-    )
+def _is_ours(page: TiffPage) -> bool:
+    return page.software.startswith("peanoseg")
 
 
-def _map_size(page: TiffPage) -> PixelSize | None:
-    if (matrix := page.tags.valueof(_TRANSFORMATION)) is not None:
-        width, height = math.hypot(matrix[0], matrix[4]), math.hypot(matrix[1], matrix[5])
-    else:
-        width, height = (abs(side) for side in page.tags.valueof(_PIXEL_SCALE, (0, 0))[:2])
-    keys = page.geotiff_tags or {}
-    if keys.get("GTModelTypeGeoKey") == _GEOGRAPHIC:
-        unit: str | None = "°"
-    else:
-        unit = _MAP_UNITS.get(keys.get("ProjLinearUnitsGeoKey", 9001)) if keys else None
-    return PixelSize(float(width), float(height), unit) if unit and width * height > 0 else None
-
-
-def _size(file: TiffFile, page: TiffPage, ome: ElementTree.Element | None) -> PixelSize | None:
+def _scale(file: TiffFile, page: TiffPage, ome: ElementTree.Element | None) -> Scale:
     if ome is not None and (width := ome.get("PhysicalSizeX")):
-        height = ome.get("PhysicalSizeY", width)
-        return named_size(float(width), float(height), ome.get("PhysicalSizeXUnit", "µm"))
+        units = [ome.get(f"PhysicalSize{axis}Unit", "µm") for axis in "XYZ"]
+        sides = width, ome.get("PhysicalSizeY", width), ome.get("PhysicalSizeZ")
+        return scale_from("the OME metadata", units, *sides)
     across, down = (_ratio(page.tags.valueof(name)) for name in ("XResolution", "YResolution"))
-    if not (across and down):
-        return None
-    if unit := (file.imagej_metadata or {}).get("unit"):
-        return named_size(1 / across, 1 / down, str(unit))
+    imagej = file.imagej_metadata or {}
+    unit = str(imagej.get("unit", ""))
+    # ImageJ turns a print resolution into a size in inches, and leaves out a spacing of 1.
+    if unit and across and down and length_unit(unit) != "in":
+        units = [str(imagej.get(name, unit)) for name in ("unit", "yunit", "zunit")]
+        depth = imagej.get("spacing", None if _is_ours(page) else 1)
+        return scale_from("the ImageJ calibration", units, 1 / across, 1 / down, depth)
+    if (scale := makers_scale(file, page)).pixel_size:
+        return scale
     metres = _RESOLUTION_METRES.get(page.tags.valueof("ResolutionUnit", RESUNIT.INCH))
-    return size_from_resolution(across, down, metres) if metres else None
+    if not (metres := INCH if unit else metres):
+        return Scale()
+    if across and down and (_is_ours(page) or metres < 1e-2):
+        return scale_from("the resolution", "m", metres / across, metres / down)
+    return scale_from_resolution(across, down, metres)
 
 
 def _ratio(rational: object) -> float:
@@ -87,6 +89,11 @@ def _ratio(rational: object) -> float:
 def _ome_pixels(file: TiffFile, series: TiffPageSeries) -> ElementTree.Element | None:
     if series.kind != "ome" or not file.ome_metadata:
         return None
-    described = ElementTree.fromstring(file.ome_metadata).findall("{*}Image/{*}Pixels")
+    described = _described(file.ome_metadata)
     index = next(index for index, other in enumerate(file.series) if other is series)
     return described[index] if index < len(described) else None
+
+
+@lru_cache(1)
+def _described(xml: str) -> list[Any]:
+    return ElementTree.fromstring(xml).findall("{*}Image/{*}Pixels")

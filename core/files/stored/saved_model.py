@@ -9,7 +9,7 @@ from pathlib import Path
 from ...errors import InputError
 from ...result import FittedModel
 from ..legend import Legend
-from ..reading import PathLike, reading
+from ..opening import PathLike, reading
 from ..writing import atomic_write
 from .documents import DocumentKind, Json, software
 from .format_1 import upgrade

@@ -1,8 +1,12 @@
 """What exports hold, and that writing loses nothing."""
 
+import itertools
 import json
+import os
 import signal
+import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -133,8 +137,7 @@ def test_tiffs_and_areas_keep_the_calibration(tmp_path, result, options, area, u
     assert report["classes"][0]["area_unit"] == unit
     for path in paths[:-1]:
         assert read_image(path).pixel_size == pytest.approx(image.pixel_size)
-        with tifffile.TiffFile(path) as ours, tifffile.TiffFile(image.path) as theirs:
-            assert ours.geotiff_metadata == theirs.geotiff_metadata
+        assert read_image(path).placement == image.placement
 
 
 def test_the_report(tmp_path, result):
@@ -253,3 +256,41 @@ def test_unusable_targets(tmp_path, result, folder, stem, outputs, message):
     with pytest.raises(InputError, match=message):
         export(result, IMAGE, tmp_path / folder, stem, outputs, overwrite=True)
     assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("checksums", [True, False])
+def test_overwriting_removes_only_our_unchanged_files(tmp_path, result, checksums):
+    *_, report = export(
+        result, IMAGE, tmp_path, "a", ["masks", "overlay", "uncertainty", "report"]
+    ).paths
+    edited = tmp_path / "a.overlay.png"
+    edited.write_bytes(edited.read_bytes()[::-1])
+    if not checksums:  # as an earlier release wrote it
+        report.write_text(report.read_text().replace('"sha256"', '"other"'))
+        os.utime(edited, (time.time() + 9,) * 2)
+    fewer, spared = segment(IMAGE, model="kmeans"), tmp_path / "a.uncertainty.png"
+    new = export(fewer, IMAGE, tmp_path, "a", ["masks", "report"], True, inputs=[spared]).paths
+    assert set(tmp_path.iterdir()) == {*new, edited, spared}
+
+
+@pytest.mark.parametrize("failing", range(9))
+def test_a_rename_that_fails_leaves_the_old_files(tmp_path, result, monkeypatch, failing):
+    export(result, IMAGE, tmp_path, "a", ["masks", "report"])
+    before, calls, rename = contents(tmp_path), itertools.count(), Path.replace
+
+    def refuse_one(source, target):
+        if next(calls) == failing:
+            raise PermissionError(13, "Access is denied")
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "replace", refuse_one)
+    outputs = ["labels", "overlay", "masks", "report"]
+    with pytest.raises(InputError, match="access is denied"):
+        export(segment(IMAGE, model="kmeans"), IMAGE, tmp_path, "a", outputs, overwrite=True)
+    assert contents(tmp_path) == before
+
+
+def test_an_array_is_exported_like_an_image(tmp_path, result):
+    assert export(result, PIXELS, tmp_path, "a").report["classes"][0]["pixels"] == 760
+    with pytest.raises(InputError, match="of another image"):
+        export(result, PIXELS.T, tmp_path, "b")

@@ -9,9 +9,10 @@ import PIL.Image
 import PIL.ImageOps
 import pytest
 import tifffile
+from PIL.PngImagePlugin import PngInfo
 
 from peanoseg.core import InputError, read_image, read_planes
-from peanoseg.core.internal import MAX_PIXELS, count_planes
+from peanoseg.core.internal import MAX_PIXELS, read_layout
 
 GREY = np.random.default_rng(0).integers(0, 256, (30, 50), np.uint8)
 COLOUR = np.random.default_rng(1).integers(0, 256, (30, 50, 3), np.uint8)
@@ -105,7 +106,7 @@ def test_frames_are_planes_in_any_order(tmp_path, suffix):
     frames = [PIL.Image.fromarray(BLOCKS + step) for step in range(3)]
     path = tmp_path / f"a.{suffix}"
     frames[0].save(path, save_all=True, append_images=frames[1:], lossless=True)
-    assert count_planes(path) == 3
+    assert read_layout(path).planes == 3
     for image in read_planes(path, [2, 0, 1]):
         np.testing.assert_array_equal(image.pixels[..., 0], BLOCKS + image.plane)
 
@@ -116,13 +117,56 @@ def test_the_preview_in_a_phone_jpeg_is_no_plane(tmp_path):
     assert (read_image(path).planes, read_image(path).shape) == (1, GREY.shape)
 
 
-def test_a_scan_has_a_pixel_size_but_a_photograph_has_none(tmp_path):
+def test_only_a_resolution_too_fine_for_print_is_a_pixel_size(tmp_path):
     camera = PIL.Image.Exif()
     camera[271] = "Maker"
-    size = read_image(saved(tmp_path / "scan.png", GREY, dpi=(254, 508))).pixel_size
-    assert size == (pytest.approx(0.1), pytest.approx(0.05), "mm")
-    assert not read_image(saved(tmp_path / "a.jpg", GREY, dpi=(300, 300), exif=camera)).pixel_size
-    assert not read_image(saved(tmp_path / "b.png", GREY, dpi=(72, 72))).pixel_size
+    size = read_image(saved(tmp_path / "scan.png", GREY, dpi=(25400, 50800))).pixel_size
+    assert size == (pytest.approx(1), pytest.approx(0.5), "µm")
+    assert not read_image(saved(tmp_path / "a.jpg", GREY, dpi=(4000, 4000), exif=camera)).pixel_size
+    printed = read_image(saved(tmp_path / "b.png", GREY, dpi=(300, 300)))
+    assert printed.pixel_size is None
+    assert "300 dpi" in printed.size_source
+
+
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP"])
+def test_an_animation_is_read_in_any_order(tmp_path, kind):
+    frames = [np.roll(GREY // 64 * 64, 3 * n, 1) for n in range(4)]
+    rest = [PIL.Image.fromarray(frame) for frame in frames[1:]]
+    path = saved(
+        tmp_path / "a", frames[0], format=kind, save_all=True, append_images=rest, lossless=True
+    )
+    for image in read_planes(path, [3, 1, 2, 0, 2]):
+        np.testing.assert_array_equal(image.pixels[..., 0], frames[image.plane])
+        assert image.frames == 4
+
+
+@pytest.mark.parametrize("channels", [(), (3,)])
+def test_an_animated_png_keeps_sixteen_bits(tmp_path, channels):
+    frames = np.random.default_rng(0).integers(4096, size=(3, 8, 9, *channels), dtype=np.uint16)
+    (tmp_path / "a.png").write_bytes(imagecodecs.apng_encode(frames))
+    for image in read_planes(tmp_path / "a.png", [2, 0, 1]):
+        np.testing.assert_array_equal(image.pixels, frames[image.plane])
+
+
+def test_long_texts_and_comments_do_no_harm(tmp_path):
+    text = PngInfo()
+    text.add_text("log", "x" * 3_000_000, zip=True)
+    text.add_itxt("XML:com.adobe.xmp", "y" * 3_000_000, zip=True)
+    saved(tmp_path / "a.png", GREY, pnginfo=text)
+    saved(tmp_path / "a.jpg", GREY * 0, comment="z" * 60_000)
+    header = b"P5\n" + b"# 1 2 3\n" * 9000 + b"%d %d\n#\n255\n" % GREY.shape[::-1]
+    (tmp_path / "a.pgm").write_bytes(header + GREY.tobytes())
+    for suffix, pixels in (("png", GREY), ("jpg", GREY * 0), ("pgm", GREY)):
+        np.testing.assert_array_equal(read_image(tmp_path / f"a.{suffix}").pixels, pixels)
+
+
+def test_alpha_is_data_once_it_is_chosen(tmp_path):
+    path = saved(tmp_path / "a.png", np.dstack([GREY, GREY // 128]))
+    assert not read_image(path).valid.all()
+    chosen = read_image(path, channels=[1])
+    np.testing.assert_array_equal(chosen.pixels, GREY // 128)
+    assert chosen.valid.all()
+    assert chosen.channel_names == ("Alpha",)
 
 
 @pytest.mark.parametrize(
@@ -232,7 +276,7 @@ def announce(path, side):
 def test_the_pixel_limit_is_applied_to_the_header(tmp_path, suffix):
     path = tmp_path / f"a.{suffix}"
     announce(path, 20_000)
-    assert count_planes(path) == 1
+    assert read_layout(path).planes == 1
     announce(path, 30_000)
     with pytest.raises(InputError, match=f"30000×30000 .* limit of {MAX_PIXELS // 10**6} Mpixels"):
         read_image(path)

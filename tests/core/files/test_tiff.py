@@ -5,7 +5,7 @@ import PIL.Image
 import pytest
 import tifffile
 
-from peanoseg.core import InputError, read_image, read_planes
+from peanoseg.core import InputError, read_image, read_planes, read_volume
 
 STACK = np.random.default_rng(0).integers(1, 256, (3, 32, 48), np.uint8)
 GREY, COLOUR = STACK[0], np.moveaxis(STACK, 0, -1)
@@ -207,6 +207,10 @@ def test_a_mask_page_marks_pixels(path):
     np.testing.assert_array_equal(image.valid, GREY > 99)
 
 
+def maker(code, text, kind="s"):
+    return {"resolution": (64, 64), "extratags": [(code, kind, len(text), text, True)]}
+
+
 @pytest.mark.parametrize(
     ("options", "size"),
     [
@@ -214,7 +218,23 @@ def test_a_mask_page_marks_pixels(path):
         ({"imagej": True, "resolution": (4, 2), "metadata": {"unit": "pixel"}}, None),
         ({"ome": True, "metadata": {"PhysicalSizeX": 3, "PhysicalSizeY": 2}}, (3, 2, "µm")),
         ({"resolution": (2e4, 2e4), "resolutionunit": "centimeter"}, (0.5, 0.5, "µm")),
-        ({"resolution": (254, 127), "extratags": [(274, "H", 1, 6)]}, (0.2, 0.1, "mm")),
+        ({"resolution": (25400, 12700), "extratags": [(274, "H", 1, 6)]}, (2, 1, "µm")),
+        ({"resolution": (300, 300)}, None),
+        ({"imagej": True, "resolution": (300, 300), "metadata": {"unit": "inch"}}, None),
+        (
+            {"imagej": True, "resolution": (1, 1), "metadata": {"unit": "nm", "yunit": "pm"}},
+            (1, 1e-3, "nm"),
+        ),
+        (maker(34682, "[Scan]\r\nPixelWidth=3.4e-006\r\nPixelHeight=2e-006"), (3.4, 2, "µm")),
+        (
+            maker(34118, "0\r\nAP_IMAGE_PIXEL_SIZE\r\nImage Pixel Size = 558.2 pm"),
+            (558.2, 558.2, "pm"),
+        ),
+        (maker(50431, b"\0PixelSizeX=20e-9\nPixelSizeY=20e-9", "B"), (20, 20, "nm")),
+        (
+            {"description": "Aperio Image Library\n9x9|MPP = 0.499", "metadata": None},
+            (0.499, 0.499, "µm"),
+        ),
         ({"resolution": (72, 72)}, None),
         ({}, None),
     ],
@@ -227,3 +247,26 @@ def test_channels_take_their_names_from_ome(written):
     metadata = {"axes": "CYX", "Channel": {"Name": ["DAPI", "GFP", "RFP"]}}
     image = written(STACK, ome=True, photometric="minisblack", metadata=metadata)
     assert image.channel_names == ("DAPI", "GFP", "RFP")
+
+
+@pytest.mark.parametrize("axes", ["TZYX", "ZTYX"])
+def test_depth_and_time_stay_apart(path, axes):
+    series = np.arange(2 * 3 * 5 * 6, dtype=np.uint16).reshape(2, 3, 5, 6)
+    sizes = {"PhysicalSizeX": 0.5, "PhysicalSizeZ": 2000, "PhysicalSizeZUnit": "nm"}
+    metadata = {"axes": axes, "TimeIncrement": 2, "TimeIncrementUnit": "min", **sizes}
+    stored = series if axes == "TZYX" else series.swapaxes(0, 1)
+    tifffile.imwrite(path, stored, ome=True, photometric="minisblack", metadata=metadata)
+    volume = read_volume(path, frame=1)
+    np.testing.assert_array_equal(volume.pixels, series[1])
+    assert (volume.spacing, volume.unit, volume.layout) == ((2, 0.5, 0.5), "µm", (3, 2, True, 120))
+
+
+@pytest.mark.parametrize("preview", [COLOUR, GREY[::4, ::4].astype(np.uint16)])
+def test_a_preview_before_the_data_is_another_data_set(path, preview):
+    with tifffile.TiffWriter(path) as writer:
+        writer.write(preview, metadata=None)
+        writer.write(GREY * np.uint16(9), metadata=None)
+    image = read_image(path)
+    np.testing.assert_array_equal(image.pixels, GREY * np.uint16(9))
+    assert (image.planes, len(image.datasets)) == (1, 2)
+    np.testing.assert_array_equal(read_image(path, dataset=1).pixels, preview)

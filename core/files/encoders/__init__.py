@@ -1,0 +1,1 @@
+"""One writer for each kind of exported picture. Compression is light, to keep exports quick."""
