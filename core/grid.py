@@ -12,6 +12,9 @@ AXES = ("X", "XC", "YX", "YXC", "ZYX", "ZYXC")
 
 MAX_CHANNELS = 64
 
+THICK = 2.5
+"""Planes more than so many pixels apart are no close neighbours."""
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -53,6 +56,16 @@ class Grid:
     def is_line(self) -> bool:
         """Whether the pixels of a plane have neighbours along one axis only."""
         return min(self.frame) == 1
+
+    @property
+    def is_volume(self) -> bool:
+        """Whether pixels have neighbours in depth too."""
+        return self.box[0] > 1 and not self.is_line
+
+    @property
+    def is_thick(self) -> bool:
+        """Whether planes lie too far apart for a step in depth to pass for one within a plane."""
+        return self.depth_step > THICK
 
     @property
     def depth_step(self) -> float:

@@ -15,16 +15,17 @@ from .files.display import (
 from .files.drafts import is_being_written, remove_abandoned_drafts
 from .files.formats import IMAGE_SUFFIXES, files_in, is_dicom, is_image_name, numbered, stem_of
 from .files.legend import CLASS_COLOURS
-from .files.opening import files_of, is_one_image, read_layout
+from .files.opening import ReadOptions, files_of, is_one_image, read_layout
 from .files.outputs import DEFAULT_OUTPUTS, output_paths
 from .files.raster import MAX_PIXELS
-from .files.reading import ReadOptions, with_pixel_size
+from .files.reading import with_pixel_size
 from .files.report import fingerprint, read_report, was_made_by
-from .files.scribbles import IGNORED, IGNORED_COLOUR
+from .files.scribbles import IGNORED, IGNORED_COLOUR, write_marks
 from .files.sizes import parse_scale
 from .files.stored.documents import software
 from .files.writing import atomic_write, check_targets
 from .image import Layout, ScannerPlacement
+from .methods.chains.scan import scan_within
 from .models import MODELS, Model
 from .runtime.work import ProgressCallback, portion
 from .segmenting import other_models
@@ -82,8 +83,10 @@ __all__ = [
     "read_report",
     "read_truths",
     "remove_abandoned_drafts",
+    "scan_within",
     "software",
     "stem_of",
     "was_made_by",
     "with_pixel_size",
+    "write_marks",
 ]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array, Bools, Doubles, Floats, Labels
 from .auto.choosing import holds_one_class
+from .auto.drift import without_drift
 from .auto.exposure import Exposure, units_for
 from .errors import InputError
 from .files.stored.tags import stored
@@ -29,13 +30,17 @@ from .settings import Settings, require_choice
 @stored("model")
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """An immutable value that segments any image with the same channels into the same classes."""
+    """An immutable value that segments any image with the same channels into the same classes.
+
+    If it `follows_drift`, it first evens out brightness that changes with a volume's depth.
+    """
 
     settings: Settings
     units: Units
     classifier: Classifier
     record: FitRecord
     exposure: Exposure | None = None
+    follows_drift: bool = False
 
     @property
     def description(self) -> str:
@@ -79,7 +84,7 @@ class FittedModel:
                 f"but the image has {source.channels}"
             )
         maps = check_maps(maps)
-        source, margins = specimen_of(source.kept(), self.settings)
+        source, margins = specimen_of(source.kept(), self.settings, self.follows_drift)
         with working(progress, threads):
             sampler = Sampler([source], self.units)
             if isinstance(self.classifier, OneClass) and not holds_one_class(
@@ -152,6 +157,10 @@ class Segmentation:
         if self._margins is not None:
             share = max(self._margins.mean(), 0.001)
             found.append(f"frame, padding or data bar left out ({share:.1%} of the image)")
+        if self._source.drift is not None:
+            found.append("brightness evened out along Z")
+        if self.grid.is_volume and self.model.classifier.cut(self.grid).axes == 2:
+            found.append("plane by plane")
         return (*found, self._remark) if self._remark else tuple(found)
 
     @property
@@ -207,9 +216,11 @@ class Segmentation:
         return self.model.record.bic
 
 
-def specimen_of(source: Source, settings: Settings) -> tuple[Source, Bools | None]:
-    """What is to be segmented, and the margins that are not."""
-    return (source, None) if settings.keep_margins else without_margins(source)
+def specimen_of(source: Source, settings: Settings, evened: bool) -> tuple[Source, Bools | None]:
+    """What is to be segmented, `evened` in depth if asked, and the margins that are not."""
+    source, margins = (source, None) if settings.keep_margins else without_margins(source)
+    levels = 3 if settings.auto_classes else settings.classes
+    return without_drift(source, levels) if evened else source, margins
 
 
 def check_maps(names: Iterable[str]) -> list[str]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import NO_LABEL
+from .arrays import NO_LABEL, Labels
 from .auto.alternatives import other_answers
 from .auto.choosing import count_classes
 from .auto.exposure import Exposure
@@ -78,7 +78,10 @@ def segment(
     """
     settings = _check_settings(classes, options)
     given = check_source(image, _most_classes(settings), mask, scribbles, axes, spacing)
-    maps, (source, margins) = check_maps(maps), specimen_of(given.kept(), settings)
+    maps, (source, margins) = (
+        check_maps(maps),
+        specimen_of(given.kept(), settings, _follows_drift(settings)),
+    )
     with working(progress, threads):
         # Fitting looks at a sample, so its share of the time falls as the image grows.
         begin_stage("Fitting", 0.1 + 0.7 / (1 + source.grid.size / 2e6))
@@ -125,18 +128,23 @@ def alternatives(
 
 
 def other_models(
-    first: Segmentation, progress: ProgressCallback | None = None
+    first: Segmentation, progress: ProgressCallback | None = None, fitted: Iterable[Image] = ()
 ) -> list[FittedModel]:
-    """The models of the other results that `alternatives` gives for the image of `first`."""
-    model = first.model
+    """The models of the other results that `alternatives` gives for the image of `first`.
+
+    If its model was `fitted` to several images, they are the alternatives for those.
+    """
+    model, settings = first.model, first.model.settings
+    given = (check_source(image, settings.classes) for image in fitted)
+    sources = [specimen_of(each, settings, model.follows_drift)[0] for each in given]
     with working(progress, first._threads):
         begin_stage("Comparing", 1)
-        study = Study(Sampler([first._source], model.units), model.settings.classes, model.settings)
-        others = other_answers(model.classifier, study, model.settings)
+        study = Study(Sampler(sources or [first._source], model.units), settings.classes, settings)
+        others = other_answers(model.classifier, study, settings)
     return [
         replace(
             model,
-            settings=replace(model.settings, alternative=number),
+            settings=replace(settings, alternative=number),
             classifier=each,
             record=FitRecord(),
         )
@@ -148,7 +156,7 @@ def fit(
     images: Iterable[Image | ArrayLike],
     classes: Classes = 2,
     *,
-    scribbles: ArrayLike | None = None,
+    scribbles: ArrayLike | list[Labels | None] | None = None,
     mask: ArrayLike | None = None,
     axes: str | None = None,
     spacing: Sequence[float] | None = None,
@@ -159,18 +167,23 @@ def fit(
     """Fit one model to several images, such as planes of a stack, so that their classes agree.
 
     The images are held until the fit ends, so pass a spread of a long stack's planes. `mask`
-    applies to each of them and `scribbles` to the first. The rest is as for `segment`.
+    applies to each of them. `scribbles` are those of the first, or a list with those of each, or
+    None for an unpainted one. The rest is as for `segment`.
     """
     settings = _check_settings(classes, options)
+    images = list(images)
+    strokes: list[Any] = [scribbles, *[None] * len(images)]
+    if isinstance(scribbles, list) and all(s is None or hasattr(s, "shape") for s in scribbles):
+        if len(strokes := scribbles) != len(images):
+            raise InputError(f"scribbles must be a list of {len(images)}, got {len(strokes)}")
     sources = [
-        check_source(
-            image, _most_classes(settings), mask, None if index else scribbles, axes, spacing
-        )
-        for index, image in enumerate(images)
+        check_source(image, _most_classes(settings), mask, own, axes, spacing)
+        for image, own in zip(images, strokes, strict=False)
     ]
     with working(progress, threads):
         begin_stage("Fitting", 1)
-        return _fit([specimen_of(source, settings)[0] for source in sources], settings)[0]
+        evened = _follows_drift(settings)
+        return _fit([specimen_of(each, settings, evened)[0] for each in sources], settings)[0]
 
 
 def warm_up() -> None:
@@ -196,6 +209,10 @@ def _check_settings(classes: Classes, options: Options) -> Settings:
     return settings
 
 
+def _follows_drift(settings: Settings) -> bool:
+    return settings.model == "auto" if settings.lighting is None else settings.lighting
+
+
 def _most_classes(settings: Settings) -> int:
     return MAX_CLASSES if settings.auto_classes else settings.classes
 
@@ -210,4 +227,5 @@ def _fit(sources: Sequence[Source], settings: Settings) -> tuple[FittedModel, Sa
     if settings.auto_classes:
         settings = replace(settings, classes=count_classes(sampler, settings))
     classifier, record = model.fit(sampler, settings)
-    return FittedModel(settings, sampler.units, classifier, record, Exposure.of(sampler)), sampler
+    exposure, evened = Exposure.of(sampler), _follows_drift(settings)
+    return FittedModel(settings, sampler.units, classifier, record, exposure, evened), sampler

@@ -27,6 +27,11 @@ class Sample(NamedTuple):
     credit: str
     advice: str = ""
 
+    @property
+    def icon(self) -> Path:
+        """A picture of it."""
+        return self.image.with_suffix(".png")
+
 
 def _drawn(name: str, title: str, description: str, classes: int = 2, advice: str = "") -> Sample:
     image, truth = _FOLDER / f"{name}.png", _FOLDER / f"{name}-truth.png"
@@ -62,6 +67,14 @@ SAMPLES = {
         "maze", "Maze: uneven light", "A spot of light defeats every threshold.", advice=_FOR_LIGHT
     ),
     "sunset": _drawn("sunset", "Sunset: three classes", "Three greys that overlap in noise.", 3),
+    "rock": Sample(
+        "Rock: a volume",
+        "Pores that grow rarer with depth, as a noisy CT scan shows them.",
+        _FOLDER / "rock.tif",
+        _FOLDER / "rock-truth.tif",
+        2,
+        "Drawn by peanoseg; MIT licence",
+    ),
     "cell": Sample(
         "Cell: phase microscope",
         "A real cell in saline, on a banded background.",

@@ -66,10 +66,13 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     add("--channels", type=_numbers, metavar="N,...", help="use only these, counted from 0")
     add("--dataset", metavar="NAME|N", help="which image, in a file that has several")
     add("--slices", action="store_true", help="a folder is one volume of numbered slices")
+    either = parser.add_argument_group("planes").add_mutually_exclusive_group().add_argument
+    either("--volume", action="store_true", help="unnamed pages or frames are slices along Z")
+    either("--planes-apart", action="store_true", help="even slices along Z are separate pictures")
     add("--pixel-size", metavar="SIZE", help='such as "0.5 um", "1 x 1 x 5 mm", "600 dpi" or none')
     plane = partial(add, type=int, metavar="N")
     plane("--plane", help="segment only this plane of a stack, counted from 0")
-    plane("--painted-plane", default=0, help="the plane that the strokes are on (default: 0)")
+    plane("--painted-plane", default=0, help="where the strokes of a one-plane file lie")
 
 
 def _glossary(title: str, entries: dict[str, str]) -> str:
@@ -149,6 +152,8 @@ def _recipe(options: argparse.Namespace) -> Recipe:
         options.dataset,
         options.pixel_size,
         options.slices,
+        options.volume,
+        options.planes_apart,
     )
 
 

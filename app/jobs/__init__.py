@@ -4,11 +4,11 @@ from .alternatives import Preview, previews
 from .batch import Batch, BatchResult
 from .failures import explain
 from .job import Outcome
-from .planes import Stack, segment_plane
 from .recipe import Destination, Recipe
 from .scripts import as_command, as_python
 from .sources import find_images
 from .spreadsheet import write_csv
+from .stack import Stack, segment_part
 
 __all__ = [
     "Batch",
@@ -23,6 +23,6 @@ __all__ = [
     "explain",
     "find_images",
     "previews",
-    "segment_plane",
+    "segment_part",
     "write_csv",
 ]

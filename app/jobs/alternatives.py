@@ -1,6 +1,6 @@
 """Auto's other answers as small pictures: for the window's thumbnails and the command's sheet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,33 +14,48 @@ from peanoseg.core.internal import (
 )
 
 _SHOWN_SIDE = 1536  # of a larger image, previews show the middle
+_SHOWN_BOX = (7, 512, 512)
 
 
 class Preview(NamedTuple):
-    """One of the answers, and its labels on the part of the image that is shown."""
+    """One of the answers, and its labels on the picture or slice that is shown."""
 
     model: FittedModel
     labels: Labels
 
 
-def previews(first: Segmentation, image: Image, progress: ProgressCallback) -> Iterator[Preview]:
-    """That of `first`, and then each other answer's as soon as it is made."""
-    part = shown_part(replace(image, valid=first.labels != NO_LABEL))
-    yield Preview(first.model, first.labels[_middle(image)])
-    models = other_models(first, portion(progress, 0, 0.5))
+def previews(
+    first: Segmentation, image: Image, progress: ProgressCallback, fitted: Iterable[Image] = ()
+) -> Iterator[Preview]:
+    """That of `first`, and then each other answer's as soon as it is made.
+
+    `fitted` are the images that the model was fitted to, if they are not just this one.
+    """
+    labels = first.labels[_middle(image)]
+    part = replace(image, pixels=image.pixels[_middle(image)], valid=labels != NO_LABEL)
+    yield Preview(first.model, _plane(labels))
+    models = other_models(first, portion(progress, 0, 0.5), fitted)
     for index, model in enumerate(models):
         share = portion(
             progress, 0.5 + index / len(models) / 2, 0.5 + (index + 1) / len(models) / 2
         )
-        yield Preview(model, model.apply(part, progress=share).labels)
+        yield Preview(model, _plane(model.apply(part, progress=share).labels))
 
 
 def _middle(image: Image) -> tuple[slice, ...]:
+    most = _SHOWN_BOX if len(image.shape) == 3 else (_SHOWN_SIDE,) * 2
     return tuple(
-        slice(max(0, side - _SHOWN_SIDE) // 2, (side + _SHOWN_SIDE) // 2) for side in image.shape
+        slice(max(0, side - shown) // 2, (side + shown) // 2)
+        for side, shown in zip(image.shape, most, strict=False)
     )
 
 
+def _plane(labels: Labels) -> Labels:
+    return labels[len(labels) // 2] if labels.ndim == 3 else labels
+
+
 def shown_part(image: Image) -> Image:
-    """What the previews cover."""
-    return replace(image, pixels=image.pixels[_middle(image)], valid=image.valid[_middle(image)])
+    """The picture that the previews cover."""
+    part = replace(image, pixels=image.pixels[_middle(image)], valid=image.valid[_middle(image)])
+    planes = part.slices()
+    return planes[len(planes) // 2]

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -14,12 +14,11 @@ from peanoseg.core import (
     InputError,
     Legend,
     Progress,
+    Strokes,
     export,
     export_stack,
     load_legend,
     load_model,
-    read_image,
-    read_scribbles,
     save_model,
 )
 from peanoseg.core.internal import (
@@ -31,15 +30,14 @@ from peanoseg.core.internal import (
     is_being_written,
     output_paths,
     portion,
-    read_layout,
     read_report,
     was_made_by,
 )
 
 from .alternatives import previews
-from .planes import Stack
 from .recipe import Destination, Recipe
 from .sheet import write_sheet
+from .stack import Stack
 
 
 class Outcome(NamedTuple):
@@ -116,8 +114,10 @@ class Job:
         kept = not to.overwrite and self.is_done()
         if kept and to.model is None and to.sheet is None:
             return Outcome(self.image, "kept", read_report(self.targets[-1]))
-        if to.sheet is not None and self._is_stack:
-            raise InputError("a sheet of alternatives shows one plane: choose it with --plane")
+        if to.sheet is not None and len(self._stack.numbers) > 1:
+            raise InputError(
+                "a sheet of alternatives shows one plane or volume: choose it with --plane"
+            )
         check_targets(
             filter(None, [to.model, to.sheet, *([] if kept else self.targets)]),
             to.overwrite,
@@ -126,7 +126,8 @@ class Job:
         recipe, record, legend = self.recipe, self._record, self._legend()
         model = recipe.settings if recipe.model is None else load_model(recipe.model)
         maps = {OUTPUTS[name].needs for name in self._outputs}
-        results = self._stack().segmented(model, maps, progress, threads)
+        painted = {at: partial(lambda each, _: each, each) for at, each in self._strokes.items()}
+        results = replace(self._stack, strokes=painted).segmented(model, maps, progress, threads)
         first = result, image, truth = next(results)
         where = to.folder, self.stem, self._outputs, to.overwrite
         notes: dict[str, Any] = {
@@ -154,7 +155,7 @@ class Job:
 
     @cached_property
     def _is_stack(self) -> bool:
-        return read_layout(self.image, self.recipe.dataset).planes > 1 and self.recipe.plane is None
+        return self._stack.layout.planes > 1 and self.recipe.plane is None
 
     @property
     def _outputs(self) -> list[str]:
@@ -182,27 +183,20 @@ class Job:
     def _files(self) -> list[Path]:
         return files_of(self.image, self.recipe.dataset)
 
+    @cached_property
     def _stack(self) -> Stack:
         recipe = self.recipe
-        painted = recipe.painted_plane if recipe.plane is None else recipe.plane
-        if recipe.scribbles and recipe.plane is None:
-            read_image(
-                self.image, painted, **recipe.reading
-            )  # which refuses a plane that the file lacks
-        strokes = {painted: partial(read_scribbles, recipe.scribbles)} if recipe.scribbles else {}
-        return Stack(
-            self.image,
-            recipe.channels,
-            recipe.mask,
-            recipe.truth,
-            recipe.plane,
-            strokes,
-            recipe.reading,
-        )
+        files = self.image, recipe.channels, recipe.mask, recipe.truth
+        return Stack(*files, recipe.plane, reading=recipe.reading, apart=recipe.planes_apart)
+
+    @cached_property
+    def _strokes(self) -> dict[int, Strokes]:
+        path = self.recipe.scribbles
+        return self._stack.strokes_in(path, self.recipe.painted_plane) if path else {}
 
     def _legend(self) -> Legend | None:
         if self.destination.legend is not None:
             return self.destination.legend
         if self.recipe.model is not None:
             return load_legend(self.recipe.model)
-        return read_scribbles(self.recipe.scribbles).legend if self.recipe.scribbles else None
+        return next((each.legend for each in self._strokes.values()), None)

@@ -19,10 +19,12 @@ class Recipe:
         truth: Likewise.
         channels: Which channels to use; None for all.
         plane: Which plane of a stack; None for all of them, with one fit.
-        painted_plane: Which plane the strokes are on, when all are segmented.
+        painted_plane: Which plane the strokes are on, if their file has only one.
         dataset: Which image of a file that has several; None for the first.
         pixel_size: What the user typed in place of the file's.
         slices: Whether each folder is one volume of numbered slices.
+        volume: Whether unnamed pages or frames lie along Z.
+        planes_apart: Whether even the planes along Z are separate pictures.
     """
 
     settings: Settings = field(default_factory=Settings)
@@ -36,11 +38,13 @@ class Recipe:
     dataset: str | int | None = None
     pixel_size: str | None = None
     slices: bool = False
+    volume: bool = False
+    planes_apart: bool = False
 
     @property
     def reading(self) -> ReadOptions:
         """The keywords for reading its image."""
-        return {"dataset": self.dataset, "pixel_size": self.pixel_size}
+        return {"dataset": self.dataset, "pixel_size": self.pixel_size, "volume": self.volume}
 
     @property
     def files(self) -> dict[str, Path]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from peanoseg.core import Settings
 
 from .recipe import Recipe
+from .stack import Stack
 
 _FILE_OPTIONS = {"model": "--load-model"}
 
@@ -30,9 +31,13 @@ def as_command(image: Path, recipe: Recipe, folder: Path = Path("results")) -> s
         words += ["--plane", str(recipe.plane)]
     elif recipe.painted_plane:
         words += ["--painted-plane", str(recipe.painted_plane)]
-    for name, value in recipe.reading.items():
-        words += [] if value is None else [f"--{name.replace('_', '-')}", str(value)]
-    words += ["--slices"] * recipe.slices
+    for name in ("dataset", "pixel_size", "slices", "volume", "planes_apart"):
+        option, value = f"--{name.replace('_', '-')}", getattr(recipe, name)
+        words += (
+            [option] * value
+            if isinstance(value, bool)
+            else [option, str(value)] * (value is not None)
+        )
     return " ".join(map(_quoted_for_windows, words)) if os.name == "nt" else shlex.join(words)
 
 
@@ -45,19 +50,21 @@ def _quoted_for_windows(word: str) -> str:
     return '"' + re.sub(r"(\\+)$", r"\1\1", word) + '"'
 
 
-def as_python(image: Path, recipe: Recipe) -> str:
-    """A script that leaves in `result` the segmentation of one plane: the recipe's or the first."""
+def as_python(image: Path, recipe: Recipe, part: int = 0) -> str:
+    """A script that leaves in `result` the segmentation of one plane or volume of the file."""
     files = {name: repr(str(path.absolute())) for name, path in recipe.files.items()}
-    plane = f", plane={recipe.plane}" if recipe.plane else ""
-    channels = "" if recipe.channels is None else f", channels={list(recipe.channels)}"
-    options = "".join(f", {k}={v!r}" for k, v in recipe.reading.items() if v is not None)
-    lines = [f"image = core.read_image({str(image.absolute())!r}{plane}{channels}{options})"]
+    stack = Stack(image, only=recipe.plane, reading=recipe.reading, apart=recipe.planes_apart)
+    reader, number = ("read_volume", "frame") if stack.depth > 1 else ("read_image", "plane")
+    options = {number: recipe.plane or part, "channels": recipe.channels and list(recipe.channels)}
+    stated = "".join(f", {k}={v!r}" for k, v in {**options, **recipe.reading}.items() if v)
+    lines = [f"image = core.{reader}({str(image.absolute())!r}{stated})"]
+    plane = ", plane=image.plane" if options[number] else ""
     arguments = ["image", *(f"{key}={value!r}" for key, value in _stated_settings(recipe).items())]
     if "mask" in files:
         lines.append(f"mask = core.read_mask({files['mask']}, image.shape{plane})")
         arguments.append("mask=mask")
     if "scribbles" in files:
-        lines.append(f"strokes = core.read_scribbles({files['scribbles']}, image.shape)")
+        lines.append(f"strokes = core.read_scribbles({files['scribbles']}, image.shape{plane})")
         arguments.append("scribbles=strokes.scribbles")
         if "mask" in files:
             lines.append("mask = mask if strokes.mask is None else mask & strokes.mask")

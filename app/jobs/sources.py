@@ -45,9 +45,11 @@ def find_images(
     found: dict[Path, Path] = {}
     for source in sources:
         images = [source]
-        if source.is_dir() and not (slices or is_one_image(source)):
-            images = _without_companions(_without_results(images_in(source)))
-            images = [image for image in images if os.path.realpath(image) not in left_out]
+        if source.is_dir() and not slices:
+            series = [source] * is_one_image(source)
+            images = [each for each in images_in(source) if not (series and is_dicom(each))]
+            images = _without_companions(_without_results(images))
+            images = series + [each for each in images if os.path.realpath(each) not in left_out]
             if not images:
                 raise InputError(f"{source} holds no image to segment (subfolders are not read)")
         for image in images:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peanoseg.core import scan_order
-from peanoseg.core.internal import NO_LABEL, Array, Doubles
+from peanoseg.core.internal import NO_LABEL, Array, Doubles, scan_within
 
 from .document import Document
 from .runs import Run
@@ -14,6 +13,7 @@ from .runs import Run
 _SAMPLE = 65_536
 _BINS = 96
 _SCAN_POINTS = 4096
+_SCANNED_SIDE = 256  # of a larger volume, the scan is followed through one corner
 
 
 class Histogram(NamedTuple):
@@ -35,10 +35,10 @@ class Histogram(NamedTuple):
 def histogram(document: Document, run: Run | None) -> Histogram:
     """The histogram of `document`, with the classes of `run`, which was made from it."""
     image = document.image
-    step = math.ceil(math.sqrt(image.pixels.size / _SAMPLE))
-    grid = (slice(None, None, step),) * 2
+    step = math.ceil((image.pixels.size / _SAMPLE) ** (1 / len(image.shape)))
+    grid = (slice(None, None, step),) * len(image.shape)
     counted = image.valid[grid] if run is None else run.result.labels[grid] != NO_LABEL
-    values = np.atleast_3d(image.pixels[grid])[counted].mean(axis=1, dtype=np.float64)
+    values = image.pixels[grid].reshape(*counted.shape, -1)[counted].mean(axis=1, dtype=np.float64)
     edges = _edges(values, document.levels, image.pixels.dtype.kind != "f")
 
     def density(chosen: Doubles) -> Doubles:
@@ -70,13 +70,14 @@ def _edges(values: Doubles, levels: tuple[float, float], whole: bool) -> Doubles
 class Scan(NamedTuple):
     """Evenly spaced sites along the Hilbert-Peano scan: their numbers, and where they lie."""
 
-    shape: tuple[int, int]
+    shape: tuple[int, ...]
     sites: Array
-    pixels: tuple[Array, Array]
+    pixels: tuple[Array, ...]
 
 
-def sample_scan(shape: tuple[int, int]) -> Scan:
+def sample_scan(shape: tuple[int, ...]) -> Scan:
     """Every site of a small image, or a few thousand of a large one. Call it from a worker."""
-    order = scan_order(*shape)
+    part = shape if len(shape) == 2 else tuple(min(side, _SCANNED_SIDE) for side in shape)
+    order = scan_within(shape, (0, 0, 0), part)
     sites = np.arange(0, len(order), math.ceil(len(order) / _SCAN_POINTS))
-    return Scan(shape, sites, np.divmod(order[sites], shape[1]))
+    return Scan(shape, sites, np.unravel_index(order[sites], part))

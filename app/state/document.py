@@ -1,5 +1,6 @@
 """The image being worked on, and the ways to get one. They are slow: call them from a worker."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -24,19 +25,22 @@ from peanoseg.core.internal import (
     Labels,
     ReadOptions,
     display_levels,
+    read_layout,
     stem_of,
     with_pixel_size,
 )
 
+from ..jobs import Stack
+
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    """One plane of an image, with what is known about it.
+    """One part of a file, a picture or a volume, with what is known about it.
 
     Attributes:
         title: Its name on screen.
         stem: The start of the names of files made from it.
-        image: The chosen plane and channels.
+        image: The chosen part and channels.
         levels: The values that suit black and white.
         source: Shared by the documents that came from opening one file once.
         channels: The chosen channels, or None for all.
@@ -45,6 +49,7 @@ class Document:
         mask: True where pixels count, if the user gave one.
         delta: The true δ of a sampled set.
         typed_size: The pixel size that the user gave in place of the file's.
+        as_volume: Whether the user said that the planes lie along Z, or that they do not.
     """
 
     title: str
@@ -60,19 +65,45 @@ class Document:
     mask_path: Path | None = None
     delta: Floats | None = None
     typed_size: str | None = None
+    as_volume: bool | None = None
 
     @property
     def reading(self) -> ReadOptions:
         """The keywords that read its file as it was read."""
         image = self.image
         first = not image.datasets or image.dataset == image.datasets[0]
-        return {"dataset": None if first else image.dataset, "pixel_size": self.typed_size}
+        return {
+            "dataset": None if first else image.dataset,
+            "pixel_size": self.typed_size,
+            "volume": bool(self.as_volume),
+        }
 
     @property
-    def shape(self) -> tuple[int, int]:
-        """The height and the width."""
-        height, width = self.image.shape
-        return height, width
+    def stack(self) -> Stack:
+        """Its file, which it must have, as it is read."""
+        assert self.image.path is not None
+        files = self.image.path, self.channels, self.mask_path, self.truth_path
+        return Stack(*files, reading=self.reading, apart=self.as_volume is False)
+
+    @property
+    def depth(self) -> int:
+        """The number of its planes."""
+        return self.image.grid.box[0]
+
+    @property
+    def part(self) -> int:
+        """Its number among the file's pictures or volumes."""
+        return self.image.plane // self.depth
+
+    @property
+    def parts(self) -> int:
+        """How many of those there are."""
+        return self.image.planes // self.depth
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Any depth, the height and the width."""
+        return self.image.shape
 
     @property
     def inputs(self) -> list[Path | None]:
@@ -84,7 +115,7 @@ class Document:
         """Its size and type in a line."""
         image, kind = self.image, self.image.pixels.dtype
         parts = [
-            f"{self.shape[1]} × {self.shape[0]}",
+            " × ".join(map(str, self.shape[::-1])),
             f"{kind.itemsize * 8}-bit{' float' if kind.kind == 'f' else ''}",
             "grey" if image.channels == 1 else f"{image.channels} channels",
         ]
@@ -118,28 +149,45 @@ class Document:
         """Why a result on this document does not hold for `current`; empty if it does."""
         if self.source is not current.source:
             return f"made from {self.title}"
-        if self.image.plane != current.image.plane:
-            return f"made from plane {self.image.plane + 1}"
+        if self.depth > 1 and not math.isclose(*(d.image.grid.depth_step for d in (self, current))):
+            return "the spacing has changed"
         if self.channels != current.channels:
             return "made from other channels"
         return "" if self.mask_path == current.mask_path else "the mask has changed"
 
 
-def open_file(path: Path, truth_path: Path | None = None, dataset: str | None = None) -> Document:
-    """The first plane of a file, or of a folder of slices."""
-    image = read_image(path.absolute(), dataset=dataset)
-    names = (*image.channel_names, *["Alpha"] * image.has_alpha)
-    document = Document(path.name, stem_of(path), image, display_levels(image), channel_names=names)
+def open_file(
+    path: Path,
+    truth_path: Path | None = None,
+    dataset: str | None = None,
+    as_volume: bool | None = None,
+) -> Document:
+    """The first part of a file, or of a folder of slices."""
+    reading: ReadOptions = {"dataset": dataset, "volume": bool(as_volume)}
+    (image,) = Stack(path.absolute(), reading=reading, apart=as_volume is False).parts([0])
+    names, levels = (*image.channel_names, *["Alpha"] * image.has_alpha), display_levels(image)
+    document = Document(
+        path.name, stem_of(path), image, levels, channel_names=names, as_volume=as_volume
+    )
     return with_truth(document, truth_path)
 
 
-def with_part(document: Document, plane: int, channels: Sequence[int] | None) -> Document:
-    """Another plane or other channels of the same file, with their truth and mask."""
-    assert document.image.path is not None
-    image = read_image(document.image.path, plane, channels, **document.reading)
-    kept = None if channels is None else tuple(channels)
-    part = replace(document, image=image, levels=display_levels(image), channels=kept)
-    return with_mask(with_truth(part, part.truth_path), part.mask_path)
+def open_somehow(path: Path) -> tuple[Document, str]:
+    """With its planes apart if it cannot be held as a volume, and then the reason why."""
+    try:
+        return open_file(path), ""
+    except InputError as error:
+        if not read_layout(path).deep:
+            raise
+        return open_file(path, as_volume=False), f"{error}; its planes are opened apart"
+
+
+def with_part(document: Document, part: int, channels: Sequence[int] | None) -> Document:
+    """Another part or other channels of the same file, with their truth and mask."""
+    other = replace(document, channels=None if channels is None else tuple(channels))
+    (image,) = other.stack.parts([part])
+    other = replace(other, image=image, levels=display_levels(image))
+    return with_mask(with_truth(other, other.truth_path), other.mask_path)
 
 
 def with_size(document: Document, text: str) -> Document:
@@ -185,6 +233,8 @@ def from_set(name: str, seed: int) -> Document:
 
 def with_noise(clean: Document, kind: str, level: float, seed: int) -> Document:
     """A noisy image of the classes in `clean`: its truth if it has one, or else its own values."""
+    if clean.depth > 1:
+        raise InputError("noise is added to a picture: untick Volume to take one plane")
     truth, path = clean.truth, clean.truth_path
     if truth is None:
         truth, path = _classes_of(clean), clean.image.path
@@ -205,4 +255,4 @@ def class_count(truth: Labels) -> int:
 def _classes_of(document: Document) -> Labels:
     if document.image.path is None:
         raise InputError("noise is added to a clean class image: open one from a file first")
-    return read_truth(document.image.path, plane=document.image.plane)
+    return read_truth(document.image.path, document.shape, document.image.plane)

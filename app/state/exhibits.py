@@ -58,12 +58,15 @@ def exhibits_of(session: Session, view: str) -> list[Exhibit]:
         title = name if view == "labels" else f"{name}: {VIEWS[view].title}"
         if session.fits_panes(run) and run.result.pending([VIEWS[view].needs]):
             found.append(Exhibit(title, "working…", None, run))
+        elif session.lags(run) and (run.refusals or not session.fits_panes(run)):
+            found += [Exhibit(title, session.note(run), None, run)] * (view == "labels")
         elif session.fits_panes(run) and (layer := VIEWS[view].layer(session, run)):
             note, stale = session.note(run), bool(session.flaw(run))
-            if view == "probability" and not stale:
+            current = not (stale or session.lags(run))
+            if view == "probability" and current:
                 label = session.display.probable_class
                 note = f"of {session.legend.filled(label + 1).names[label]}"
-            elif view == "auxiliary" and not stale:
+            elif view == "auxiliary" and current:
                 note = "calm and busy areas"
             scored = run.agreement if view in ("labels", "overlay", "errors") else None
             score = f"{scored.error_rate:.1%} error" if scored else ""

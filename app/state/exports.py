@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,7 @@ from peanoseg.core.internal import (
     remove_abandoned_drafts,
 )
 
-from ..jobs import Stack
-from .painting import History, strokes_of
+from .painting import stack_with
 from .runs import Run
 from .tasks import Task
 
@@ -30,8 +28,7 @@ class Export:
         runs: By name. With several, each name goes into its files' names.
         outputs: Names from `OUTPUTS`.
         figure: Gives the PNG of the comparison figure, if that is wanted.
-        stack: The strokes of each painted plane, if every plane is to be segmented with each
-            run's model; None for the run's own plane only.
+        whole: Whether every part of the file is segmented with each run's model, or only its own.
         inputs: Files that must never be replaced.
     """
 
@@ -43,16 +40,18 @@ class Export:
     nifti: bool
     legend: Legend
     figure: Callable[[], bytes] | None
-    stack: Mapping[int, History] | None
+    whole: bool
     inputs: tuple[Path | None, ...]
 
     def paths(self) -> list[Path]:
         """Every file that will be written."""
-        tiff = self.tiff or self.stack is not None
         paths = output_paths(self.folder, self.stem, [])  # which checks the stem
         for name, run in self.runs.items():
             outputs = [key for key in self.outputs if run.result.has(OUTPUTS[key].needs)]
-            classes = run.settings.classes
+            classes, tiff = (
+                run.settings.classes,
+                self.tiff or self._spans(run) or run.document.depth > 1,
+            )
             paths += output_paths(
                 self.folder, self._stem(name), outputs, classes, tiff=tiff, nifti=self.nifti
             )
@@ -66,7 +65,7 @@ class Export:
         for index, (name, run) in enumerate(self.runs.items()):
             share = portion(task.report, index / len(self.runs), (index + 1) / len(self.runs))
             maps = {OUTPUTS[key].needs for key in self.outputs}
-            if self.stack is None:
+            if not self._spans(run):
                 run.result.compute(maps, share)
             where = self.folder, self._stem(name), self.outputs, overwrite
             options: dict[str, Any] = {
@@ -75,12 +74,14 @@ class Export:
                 "inputs": self.inputs,
             }
             with task.saving:
-                if self.stack is None:
+                if not self._spans(run):
                     image, truth = run.document.image, run.truth
                     export(run.result, image, *where, tiff=self.tiff, truth=truth, **options)
                 else:
                     export_stack(
-                        self._stack(run).segmented(run.result.model, maps, share),
+                        stack_with(run.document.stack, run.strokes).segmented(
+                            run.result.model, maps, share
+                        ),
                         *where,
                         **options,
                     )
@@ -89,22 +90,8 @@ class Export:
                 file.write(self.figure())
         return paths
 
-    def _stack(self, run: Run) -> Stack:
-        document, histories = (
-            run.document,
-            {**(self.stack or {}), run.document.image.plane: run.strokes},
-        )
-        assert document.image.path is not None
-        strokes = {plane: partial(strokes_of, each) for plane, each in histories.items() if each}
-        return Stack(
-            document.image.path,
-            document.channels,
-            document.mask_path,
-            document.truth_path,
-            None,
-            strokes,
-            document.reading,
-        )
+    def _spans(self, run: Run) -> bool:
+        return self.whole and run.document.parts > 1
 
     def _stem(self, name: str) -> str:
         slug = re.sub(r"[^a-z0-9]+", "-", name.lower().replace("=", "")).strip("-")

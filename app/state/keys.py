@@ -1,6 +1,6 @@
 """How a map's values become colours and words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,10 +12,21 @@ NO_DATA = "no data"
 
 @dataclass(frozen=True)
 class Classes:
-    """The key of a map of whole numbers: a name and a colour for each."""
+    """The key of a map of whole numbers: a name and a colour for each.
+
+    Attributes:
+        by_slice: (Z, K) how many pixels have each, if they have been counted.
+    """
 
     names: tuple[str, ...]
     colours: tuple[str, ...]
+    by_slice: Array | None = field(default=None, compare=False)
+
+    @property
+    def shares(self) -> list[str]:
+        """Each one's share of the whole, in figures; empty if they have not been counted."""
+        counts = np.zeros(0) if self.by_slice is None else self.by_slice.sum(axis=0)
+        return [f"{count / max(1, counts.sum()):.1%}" for count in counts]
 
     def paint(self, values: Labels) -> Labels:
         """(H, W, 4), transparent where there is no data."""

@@ -1,15 +1,16 @@
 """Painted pixels, with undo and redo."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from peanoseg.core import Strokes
 from peanoseg.core.internal import NO_LABEL, Array, Labels
 
+from ..jobs import Stack
 from .camera import Point
+from .sections import Section
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,25 +25,23 @@ class Edit:
 History = tuple[Edit, ...]
 """The edits that made some strokes. It never changes, so workers and results can hold on to it."""
 
+Histories = dict[int, History]
+"""Those of each painted part of a file."""
+
 
 class Painting:
-    """What is painted on one plane: a class, `IGNORED` or `NO_LABEL` for each pixel.
+    """What is painted on one picture or volume: a class, `IGNORED` or `NO_LABEL` on each pixel."""
 
-    `saved` is the history that the file `path` holds.
-    """
-
-    def __init__(self, shape: tuple[int, int]) -> None:
+    def __init__(self, shape: tuple[int, ...]) -> None:
         self.shape = shape
         self.history: History = ()
-        self.saved: History = ()
-        self.path: Path | None = None
         self._undone: list[Edit] = []
         self._under_way: list[Edit] = []
         self._painted = 0
 
     @cached_property
     def marks(self) -> Labels:
-        """(H, W), made when first needed since most images are never painted."""
+        """Made when first needed since most images are never painted."""
         return np.full(self.shape, NO_LABEL, np.uint8)
 
     @property
@@ -56,11 +55,6 @@ class Painting:
         return () if self.empty else self.history
 
     @property
-    def unsaved(self) -> bool:
-        """Whether discarding the strokes would lose work."""
-        return not self.empty and self.history != self.saved
-
-    @property
     def drawing(self) -> bool:
         """Whether a stroke is under way."""
         return bool(self._under_way)
@@ -70,20 +64,27 @@ class Painting:
         """Whether an undone edit is waiting."""
         return bool(self._undone)
 
-    def draw(self, start: Point, end: Point, width: float, mark: int) -> None:
-        """Add a straight piece to the stroke under way, touching only the rectangle around it."""
+    def draw(self, start: Point, end: Point, width: float, mark: int, section: Section) -> None:
+        """Add a straight piece to the stroke under way, touching only the rectangle around it.
+
+        The brush is round on the screen, whatever the shape of the section's pixels.
+        """
         # Snapped to pixel centres, so that the finest brush marks just the pixel under it.
         first, last = np.floor([start, end]).astype(np.int64)
-        reach = int(width / 2)
+        scale = np.array(section.camera.scale, np.float32)
+        reach = (width / 2 / scale).astype(np.int64)
         left, top = np.maximum(np.minimum(first, last) - reach, 0)
-        right, bottom = np.clip(np.maximum(first, last) + reach + 1, 0, self.shape[::-1])
-        x = np.arange(left - first[0], right - first[0], dtype=np.float32)
-        y = np.arange(top - first[1], bottom - first[1], dtype=np.float32)[:, None]
-        run, rise = map(float, last - first)
-        along = ((x * run + y * rise) / max(1, run**2 + rise**2)).clip(0, 1)
-        covered = (x - along * run) ** 2 + (y - along * rise) ** 2 <= (width / 2) ** 2
-        rows, columns = np.nonzero(covered & (self.marks[top:bottom, left:right] != mark))
-        places = (rows + top) * self.shape[1] + columns + left
+        right, bottom = np.clip(np.maximum(first, last) + reach + 1, 0, section.camera.shape[::-1])
+        x = np.arange(left - first[0], right - first[0], dtype=np.float32) * scale[0]
+        y = np.arange(top - first[1], bottom - first[1], dtype=np.float32)[:, None] * scale[1]
+        run, rise = map(float, (last - first) * scale)
+        along = ((x * run + y * rise) / max(1e-9, run**2 + rise**2)).clip(0, 1)
+        # A line must not fall between planes that are thicker than the brush.
+        half = np.maximum(width, scale) / 2
+        covered = ((x - along * run) / half[0]) ** 2 + ((y - along * rise) / half[1]) ** 2 <= 1
+        rows, columns = np.nonzero(covered)
+        places = np.ravel_multi_index(section.place(rows + top, columns + left), self.shape)
+        places = np.sort(places[self.marks.take(places) != mark])
         self._change(places, np.full(len(places), mark, np.uint8))
 
     def lift(self) -> bool:
@@ -137,3 +138,16 @@ def strokes_of(history: History, shape: tuple[int, ...]) -> Strokes:
     for edit in history:
         marks.put(edit.places, edit.after)
     return Strokes(marks)
+
+
+def classes_in(history: History) -> int:
+    """The least K that covers every class that `history` leaves painted."""
+    places, marks = (
+        np.concatenate([getattr(e, name) for e in history])[::-1] for name in ("places", "after")
+    )
+    return Strokes(marks[np.unique(places, return_index=True)[1]]).classes
+
+
+def stack_with(stack: Stack, histories: Histories) -> Stack:
+    """The file with these strokes on its parts."""
+    return replace(stack, strokes={at: partial(strokes_of, each) for at, each in histories.items()})

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from peanoseg.core import FittedModel, InputError, Progress
-from peanoseg.core.internal import MODELS, portion
+from peanoseg.core import FittedModel, InputError, Progress, Segmentation, Settings
+from peanoseg.core.internal import MODELS, ProgressCallback, portion
 
-from ..jobs import previews, segment_plane
+from ..jobs import previews, segment_part
 from .document import Document
 from .kernels import Kernels
 from .offers import Offer
-from .painting import History, strokes_of
+from .painting import Histories, classes_in, stack_with, strokes_of
 from .runs import Measures, Request, Run, measure
 from .session import Session
 from .tasks import Task, Tasks
@@ -23,6 +23,7 @@ _SEGMENTING = "segmenting"
 _MEASURING = "measuring"
 _MAPPING = "mapping"
 _OFFERING = "offering"
+_FOLLOWING = "following"
 
 
 @dataclass
@@ -34,6 +35,7 @@ class Runner:
     kernels: Kernels
     complain: Callable[[str], object]
     _offered: Run | None = None
+    _followed: tuple[Document, list[Run]] | None = None
     _mapped: list[Run] = field(default_factory=list)
 
     def segment(self) -> None:
@@ -87,15 +89,15 @@ class Runner:
             same = current is not None and run.document.shows_same_scene(current)
             truth = current.truth if current is not None and same else run.document.truth
             if run.measures is None or (same and run.measures.truth is not truth):
-                jobs.append((run, truth))
+                jobs.append((run, replace(run), truth))  # it may move on to another part
 
-        def store(run: Run, measures: Measures) -> None:
-            run.measures = measures
+        def store(run: Run, measured: Run, measures: Measures) -> None:
+            run.measures = measures if run.result is measured.result else None
 
         def work(task: Task) -> None:
-            for run, truth in jobs:
+            for run, copy, truth in jobs:
                 task.check()
-                task.post(partial(store, run), measure(run, truth))
+                task.post(partial(store, run, copy), measure(copy, truth))
 
         self.tasks.cancel(_MEASURING)
         if jobs:
@@ -106,7 +108,7 @@ class Runner:
         session, offer = self.session, self.session.offered
         if offer is not None:
             session.settings = replace(session.settings, alternative=number)
-            model = None if session.painting.content else offer.answers[number].model
+            model = None if session.strokes else offer.answers[number].model
             self._start([Request(session.wanted_by("auto"), model, adopted=True)], alone=False)
 
     def offer_alternatives(self) -> None:
@@ -128,8 +130,12 @@ class Runner:
         run = self._offered = runs[0]
         new = session.offer = Offer(run.document, run.settings)
 
+        result, document = run.result, run.document
+
         def work(task: Task) -> None:
-            for preview in previews(run.result, run.document.image, task.report):
+            sampled = document.stack.sampled(document.image) if document.parts > 1 else ()
+            fitted = (image for image, _ in sampled)
+            for preview in previews(result, document.image, task.report, fitted):
                 task.post(new.answers.append, preview)
 
         self.tasks.start(
@@ -139,6 +145,37 @@ class Runner:
     def _stop_offering(self) -> None:
         self.tasks.cancel(_OFFERING)
         self._offered = None  # so that an unfinished search starts again
+
+    def follow(self) -> None:
+        """Bring each run to the part on show, by applying its model there."""
+        session, document, maps = self.session, self.session.document, wanted_maps(self.session)
+        if document is None or self.tasks.busy(_FOLLOWING):
+            return
+        runs = [
+            run for run in session.runs if session.lags(run) and document.part not in run.refusals
+        ]
+
+        def arrive(run: Run, outcome: Segmentation | str) -> None:
+            if isinstance(outcome, str):
+                run.refusals[document.part] = outcome
+            else:
+                run.result, run.document, run.measures = outcome, document, None
+                self.measure()
+
+        def work(task: Task) -> None:
+            for run in runs:
+                try:
+                    outcome: Segmentation | str = _segment(
+                        run.result.model, document, run.strokes, maps, task.report
+                    )
+                except InputError as error:
+                    outcome = str(error)
+                task.post(partial(arrive, run), outcome)
+
+        # After a cancel, a part is not tried again until the user has been to another.
+        if runs and (wanted := (document, runs)) != self._followed:
+            self._followed = wanted
+            self.tasks.start("Applying", _FOLLOWING, work)
 
     def complete_maps(self) -> None:
         """Make the maps that a ticked view wants, for the runs that were made without them."""
@@ -160,7 +197,7 @@ class Runner:
             self.tasks.start("Working out probabilities", _MAPPING, work)
 
     def _start(self, requests: list[Request], alone: bool = True) -> None:
-        document, strokes = self.session.document, self.session.painting.content
+        document, strokes = self.session.document, self.session.strokes
         if document is None:
             return
         maps = wanted_maps(self.session)
@@ -199,23 +236,40 @@ class Runner:
 def _perform(
     request: Request,
     document: Document,
-    history: History,
+    histories: Histories,
     maps: Collection[str],
-    report: Callable[[Progress], None],
+    report: ProgressCallback,
 ) -> Run:
-    """Segment `document` with its mask and the strokes of `history`. Call it from a worker."""
+    """Segment `document` with its mask and its strokes. Call it from a worker."""
     started = time.perf_counter()
-    strokes = strokes_of(history, document.shape) if history else None
-    if strokes and not request.settings.auto_classes and strokes.classes > request.settings.classes:
+    used = max(map(classes_in, histories.values()), default=0)
+    if not request.settings.auto_classes and used > request.settings.classes:
         raise InputError(
-            f"the strokes use {strokes.classes} classes, but only {request.settings.classes} "
+            f"the strokes use {used} classes, but only {request.settings.classes} "
             "are asked for: raise Classes, or erase the others"
         )
-    result = segment_plane(
-        document.image, request.model or request.settings, document.mask, strokes, maps, report
-    )
-    result.remarks  # noqa: B018 - counted here, and not on the window's thread
+    model = request.model or request.settings
+    if isinstance(model, Settings) and document.parts > 1:
+        model = stack_with(document.stack, histories).fit(
+            model, document.image, portion(report, 0, 0.7)
+        )
+        report = portion(report, 0.7, 1)
+    result = _segment(model, document, histories, maps, report)
     seconds = time.perf_counter() - started
     applied = request.model is not None and not request.adopted
     files = {} if request.model_path is None else {"model": request.model_path}
-    return Run(result, document, history, seconds, applied, files)
+    return Run(result, document, histories, seconds, applied, files)
+
+
+def _segment(
+    model: FittedModel | Settings,
+    document: Document,
+    histories: Histories,
+    maps: Collection[str],
+    report: ProgressCallback,
+) -> Segmentation:
+    history = histories.get(document.part)
+    strokes = strokes_of(history, document.shape) if history else None
+    result = segment_part(document.image, model, document.mask, strokes, maps, report)
+    result.remarks  # noqa: B018 - counted here, and not on the window's thread
+    return result

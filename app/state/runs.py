@@ -19,17 +19,22 @@ from peanoseg.core import (
 from peanoseg.core.internal import MODELS, NO_LABEL, Array, Doubles, Labels
 
 from .document import Document
-from .painting import History
+from .painting import Histories
 
 
 @dataclass(frozen=True, eq=False)
 class Measures:
     """A run's figures. `agreement` is with `truth`, where the two have pixels in common."""
 
-    counts: Array
+    by_slice: Array  # (Z, K) pixels
     means: Doubles
     truth: Labels | None
     agreement: Agreement | None
+
+    @property
+    def counts(self) -> Array:
+        """(K,) the pixels in each class."""
+        return np.asarray(self.by_slice.sum(axis=0))
 
 
 @dataclass(eq=False)
@@ -54,24 +59,26 @@ class Run:
     Attributes:
         result: What the library returned.
         document: The image that was segmented.
-        strokes: What was painted on it at the time.
+        strokes: What was painted on its file at the time.
         seconds: How long it took.
         applied: Whether the model was fitted earlier, to some other image.
         files: Where its "image", "strokes" or "model" was saved, or loaded from.
         kept: Whether it outlasts the next run of its model.
         shown: Whether it has panes.
         measures: None until they have been taken.
+        refusals: Why its model cannot read some other parts of the file.
     """
 
     result: Segmentation
     document: Document
-    strokes: History
+    strokes: Histories
     seconds: float
     applied: bool = False
     files: dict[str, Path] = field(default_factory=dict)
     kept: bool = False
     shown: bool = True
     measures: Measures | None = None
+    refusals: dict[int, str] = field(default_factory=dict)
 
     @property
     def settings(self) -> Settings:
@@ -99,7 +106,7 @@ def measure(run: Run, truth: Labels | None) -> Measures:
     labels, classes = run.result.labels, run.settings.classes
     comparable = truth is not None and bool((np.maximum(truth, labels) != NO_LABEL).any())
     return Measures(
-        class_counts(labels, classes),
+        np.array([class_counts(plane, classes) for plane in labels.reshape(run.result.grid.box)]),
         class_means(labels, classes, run.document.image),
         truth,
         compare(labels, truth, classes) if truth is not None and comparable else None,

@@ -7,11 +7,12 @@ from pathlib import Path
 from peanoseg.core import Legend, Settings
 from peanoseg.core.internal import IGNORED, MODELS, NO_LABEL
 
-from .camera import Camera, Point
+from .camera import Point
 from .document import Document, sized_like
 from .offers import Offer
-from .painting import Painting
+from .painting import Histories, Painting
 from .runs import Request, Run, names_of
+from .sections import Section, Sections
 
 TOOLS = {
     "pan": "Drag to move the image",
@@ -33,7 +34,8 @@ class Display:
         probable_class: The class whose probability is shown.
         reference: The name of the run that the others are compared with.
         enlarged: The title of the pane that fills the window alone.
-        pointer: The image point under the crosshair.
+        pointer: The image point under the mouse.
+        section: The number of the section that it is in.
         scanning: Whether the plot along the scan is open, which offers every view.
     """
 
@@ -44,6 +46,7 @@ class Display:
     reference: str = ""
     enlarged: str | None = None
     pointer: Point | None = None
+    section: int = 0
     scanning: bool = False
 
 
@@ -81,29 +84,51 @@ class Session:
         self.selected: Run | None = None
         self.display = Display()
         self.brush = Brush()
-        self.camera = Camera()
+        self.sections = Sections()
+        self.camera = self.sections.camera
         self.paintings: dict[int, Painting] = {}
         self.painting = Painting((1, 1))
+        self.saved_strokes: Histories = {}
+        self.strokes_path: Path | None = None
 
     def show(self, document: Document) -> None:
         """Work on `document`. Another source drops the strokes, and the runs that are not kept."""
         old, self.document = self.document, document
         if old is None or old.source is not document.source:
-            self.paintings = {}
+            self.paintings, self.saved_strokes, self.strokes_path = {}, {}, None
             self.display.enlarged = None
             self._retain([run for run in self.runs if run.kept])
         if old is None or old.difference_from(document):
             self.settings = replace(self.settings, alternative=0)
         if old is None or (old.source, old.channels) != (document.source, document.channels):
             self.display.levels = None
-        if old is None or old.source is not document.source or old.shape != document.shape:
-            self.camera.shape, self.camera.pose, self.display.pointer = document.shape, None, None
+        anew = old is None or old.source is not document.source or old.shape != document.shape
+        self.sections.show(document.image, anew)
+        self.display.pointer = None if anew else self.display.pointer
         for run in self.own_runs:
-            run.document = replace(
+            sized = replace(
                 sized_like(run.document, document.image), typed_size=document.typed_size
             )
-        plane = document.image.plane
-        self.painting = self.paintings.setdefault(plane, Painting(document.shape))
+            run.document = run.document if sized.difference_from(run.document) else sized
+        self.painting = self.paintings.setdefault(document.part, Painting(document.shape))
+
+    @property
+    def strokes(self) -> Histories:
+        """Those of every painted part."""
+        return {part: each.content for part, each in self.paintings.items() if each.content}
+
+    @property
+    def pointed(self) -> Section:
+        """The section that the mouse or the keys were last in."""
+        sections = self.sections.all()
+        return sections[self.display.section if self.display.section < len(sections) else 0]
+
+    @property
+    def pixel(self) -> tuple[int, ...] | None:
+        """The one under the mouse, if any."""
+        section, pointer = self.pointed, self.display.pointer
+        found = pointer and section.camera.pixel_at(pointer)
+        return section.place(*found) if found else None
 
     def set_classes(self, classes: int | None) -> None:
         """Set K, or leave it to be chosen, and keep the brush on a class that exists."""
@@ -215,44 +240,49 @@ class Session:
             return ""
         if difference := run.document.difference_from(self.document):
             return difference
-        return "" if run.strokes == self.painting.content else "the strokes have changed"
+        return "" if run.strokes == self.strokes else "the strokes have changed"
 
     def note(self, run: Run) -> str:
         """What its model chose, in plain words, or else why it is out of date."""
+        if self.lags(run):
+            return run.refusals.get(self.document.part if self.document else 0, "working…")
         flaw = self.flaw(run)
         return f"Out of date: {flaw}" if flaw else run.result.description
 
+    def lags(self, run: Run) -> bool:
+        """Whether `run` has yet to follow the user to another part of the file."""
+        current, own = self.document, run.document
+        return current is not None and not own.difference_from(current) and own.part != current.part
+
     def fits_panes(self, run: Run) -> bool:
         """Whether `run` has the image's size, and so can be shown beside it."""
-        return run.document.shape == self.camera.shape
+        return run.document.shape == self.sections.shape
 
     @property
     def unsaved(self) -> bool:
-        """Whether any plane has strokes that no file holds."""
-        return any(painting.unsaved for painting in self.paintings.values())
+        """Whether there are strokes that no file holds."""
+        return self.strokes not in ({}, self.saved_strokes)
 
     def inputs(self, strokes: bool = True) -> tuple[Path | None, ...]:
         """The files in use, which nothing may replace."""
         documents = filter(None, (self.document, *(run.document for run in self.runs)))
-        painted = [painting.path for painting in self.paintings.values() if strokes]
+        painted = [self.strokes_path] * strokes
         return (*painted, *(path for document in documents for path in document.inputs))
 
     def files_of(self, run: Run) -> dict[str, Path]:
         """The files known to hold the run's "image", "truth", "strokes" and "model"."""
         current = self.document if self.document and not self.flaw(run) else run.document
         files = {"image": run.document.image.path, "truth": current.truth_path, **run.files}
-        for painting in self.paintings.values():
-            if run.strokes and painting.saved == run.strokes:
-                files["strokes"] = painting.path
+        if run.strokes and run.strokes == self.saved_strokes:
+            files["strokes"] = self.strokes_path
         return {kind: path for kind, path in files.items() if path is not None}
 
     def forget_file(self, path: Path) -> None:
         """Stop counting on what `path` held, since it has been written anew."""
         for run in self.runs:
             run.files = {kind: held for kind, held in run.files.items() if held != path}
-        for painting in self.paintings.values():
-            if painting.path == path:
-                painting.saved, painting.path = (), None
+        if self.strokes_path == path:
+            self.saved_strokes, self.strokes_path = {}, None
 
     def _retain(self, runs: list[Run]) -> None:
         self.runs = runs

@@ -29,8 +29,8 @@ from .keys import GREYS, MAGMA, VIRIDIS, Classes, Ramp
 from .runs import Run
 from .session import Session
 
-Where = Crop | tuple[Array, Array]
-"""Some pixels: a crop, or their rows and columns."""
+Where = Crop
+"""Some pixels: a crop, or an array of places along each axis."""
 
 _MISMATCH_COLOURS = ("#e4e6ea", "#c1272d")
 
@@ -53,9 +53,9 @@ class Layer:
         """The crop as grey, RGB or RGBA bytes."""
         return self.picture(crop) if self.picture else self.key.paint(self.values(crop))
 
-    def text_at(self, row: int, column: int) -> str:
+    def text_at(self, *pixel: int) -> str:
         """One pixel's value in words."""
-        return self.key.text(self.values((np.array([row]), np.array([column])))[0])
+        return self.key.text(self.values(tuple(np.array([pixel]).T))[0])
 
 
 class View(NamedTuple):
@@ -107,7 +107,9 @@ def _classes(session: Session, classes: int) -> Classes:
 
 
 def _labels(session: Session, run: Run) -> Layer:
-    return Layer(run.result.labels.__getitem__, _classes(session, run.settings.classes))
+    key = _classes(session, run.settings.classes)
+    counts = run.measures.by_slice if run.measures else None
+    return Layer(run.result.labels.__getitem__, replace(key, by_slice=counts))
 
 
 def _over_image(
@@ -209,4 +211,5 @@ VIEWS = {
 def wanted_maps(session: Session) -> set[str]:
     """Those of the ticked views, and those of U, which are small and which the plots show too."""
     views = VIEWS if session.display.scanning else session.display.views
-    return {"auxiliary", "weakening", *(VIEWS[view].needs for view in views)}
+    small = ["weakening"] * (not session.sections.position)  # which it is not, in a volume
+    return {"auxiliary", *small, *(VIEWS[view].needs for view in views)}

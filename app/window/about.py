@@ -20,7 +20,9 @@ _CITATIONS = (
 _GESTURES = {
     "Drag": "Pan, or paint while a brush is in hand",
     "Right or middle drag": "Pan while a brush is in hand",
-    "Wheel or pinch": "Zoom",
+    "Wheel": "Zoom a picture, or step through planes; with Shift, through frames",
+    "Ctrl + wheel, or pinch": "Zoom",
+    "Click": "In a volume, move the crosshair; with a brush in hand, use the right button",
     "Double-click, or Enter": "Enlarge a pane, or go back",
     "Tab": "Go to the next pane or control",
     "Arrow keys": "Move the crosshair; the view follows it",

@@ -100,6 +100,7 @@ class BatchDialog(FormDialog):
         recipe = Recipe(
             run.settings, truth=truths, channels=run.document.channels, **run.document.reading
         )
+        recipe = replace(recipe, planes_apart=run.document.as_volume is False)
         recipe = recipe if self.sized.isChecked() else replace(recipe, pixel_size=None)
         model = run.result.model if self.reuse.isChecked() else None
         job = partial(_run_batch, self.source.path, recipe, model, destination, self._note)

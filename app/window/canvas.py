@@ -1,14 +1,15 @@
-"""The picture in one pane, with the crosshair and the brush's outline over it."""
+"""The sections in one pane, with the crosshair and the brush's outline over it."""
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 
 from ..state.exhibits import draw_with_strokes
 from ..state.session import Session
 from ..state.views import Layer
 from .captions import FRAME_COLOUR
+from .overlays import draw_crosshair, draw_fractions, draw_scale_bar, draw_tag
 
 
 class Canvas(pg.GraphicsView):  # type: ignore[misc]
@@ -18,33 +19,54 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         super().__init__(parent, background=None)
         self._session = session
         self.layer: Layer | None = None
-        self.item = pg.ImageItem(axisOrder="row-major", autoDownsample=False, border=FRAME_COLOUR)
-        self.addItem(self.item)
+        self.images: list[pg.ImageItem] = []
         self.setAcceptDrops(False)  # A dropped file is for the window.
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
 
     def redraw(self) -> None:
         """Fetch what the camera sees."""
-        if self.layer is None:
-            self.item.clear()
-            return
-        camera = self._session.camera
-        crop = camera.crop()
-        self.item.setImage(draw_with_strokes(self._session, self.layer, crop), levels=None)
-        self.item.setRect(*camera.place_of(crop))
+        sections = self._session.sections.all() if self.layer else []
+        while len(self.images) < len(sections):
+            self.images.append(self._new_item())
+        for item in self.images[len(sections) :]:
+            item.clear()
+        for item, section in zip(self.images, sections, strict=False):
+            assert self.layer is not None
+            camera, picture = (
+                section.camera,
+                draw_with_strokes(self._session, self.layer, section.crop()),
+            )
+            item.parentItem().setRect(QRectF(*camera.origin, *camera.size))
+            item.setImage(section.upright(picture), levels=None)
+            item.setRect(*camera.place_of(camera.crop()))
 
     def reading(self) -> str:
-        """The value under the crosshair."""
-        pointer = self._session.display.pointer
-        pixel = pointer and self._session.camera.pixel_at(pointer)
+        """The value under the mouse."""
+        pixel = self._session.pixel
         return self.layer.text_at(*pixel) if self.layer and pixel else ""
 
+    def _new_item(self) -> pg.ImageItem:
+        port = QGraphicsRectItem()
+        port.setPen(Qt.PenStyle.NoPen)
+        port.setFlag(QGraphicsRectItem.GraphicsItemFlag.ItemClipsChildrenToShape)
+        self.addItem(port)
+        item = pg.ImageItem(axisOrder="row-major", autoDownsample=False, border=FRAME_COLOUR)
+        item.setParentItem(port)
+        item.port = port  # which nothing else keeps alive
+        return item
+
     def drawForeground(self, painter: QPainter, exposed: QRectF | QRect) -> None:
-        session = self._session
-        if session.display.pointer is None or self.layer is None:
+        session, sections = self._session, self._session.sections.all()
+        if self.layer is None or session.document is None:
             return
-        point = QPointF(*session.camera.to_pane(session.display.pointer))
+        draw_crosshair(painter, sections)
+        draw_fractions(painter, sections, self.layer.key)
+        if self.layer.picture:
+            draw_scale_bar(painter, sections[0], session.document.image.pixel_size)
+        if session.display.pointer is None:
+            return
+        point = QPointF(*session.pointed.camera.to_pane(session.display.pointer))
         # A light line on a dark one shows on any picture.
         for colour, width in ((QColor(0, 0, 0, 110), 3), (QColor(255, 255, 255, 230), 1)):
             painter.setPen(QPen(colour, width))
@@ -55,12 +77,5 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             for direction in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
                 painter.drawLine(point + direction * radius, point + direction * (radius + 14))
         if text := self.reading():
-            self._draw_tag(painter, point + QPointF(10 + radius * 0.7, 10 + radius * 0.7), text)
-
-    def _draw_tag(self, painter: QPainter, corner: QPointF, text: str) -> None:
-        metrics = painter.fontMetrics()
-        width, height = metrics.horizontalAdvance(text) + 8, metrics.height() + 2
-        left = max(0, min(corner.x(), self.width() - width))
-        tag = QRectF(left, max(0, min(corner.y(), self.height() - height)), width, height)
-        painter.fillRect(tag, QColor(0, 0, 0, 190))
-        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
+            corner = point + QPointF(10 + radius * 0.7, 10 + radius * 0.7)
+            draw_tag(painter, corner, text, QRectF(self.rect()))

@@ -82,10 +82,11 @@ def _draw_text(painter: QPainter, line: QRect, text: str) -> None:
 
 def _draw_classes(painter: QPainter, line: QRect, key: Classes) -> None:
     metrics, side = painter.fontMetrics(), line.height() - 4
-    # As the pane gets narrower, "Class 2" gives way to "2", and that to its colour alone.
+    # As the pane gets narrower, a name gives way to its share or its number, and then to nothing.
     short = [re.sub(r"^\w+ (?=\d+$)", "", name) for name in key.names]
     shorter = [name.partition(" ")[0][:4] for name in short]
-    for names in (key.names, short, shorter, [""] * len(short)):
+    both = [": ".join(pair) for pair in zip(key.names, key.shares, strict=False)]
+    for names in filter(None, (both, key.shares, key.names, short, shorter, [""] * len(short))):
         widths = [side + 2 + (metrics.horizontalAdvance(f" {n}  ") if n else 0) for n in names]
         if sum(widths) <= line.width():
             break

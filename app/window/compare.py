@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSplitter, QTabWidget
 from .commands import Commands
 from .details import Details, describe_classes, describe_confusion, describe_transitions
 from .hub import Hub
-from .plots import HistogramPlot, LikelihoodPlot, ScanPlot
+from .plots import DepthPlot, HistogramPlot, LikelihoodPlot, ScanPlot
 from .run_table import RunTable
 
 
@@ -19,8 +19,9 @@ class ComparePanel(QSplitter):
         self.table = RunTable(hub)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.table.addActions(commands.of_run())
-        self.pages: dict[str, Details | HistogramPlot | LikelihoodPlot | ScanPlot] = {
+        self.pages: dict[str, Details | DepthPlot | HistogramPlot | LikelihoodPlot | ScanPlot] = {
             "Classes": Details(hub, describe_classes),
+            "By Depth": DepthPlot(hub),
             "Confusion": Details(hub, describe_confusion),
             "Transitions": Details(hub, describe_transitions),
             "Histogram": HistogramPlot(hub),

@@ -43,7 +43,10 @@ def describe_classes(run: Run, legend: Legend) -> str:
         "Pixels": [f"{count:,}" for count in counts],
         "Mean": [", ".join(map(number, means)) for means in run.measures.means],
     }
-    if size is not None:
+    depth = run.document.image.depth
+    if size is not None and run.document.depth > 1 and depth:
+        columns[f"Volume ({size.unit}³)"] = [number(count * size.area * depth) for count in counts]
+    elif size is not None and run.document.depth == 1:
         columns[f"Area ({size.unit}²)"] = [number(count * size.area) for count in counts]
     if run.agreement is not None:
         columns["Dice"] = [number(round(dice, 3)) for dice in run.agreement.dice[: len(counts)]]

@@ -1,5 +1,6 @@
 """Choosing what to export, and where."""
 
+from copy import copy
 from functools import partial
 from pathlib import Path
 
@@ -43,7 +44,8 @@ class ExportDialog(FormDialog):
         self.outputs = output_ticks(str(QSettings().value("outputs", _FIRST_OUTPUTS)).split(","))
         self.figure = tick("Comparison figure of the panes, with captions", ticked=True)
         self.tiff, self.nifti = tiff_tick(image), nifti_tick(image)
-        self.stack = tick(f"All {image.planes} planes, with the model fitted to this one")
+        parts, kind = session.document.parts, "frames" if session.document.depth > 1 else "planes"
+        self.stack = tick(f"All {parts} {kind}, and not only the one on show", ticked=True)
         self.listing = label(faint=True, wrap=True)
         self.listing.setMinimumHeight(3 * self.fontMetrics().height())
         self.form.addRow("&Folder", self.folder)
@@ -52,7 +54,8 @@ class ExportDialog(FormDialog):
         self.form.addRow("Files", self.outputs)
         for widget in (self.figure, self.tiff, self.nifti, self.stack, self.listing):
             self.form.addRow("", widget)
-        self.form.setRowVisible(self.stack, image.planes > 1)
+        self.form.setRowVisible(self.stack, parts > 1)
+        self.form.setRowVisible(self.tiff, session.document.depth == 1)
         self.form.setRowVisible(self.nifti, self.nifti.isEnabled())
         for signal in (self.stem.textChanged, self.runs.changed, self.outputs.changed):
             signal.connect(self._list_files)
@@ -68,8 +71,8 @@ class ExportDialog(FormDialog):
 
     def _export(self) -> Export:
         session, font = self._hub.session, self.font()
-        panes, shape = [pane for pane in exhibits(session) if pane.layer], session.camera.shape
-        painted = {plane: painting.content for plane, painting in session.paintings.items()}
+        panes, shown = [pane for pane in exhibits(session) if pane.layer], copy(session.sections)
+        size = session.document.image.pixel_size if session.document else None
         return Export(
             {name: self._runs[name] for name in self.runs.ticked if self.outputs.ticked},
             self.folder.path,
@@ -78,10 +81,10 @@ class ExportDialog(FormDialog):
             self.tiff.isChecked(),
             self.nifti.isChecked(),
             session.legend,
-            (lambda: png_bytes(draw_figure(panes, shape, font)))
+            (lambda: png_bytes(draw_figure(panes, shown, size, font)))
             if self.figure.isChecked()
             else None,
-            painted if self.stack.isChecked() else None,
+            self.stack.isChecked(),
             session.inputs(),
         )
 
@@ -112,5 +115,6 @@ def _write(window: QWidget, hub: Hub, export: Export, overwrite: bool) -> None:
             hub.informed.emit(f"Exported {what} to {export.folder}")
 
     # A whole stack takes long enough to need Cancel, and so a lane.
-    lane = None if export.stack is None else f"exporting {export.folder / export.stem}"
+    long = export.whole and any(run.document.parts > 1 for run in export.runs.values())
+    lane = f"exporting {export.folder / export.stem}" if long else None
     hub.start("Exporting", lane, work, done)

@@ -6,32 +6,38 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QFont, QImage, QPainter
 
-from ..state.camera import Camera, best_columns
+from peanoseg.core import PixelSize
+
+from ..state.camera import best_columns
 from ..state.exhibits import Exhibit
+from ..state.sections import Section, Sections
+from ..state.views import Layer
 from .captions import FRAME_COLOUR, PADDING, draw_captions, margins, note_lines
+from .overlays import draw_crosshair, draw_fractions, draw_scale_bar
 from .pictures import to_qt
 from .theme import LIGHT, palette_of
 
 _LEAST_SIDE, _MOST_SIDE = 448, 1024
 
 
-def draw_figure(exhibits: Sequence[Exhibit], shape: tuple[int, int], font: QFont) -> QImage:
+def draw_figure(
+    exhibits: Sequence[Exhibit], shown: Sections, size: PixelSize | None, font: QFont
+) -> QImage:
     """The whole of each map on white, with its title, note and legend."""
-    longest = max(shape)
+    longest = max(shown.extent)
     # Whole zooms keep every pixel the same size.
     zoom = math.ceil(_LEAST_SIDE / longest) if longest <= _MOST_SIDE else _MOST_SIDE / longest
-    height, width = (math.ceil(side * zoom) for side in shape)
-    camera = Camera(shape, (max(width, _LEAST_SIDE), height))
+    width, height = (math.ceil(side * zoom) for side in shown.extent)
+    sections = shown.fitted((width := max(width, _LEAST_SIDE), height)).all()
     font = QFont(font)
-    font.setPixelSize(camera.size[0] // 28)
-    lines = note_lines(exhibits, font, camera.size[0])
+    font.setPixelSize(width // 28)
+    lines = note_lines(exhibits, font, width)
     above, below = margins(font, lines)
-    cell = QRect(0, 0, camera.size[0] + 2 * PADDING, height + above + below + PADDING)
+    cell = QRect(0, 0, width + 2 * PADDING, height + above + below + PADDING)
     columns = best_columns(len(exhibits), (16e3, 10e3), cell.width() / cell.height(), (0, 0))
     rows = math.ceil(len(exhibits) / columns)
     figure = QImage(columns * cell.width(), rows * cell.height(), QImage.Format.Format_RGB32)
     figure.fill("white")
-    crop = camera.crop()
     with QPainter(figure) as painter:
         painter.setFont(font)
         for index, exhibit in enumerate(exhibits):
@@ -42,9 +48,21 @@ def draw_figure(exhibits: Sequence[Exhibit], shape: tuple[int, int], font: QFont
                 painter, frame.adjusted(0, 0, 0, -PADDING), exhibit, palette_of(LIGHT), lines
             )
             if exhibit.layer is not None:
-                place = QRectF(*camera.place_of(crop))
-                place.translate(frame.left() + PADDING, frame.top() + above)
-                painter.drawImage(place, to_qt(exhibit.layer.draw(crop)))
-                painter.setPen(FRAME_COLOUR)
-                painter.drawRect(place.adjusted(-1, -1, 0, 0))
+                painter.translate(frame.left() + PADDING, frame.top() + above)
+                _draw_sections(painter, sections, exhibit.layer, size)
+                painter.resetTransform()
     return figure
+
+
+def _draw_sections(
+    painter: QPainter, sections: list[Section], layer: Layer, size: PixelSize | None
+) -> None:
+    for section in sections:
+        place = QRectF(*section.camera.place_of(section.camera.crop()))
+        painter.drawImage(place, to_qt(section.upright(layer.draw(section.crop()))))
+        painter.setPen(FRAME_COLOUR)
+        painter.drawRect(place.adjusted(-1, -1, 0, 0))
+    draw_crosshair(painter, sections)
+    draw_fractions(painter, sections, layer.key)
+    if layer.picture:
+        draw_scale_bar(painter, sections[0], size)

@@ -14,6 +14,7 @@ _ARROWS = {
     Qt.Key.Key_Down: (0, 1),
 }
 _KEY_STEP = 8
+_CLICK = 4  # a press and a release no farther apart are a click
 
 
 class Gestures(QObject):
@@ -26,7 +27,9 @@ class Gestures(QObject):
         super().__init__(canvas)
         self._hub, self._session = hub, hub.session
         self._held: QPointF | None = None
+        self._pressed: QPointF | None = None
         self._tip: Point | None = None
+        self._turned = 0
         canvas.installEventFilter(self)
         canvas.viewport().installEventFilter(self)
 
@@ -34,7 +37,7 @@ class Gestures(QObject):
         if isinstance(event, QMouseEvent):
             self._use_mouse(event)
         elif isinstance(event, QWheelEvent):
-            self._zoom(1.25 ** (event.angleDelta().y() / 120), event.position())
+            self._use_wheel(event)
         elif isinstance(event, QNativeGestureEvent):
             if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
                 self._zoom(1 + event.value(), event.position())
@@ -53,15 +56,25 @@ class Gestures(QObject):
         kind, position = event.type(), event.position()
         left = event.button() == Qt.MouseButton.LeftButton
         paints = left and self._session.brush.tool != "pan"
+        if self._held is None and self._tip is None:  # a drag stays in the section where it began
+            self._enter(position)
         if kind == QEvent.Type.MouseButtonPress:
+            self._pressed = position
             self.chosen.emit()
         if kind == QEvent.Type.MouseButtonRelease:
-            self._held = None
+            if (
+                self._pressed
+                and not paints
+                and (position - self._pressed).manhattanLength() < _CLICK
+            ):
+                self._session.sections.pick(self._session.pointed, self._on_image(position))
+                self._hub.moved.emit()
+            self._held = self._pressed = None
             self._lift()
         elif kind == QEvent.Type.MouseMove:
             if self._held is not None:
                 shift, self._held = position - self._held, position
-                self._session.camera.pan(shift.x(), shift.y())
+                self._session.sections.pan(self._session.pointed, shift.x(), shift.y())
                 self._hub.moved.emit()
             elif self._tip is not None:
                 self._paint(self._on_image(position))
@@ -72,6 +85,22 @@ class Gestures(QObject):
         elif event.button() != Qt.MouseButton.RightButton or self._session.brush.tool != "pan":
             self._held = position
         self._point(self._on_image(position))
+
+    def _use_wheel(self, event: QWheelEvent) -> None:
+        """It steps through a volume or a stack, and zooms a picture, or anything with Ctrl."""
+        session, keys = self._session, event.modifiers()
+        turn = event.angleDelta().y() or event.angleDelta().x()  # Shift may have turned it sideways
+        planes = session.document.image.planes if session.document else 1
+        if planes == 1 or keys & Qt.KeyboardModifier.ControlModifier:
+            self._zoom(1.25 ** (turn / 120), event.position())
+        elif self._tip is None:
+            self._enter(event.position())
+            notches = int((self._turned + turn) / 120)
+            self._turned += turn - 120 * notches
+            self._hub.step(-notches, bool(keys & Qt.KeyboardModifier.ShiftModifier))
+
+    def _enter(self, position: QPointF) -> None:
+        self._session.display.section = self._session.sections.at((position.x(), position.y()))
 
     def _use_key(self, event: QKeyEvent) -> bool:
         key = Qt.Key(event.key())
@@ -93,7 +122,8 @@ class Gestures(QObject):
 
     def _step(self, right: int, down: int, painting: bool) -> None:
         """Move the crosshair, and the camera too if it would leave the pane."""
-        camera = self._session.camera
+        section = self._session.pointed
+        camera = section.camera
         start = self._session.display.pointer or camera.centre
         stride = max(1, round(_KEY_STEP / camera.zoom))
         end = (start[0] + right * stride, start[1] + down * stride)
@@ -103,14 +133,18 @@ class Gestures(QObject):
             self._paint(start)
             self._paint(end)
         x, y = camera.to_pane(end)
-        if not (0 <= x <= camera.size[0] and 0 <= y <= camera.size[1]):
-            camera.pan(camera.size[0] / 2 - x, camera.size[1] / 2 - y)
-            self._hub.moved.emit()
+        if not camera.holds((x, y)):
+            across, down_to = camera.to_pane(camera.centre)
+            self._session.sections.pan(section, across - x, down_to - y)
+        self._session.sections.pick(section, end)
+        self._hub.moved.emit()
         self._point(end)
 
     def _paint(self, point: Point) -> None:
         brush = self._session.brush
-        self._session.painting.draw(self._tip or point, point, brush.width, brush.mark)
+        self._session.painting.draw(
+            self._tip or point, point, brush.width, brush.mark, self._session.pointed
+        )
         self._tip = point
         self._hub.painted.emit()
 
@@ -121,7 +155,8 @@ class Gestures(QObject):
                 self._hub.strokes_changed()
 
     def _zoom(self, factor: float, position: QPointF) -> None:
-        self._session.camera.zoom_by(factor, self._on_image(position))
+        self._enter(position)
+        self._session.sections.zoom_by(factor, self._session.pointed, self._on_image(position))
         self._hub.moved.emit()
         self._point(self._on_image(position))
 
@@ -130,4 +165,4 @@ class Gestures(QObject):
         self._hub.pointed.emit()
 
     def _on_image(self, position: QPointF) -> Point:
-        return self._session.camera.to_image((position.x(), position.y()))
+        return self._session.pointed.camera.to_image((position.x(), position.y()))

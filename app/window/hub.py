@@ -19,6 +19,7 @@ class Hub(QObject):
     Three changes come many times a second, and have cheaper signals of their own: `moved` for
     the camera, `painted` for a stroke under way and `pointed` for the crosshair. `ticked` comes
     while tasks run, and `began` when the user starts something that makes old messages stale.
+    `part_wanted` asks for the picture or volume so many steps on.
     """
 
     changed = Signal()
@@ -29,6 +30,7 @@ class Hub(QObject):
     began = Signal()
     complained = Signal(str)
     informed = Signal(str)
+    part_wanted = Signal(int, bool)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -42,6 +44,7 @@ class Hub(QObject):
     def update(self) -> None:
         """Show the session as it now is, and watch over any task that was started."""
         self.runner.forget_abandoned()
+        self.runner.follow()
         self.runner.complete_maps()
         self.runner.offer_alternatives()
         self.watch()
@@ -85,6 +88,16 @@ class Hub(QObject):
         if not any(pane.run for pane in exhibits(self.session) if pane.title == display.enlarged):
             display.enlarged = None  # or the results would arrive unseen
         self.runner.segment()
+
+    def step(self, steps: int, in_time: bool = False) -> None:
+        """Go through the planes of the section that is pointed at, or else through the file."""
+        sections = self.session.sections
+        if sections.position and not in_time:
+            axis = self.session.pointed.normal
+            sections.go_to(axis, sections.position[axis] + steps)
+            self.moved.emit()
+        elif steps:
+            self.part_wanted.emit(steps, in_time)
 
     def cancel(self) -> None:
         """Give up all work but saving. Its threads wind down unseen."""

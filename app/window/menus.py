@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QApplication, QMenu
 from peanoseg.core.internal import NO_LABEL
 from peanoseg.resources import SAMPLES
 
-from ..jobs import as_command, as_python
 from ..state.document import Document, with_mask, with_truth
 from ..state.exhibits import exhibits_of
 from ..state.runs import Run
@@ -30,6 +29,12 @@ if TYPE_CHECKING:
 
 Key = QKeySequence.StandardKey
 
+_STEPS = (
+    ("Next Plane", "PgDown; .", 1, False),
+    ("Previous Plane", "PgUp; ,", -1, False),
+    ("Next Frame", "Shift+PgDown; >", 1, True),
+    ("Previous Frame", "Shift+PgUp; <", -1, True),
+)
 _TOOL_KEYS = {"pan": "P", "brush": "B", "eraser": "E", "ignore": "I"}
 
 
@@ -120,8 +125,8 @@ class Menus:
         )
         add(menu, "&Paste Image", lambda: window.opener.open_data(clipboard.mimeData()), Key.Paste)
         menu.addSeparator()
-        for text, spell in (("Copy as Co&mmand", as_command), ("Copy as P&ython", as_python)):
-            copy = partial(lambda spell: reuse.copy_text(self._selected, spell), spell)
+        for text, python in (("Copy as Co&mmand", False), ("Copy as P&ython", True)):
+            copy = partial(lambda python: reuse.copy_text(self._selected, python), python)
             add(menu, text, copy, when=self._has_run, hint="Text that repeats the selected run")
 
     def _run(self, menu: QMenu) -> None:
@@ -148,7 +153,7 @@ class Menus:
             lambda: hub.runner.apply(self._selected.result.model, None),
             "Ctrl+Shift+Return",
             lambda: session.selected and session.flaw(session.selected),
-            hint="Segment this plane or image without fitting again",
+            hint="Segment this image without fitting again",
         )
 
     def _paint(self, menu: QMenu) -> None:
@@ -166,7 +171,7 @@ class Menus:
         hint = "Run the selected model again after each stroke"
         add("&Live Update", self._toggle_live, "L", checked=lambda: brush.live, hint=hint)
         menu.addSeparator()
-        add("&Save Strokes…", strokes.save, Key.Save, when=self._has_strokes)
+        add("&Save Strokes…", strokes.save, Key.Save, when=lambda: session.strokes)
         add("L&oad Strokes…", strokes.load)
         clear = partial(self._restroke, lambda: session.painting.replace(NO_LABEL))
         add("&Clear Strokes", clear, when=self._has_strokes)
@@ -188,6 +193,17 @@ class Menus:
         add("&Fit to Window", camera.fit, "Ctrl+0")
         add("&Actual Size", camera.show_actual_size, "Ctrl+1")
         add("&Enlarge Pane", lambda: window.grid.current.enlarge(), checked=self._is_enlarged)
+        menu.addSeparator()
+        sections, hub = session.sections, self._hub
+        add(
+            "&Side Views",
+            self._toggle_sides,
+            "Ctrl+3",
+            when=lambda: sections.position,
+            checked=lambda: sections.sides,
+        )
+        for text, keys, steps, in_time in _STEPS:
+            add(text, partial(hub.step, steps, in_time), keys, when=self._has_planes)
         menu.addSeparator()
         hint = "The table of runs, with figures and plots"
         add("&Compare", window.toggle_panel, "Ctrl+T", checked=window.panel_wanted, hint=hint)
@@ -227,6 +243,12 @@ class Menus:
         if self._has_image() and label < self._session.settings.classes:
             self._session.brush.label, self._session.brush.tool = label, "brush"
             self._hub.update()
+
+    def _toggle_sides(self) -> None:
+        self._session.sections.sides = not self._session.sections.sides
+
+    def _has_planes(self) -> bool:
+        return self._has_image() and self._document.image.planes > 1
 
     def _toggle_live(self) -> None:
         self._session.brush.live = not self._session.brush.live

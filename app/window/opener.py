@@ -12,7 +12,16 @@ from PySide6.QtWidgets import QWidget
 from peanoseg.core.internal import IMAGE_SUFFIXES
 from peanoseg.resources import SAMPLES
 
-from ..state.document import Document, class_count, from_pixels, open_file, with_part, with_size
+from ..state.document import (
+    Document,
+    class_count,
+    from_pixels,
+    open_file,
+    open_somehow,
+    with_mask,
+    with_part,
+    with_size,
+)
 from .hub import Hub
 from .pictures import from_qt
 from .places import remember_image
@@ -44,8 +53,30 @@ class Opener:
 
     def open_path(self, path: Path) -> None:
         """Open a user's file, and remember it."""
+        reasons = []
 
-        self.open("Opening", partial(open_file, path), then=partial(remember_image, path))
+        def make() -> Document:
+            document, reason = open_somehow(path)
+            reasons.append(reason)
+            return document
+
+        def opened() -> None:
+            remember_image(path)
+            for reason in filter(None, reasons):
+                self.hub.complained.emit(reason)
+
+        self.open("Opening", make, then=opened)
+
+    def open_as(self, volume: bool) -> None:
+        """Open the same planes again, as a volume or apart."""
+        if (old := self.hub.session.document) is None or (path := old.image.path) is None:
+            return
+
+        def make() -> Document:
+            document = open_file(path, old.truth_path, old.image.dataset, volume)
+            return with_mask(with_size(document, old.typed_size or ""), old.mask_path)
+
+        self.open("Opening", make, self.hub.session.settings.classes if old.truth_path else None)
 
     def open_dataset(self, name: str) -> None:
         """Open another of the images in the same file."""
@@ -97,9 +128,9 @@ class Opener:
 
         self.hub.start(title, _LANE, work, lambda r: self.strokes.before_losing(partial(show, *r)))
 
-    def choose_part(self, plane: int, channels: Sequence[int] | None) -> None:
-        """Go to another plane, or use other channels."""
-        self._amend(partial(with_part, plane=plane, channels=channels))
+    def choose_part(self, part: int, channels: Sequence[int] | None) -> None:
+        """Go to another picture or volume of the file, or use other channels."""
+        self._amend(partial(with_part, part=part, channels=channels))
 
     def set_size(self, text: str) -> None:
         """Take a pixel size that the user typed; no text goes back to the file's."""

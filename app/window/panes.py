@@ -134,31 +134,31 @@ class PaneGrid(QWidget):
     def _arrange(self) -> None:
         if not self.panes:
             return
-        camera, font = self._session.camera, self.font()
+        sections, font = self._session.sections, self.font()
         columns, width, height = self._cells(sum(margins(font, 1)))
         # Long notes get the lines that they want, as far as the panes can spare them.
         lines = note_lines((pane.exhibit for pane in self.panes), font, width - _GAP)
-        picture = (width - _GAP - 2 * PADDING) * camera.shape[0] / camera.shape[1]
+        picture = (width - _GAP - 2 * PADDING) * sections.extent[1] / sections.extent[0]
         while lines > 1:
             captions = sum(margins(font, lines))
             if min(picture, 1.5 * captions) + captions <= height - _GAP:
                 break
             lines -= 1
         above, below = margins(font, lines)
-        camera.size = (max(1, width - _GAP - 2 * PADDING), max(1, height - _GAP - above - below))
-        camera.density = self.devicePixelRatioF()
+        sections.resize((max(1, width - _GAP - 2 * PADDING), max(1, height - _GAP - above - below)))
+        sections.camera.density = self.devicePixelRatioF()
         for index, pane in enumerate(self.panes):
             row, column = divmod(index, columns)
             pane.setGeometry(
                 _GAP + column * width, _GAP + row * height, width - _GAP, height - _GAP
             )
             pane.lines = lines
-            pane.canvas.setGeometry(PADDING, above, *camera.size)
+            pane.canvas.setGeometry(PADDING, above, *sections.size)
         self._hub.moved.emit()
 
     def _cells(self, captions: int) -> tuple[int, int, int]:
         """The number of columns, and the width and height of a pane with its gap."""
-        count, (height, width) = len(self.panes), self._session.camera.shape
+        count, (width, height) = len(self.panes), self._session.sections.extent
         area = (self.width() - _GAP, self.height() - _GAP)
         columns = best_columns(count, area, width / height, (2 * PADDING + _GAP, captions + _GAP))
         return columns, area[0] // columns, area[1] // math.ceil(count / columns)

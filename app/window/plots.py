@@ -1,4 +1,4 @@
-"""Plots of the selected run: the histogram, the likelihood, and any map along the scan."""
+"""Plots of the selected run: the histogram, the shares by depth, the likelihood, and any map along the scan."""
 
 import numpy as np
 import pyqtgraph as pg
@@ -64,6 +64,28 @@ class HistogramPlot(Plot):
         plot.setYRange(0, 1.1 * total.max() or 1, padding=0)
 
 
+class DepthPlot(Plot):
+    """Each class's share of each slice."""
+
+    def refresh(self) -> None:
+        """Read the session again."""
+        run = self._session.selected
+        if run is None or run.measures is None or run.document.depth == 1:
+            self._clear("For a volume, this shows each class’s share of each slice")
+            return
+        image, counts = run.document.image, run.measures.by_slice
+        step, unit = (image.depth, image.unit) if image.depth and image.unit else (1, "slices")
+        plot = self._clear(f"Each class’s share of a slice, in %, by its depth in {unit}")
+        totals = counts.sum(axis=1)
+        shares = 100 * counts.T / np.where(totals, totals, np.nan)
+        for share, colour in zip(
+            shares, self._session.legend.filled(len(shares)).colours, strict=True
+        ):
+            plot.plot(
+                step * np.arange(len(share)), share, pen=pg.mkPen(colour, width=2), connect="finite"
+            )
+
+
 class LikelihoodPlot(Plot):
     """The log-likelihood at each EM iteration: live while a model is fitted."""
 
@@ -85,7 +107,7 @@ class ScanPlot(Plot):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
         self._scan: Scan | None = None
-        self._asked: tuple[int, int] | None = None
+        self._asked: tuple[int, ...] | None = None
         self._title = ""
         self.map = choice(hint="The map to follow along the Hilbert-Peano scan")
         self.map.setMinimumContentsLength(18)
@@ -129,7 +151,7 @@ class ScanPlot(Plot):
         self.refresh()
 
     def _find_scan(self) -> None:
-        shape = self._session.camera.shape
+        shape = self._session.sections.shape
         if self._asked == shape:
             return
         self._asked, self._session.display.scanning = shape, True

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from peanoseg.core import FittedModel, Legend, load_legend, load_model, save_model
 from peanoseg.core.internal import atomic_write
 
-from ..jobs import Recipe
+from ..jobs import Recipe, as_command, as_python
 from ..state.document import Document
 from ..state.exhibits import Exhibit
 from ..state.runs import Run
@@ -78,10 +78,12 @@ class Reuse:
         name = f"{document.stem}.npy"
         ask_to_save(self.window, "Save Image", name, lambda path: self.hub.save(path, write, then))
 
-    def copy_text(self, run: Run, spell: Callable[[Path, Recipe], str]) -> None:
-        """Copy text that repeats `run`, once everything that it needs is in a file."""
+    def copy_text(self, run: Run, python: bool) -> None:
+        """Copy a command or a script that repeats `run`, once everything that it needs is in a file."""
         document, files = run.document, self.hub.session.files_of(run)
-        again = partial(self.copy_text, run, spell)
+        again = partial(self.copy_text, run, python)
+        # A script reads one part, so it cannot repeat a fit to several.
+        applied = run.applied or (python and document.parts > 1)
 
         def saved(kind: str, path: Path) -> None:
             run.files[kind] = path
@@ -90,31 +92,33 @@ class Reuse:
         if "image" not in files:
             self._needs("image", partial(self.save_image, document, partial(saved, "image")))
         elif run.strokes and "strokes" not in files:
-            strokes = run.strokes, document.shape, document.stem
-            self._needs("strokes", partial(self.strokes.write, *strokes, partial(saved, "strokes")))
-        elif run.applied and "model" not in files:
+            write = partial(self.strokes.write, run.strokes, document, partial(saved, "strokes"))
+            self._needs("strokes", write)
+        elif applied and "model" not in files:
             self._needs("model", partial(self.save_model, run, again))
         else:
             recipe = Recipe(
                 run.settings,
-                files["model"] if run.applied else None,
+                files["model"] if applied else None,
                 files.get("strokes"),
                 document.mask_path,
                 files.get("truth"),
                 document.channels,
-                document.image.plane if document.image.planes > 1 else None,
+                planes_apart=document.as_volume is False,
                 slices=files["image"].is_dir(),
                 **document.reading,
             )
-            QApplication.clipboard().setText(spell(files["image"], recipe))
+            image = files["image"]
+            text = as_python(image, recipe, document.part) if python else as_command(image, recipe)
+            QApplication.clipboard().setText(text)
             self.hub.informed.emit("Copied to the clipboard")
 
     def copy_picture(self, exhibit: Exhibit) -> None:
-        """Copy the whole of a pane's map, thinned if it is too large for a clipboard."""
+        """Copy the whole of a pane's picture or slice, thinned if it is too large for a clipboard."""
         if (layer := exhibit.layer) is None:
             return
         step = math.ceil(math.sqrt(math.prod(self.hub.session.camera.shape) / _CLIPBOARD_PIXELS))
-        crop = (slice(None, None, step), slice(None, None, step))
+        crop = self.hub.session.sections.all()[0].place(*[slice(None, None, step)] * 2)
 
         def copy(picture: QImage) -> None:
             QApplication.clipboard().setImage(picture)

@@ -91,9 +91,10 @@ class StatusBar(QStatusBar):
 
     def _show_place(self) -> None:
         session = self._hub.session
-        camera, pointer = session.camera, session.display.pointer
-        pixel = pointer and camera.pixel_at(pointer)
-        where = f"x {pixel[1]}, y {pixel[0]}    " if pixel else ""
-        self.place.setText(f"{where}{camera.zoom * camera.density:.0%}")
+        camera, pixel = session.camera, session.pixel
+        where = ", ".join(
+            f"{axis} {at}" for axis, at in zip("xyz", (pixel or ())[::-1], strict=False)
+        )
+        self.place.setText(f"{where}    {camera.zoom * camera.density:.0%}")
         for widget in self._zooming:
             widget.setVisible(session.document is not None)

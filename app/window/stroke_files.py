@@ -1,16 +1,19 @@
 """Saving and loading strokes, and asking before any are lost."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from peanoseg.core import Strokes, read_scribbles, write_scribbles
+from peanoseg.core import Strokes, read_scribbles
+from peanoseg.core.internal import NO_LABEL, Labels, read_layout, write_marks
 
-from ..state.painting import History, Painting, strokes_of
+from ..state.document import Document
+from ..state.painting import Histories, Painting, strokes_of
 from .hub import Hub
-from .prompts import ask, ask_to_open, ask_to_save
+from .prompts import Chosen, ask, ask_to_open, ask_to_save
 
 
 @dataclass
@@ -21,77 +24,76 @@ class StrokeFiles:
     hub: Hub
 
     def before_losing(self, then: Callable[[], object]) -> None:
-        """Ask about the unsaved strokes of any plane."""
-        session = self.hub.session
-        planes = [plane for plane, painting in session.paintings.items() if painting.unsaved]
-        if not planes:
+        """Ask about any unsaved strokes."""
+        if self.hub.session.unsaved:
+            question = "The strokes have not been saved."
+            ask(self.window, question, {"Save…": partial(self.save, then), "Discard": then})
+        else:
             then()
-            return
-        stack = session.document is not None and session.document.image.planes > 1
-        where = f" on plane {', '.join(str(plane + 1) for plane in planes)}" if stack else ""
-        answers = {
-            "Save…": lambda: self.save(planes[0], lambda: self.before_losing(then)),
-            "Discard": then,
-        }
-        ask(self.window, f"The strokes{where} have not been saved.", answers)
 
-    def save(self, plane: int | None = None, then: Callable[[], object] = lambda: None) -> None:
-        """Save the strokes of `plane`, by default the one on show."""
-        session = self.hub.session
+    def save(self, then: Callable[[], object] = lambda: None) -> None:
+        """Save the strokes of all planes in one file."""
+        session, histories = self.hub.session, self.hub.session.strokes
         assert session.document is not None
-        image, stem = session.document.image, session.document.stem
-        plane = image.plane if plane is None else plane
-        painting = session.paintings[plane]
-        history = painting.history
 
         def saved(path: Path) -> None:
-            painting.saved, painting.path = history, path
+            session.saved_strokes, session.strokes_path = histories, path
             then()
 
-        name = f"{stem}.plane-{plane + 1}" if image.planes > 1 else stem
-        self.write(history, painting.shape, name, saved)
+        self.write(histories, session.document, saved)
 
-    def write(
-        self, history: History, shape: tuple[int, int], stem: str, then: Callable[[Path], object]
-    ) -> None:
-        """Ask where the strokes of `history` should go, and write them there."""
-        legend, inputs = self.hub.session.legend, self.hub.session.inputs(strokes=False)
+    def write(self, histories: Histories, document: Document, then: Chosen) -> None:
+        """Ask where these strokes on the document's file should go, and write them there."""
+        session, image = self.hub.session, document.image
+        legend, inputs = session.legend, session.inputs(strokes=False)
+        shapes = {part: each.shape for part, each in session.paintings.items()}
+
+        def planes() -> Iterator[Labels]:
+            for part in range(document.parts):
+                shape = shapes.get(part, document.shape) if document.parts > 1 else document.shape
+                yield from strokes_of(histories.get(part, ()), shape).marks.reshape(-1, *shape[-2:])
 
         def write(path: Path) -> None:
-            write_scribbles(path, Strokes(strokes_of(history, shape).marks, legend), True, inputs)
+            write_marks(path, planes(), image.layout, legend, True, inputs)
 
-        def chosen(path: Path) -> None:
-            self.hub.save(path, write, then)
-
-        ask_to_save(self.window, "Save Strokes", f"{stem}.strokes.png", chosen)
+        name = f"{document.stem}.strokes.{'tif' if image.planes > 1 else 'png'}"
+        ask_to_save(
+            self.window, "Save Strokes", name, lambda path: self.hub.save(path, write, then)
+        )
 
     def load(self) -> None:
-        """Replace the strokes on show with those of a file."""
-
-        def choose() -> None:
-            ask_to_open(self.window, "Load Strokes", "Strokes (*.png *.tif *.tiff)", self._read)
-
-        if self.hub.session.painting.unsaved:
-            answers = {"Save…": lambda: self.save(then=choose), "Discard": choose}
-            ask(self.window, "The strokes have not been saved.", answers)
-        else:
-            choose()
+        """Replace the strokes with those of a file. One of a single plane goes on that on show."""
+        kinds = "Strokes (*.png *.tif *.tiff *.nii *.nii.gz *.npy)"
+        self.before_losing(partial(ask_to_open, self.window, "Load Strokes", kinds, self._read))
 
     def _read(self, path: Path) -> None:
-        painting = self.hub.session.painting
+        session, document = self.hub.session, self.hub.session.document
+        assert document is not None
+        plane = document.image.plane + sum(session.sections.position[:1])
 
-        def work(task: object) -> tuple[Strokes, int]:
-            strokes = read_scribbles(path, painting.shape)
-            return strokes, strokes.classes
+        def work(task: object) -> tuple[dict[int, Strokes], int, bool]:
+            if document.image.path is None:
+                found = {0: read_scribbles(path, document.shape)}
+            else:
+                found = document.stack.strokes_in(path, plane)
+            classes = max((each.classes for each in found.values()), default=2)
+            return found, classes, read_layout(path).planes == document.image.planes
 
-        self.hub.start("Reading strokes", "strokes", work, lambda r: self._take(painting, path, *r))
+        self.hub.start("Reading strokes", "strokes", work, lambda r: self._take(document, path, *r))
 
-    def _take(self, painting: Painting, path: Path, strokes: Strokes, classes: int) -> None:
+    def _take(
+        self, document: Document, path: Path, found: dict[int, Strokes], classes: int, whole: bool
+    ) -> None:
         session = self.hub.session
-        painting.replace(strokes.marks)
-        painting.saved, painting.path = painting.history, path
-        if strokes.legend.names or strokes.legend.colours:
-            session.legend = strokes.legend
+        if session.document is None or session.document.source is not document.source:
+            return
+        for part in session.paintings.keys() - found.keys():
+            session.paintings[part].replace(NO_LABEL)
+        for part, strokes in found.items():
+            session.paintings.setdefault(part, Painting(strokes.marks.shape)).replace(strokes.marks)
+            if strokes.legend.names or strokes.legend.colours:
+                session.legend = strokes.legend
+        session.saved_strokes, session.strokes_path = session.strokes if whole else {}, path
         if classes > session.settings.classes:
             self.hub.runner.set_classes(classes)
         self.hub.strokes_changed()

@@ -27,7 +27,7 @@ class Welcome(QWidget):
             card = self.samples[name] = QToolButton()
             card.setText(sample.title.replace(": ", "\n"))
             card.setObjectName("card")
-            card.setIcon(QIcon(str(sample.image)))
+            card.setIcon(QIcon(str(sample.icon)))
             card.setIconSize(QSize(104, 104))
             card.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             card.setToolTip(tip(f"{sample.description}\n{sample.credit}"))

@@ -16,7 +16,7 @@ from ..runtime.work import in_parallel
 from ..settings import MAX_ALTERNATIVE, Settings
 from .thresholds import DISTINCT, DOUBTFUL, UNRELATED
 
-_WINDOW_SIDE, _SAMPLE_PIXELS, _COMPARED_PIXELS = 768, 600_000, 16_384
+_WINDOW_SIDE, _BOX_SIDE, _SAMPLE_PIXELS, _COMPARED_PIXELS = 768, 256, 600_000, 16_384
 
 
 def other_answers(first: Classifier, study: Study, settings: Settings) -> list[Classifier]:
@@ -25,22 +25,24 @@ def other_answers(first: Classifier, study: Study, settings: Settings) -> list[C
     Candidates count by how sure of them the network is, so poor ones do not outvote a good one.
     """
     candidates, sampler = list(study.candidates()), study.sampler
-    windows = sampler.windows(_WINDOW_SIDE, _SAMPLE_PIXELS)
+    windows = sampler.blocks(_BOX_SIDE if sampler.grid.is_volume else _WINDOW_SIDE, _SAMPLE_PIXELS)
     places = spread_pixels(windows.valid, _COMPARED_PIXELS)
 
     def maps_of(view: View) -> Floats:
         found = (view.read(plane, slice(None), MAPS, np.asarray) for plane in windows.planes())
         return np.hstack(
             [
-                maps[:, places[1][places[0] == at], places[2][places[0] == at]]
+                maps[:, *(axis[places[0] == at] for axis in places[1:])]
                 for at, maps in enumerate(found)
             ]
         )
 
     views = list(dict.fromkeys(view for each in candidates for view in each.classifier.views))
     maps, seeing = dict(zip(views, in_parallel(maps_of, views), strict=True)), first.look(sampler)
-    own = np.array(
-        [most_probable(seeing.decode(plane, False).scores) for plane in windows.planes()]
+    flat = first.cut(sampler.grid).axes < windows.valid.ndim - 1
+    blocks = [each for block in windows.planes() for each in (block.planes() if flat else [block])]
+    own = np.reshape(
+        [most_probable(seeing.decode(b, False).scores) for b in blocks], windows.valid.shape
     )
     labels = np.array(
         [own[places], *(most_probable(each.classifier.scores_from(maps)) for each in candidates)]

@@ -90,11 +90,16 @@ class Choice:
 
     @cached_property
     def _field(self) -> Fit | None:
-        return fit_field_if_suited(self._sampler, self._settings)
+        """It has no 3-D form, so a volume is better left to the network."""
+        return (
+            None
+            if self._sampler.grid.is_volume
+            else fit_field_if_suited(self._sampler, self._settings)
+        )
 
     @cached_property
     def _windows(self) -> Scene:
-        return self._sampler.windows(128, 120_000)
+        return self._sampler.blocks(128, 120_000)
 
     def _explain(self) -> tuple[Candidate, bool]:
         """The likeliest noise law, and whether it leaves white noise.
@@ -111,7 +116,7 @@ class Choice:
                 units, self._trial, chain, replace(settings, noise=noise, lighting=lighting)
             )
             found.estimate.run(min(20, settings.max_iterations), 1e-5)
-            return found, leaves_white_noise(found.classifier(units, 1), windows)
+            return found, leaves_white_noise(found.classifier(self._sampler, 1), windows)
 
         best, white = attempt(settings.noise, bool(settings.lighting))
         if white or settings.lighting is not None or is_smooth(windows):
@@ -149,7 +154,7 @@ class Choice:
 
     def _finished(self, best: Candidate, scans: int) -> Fit:
         best, record = finish(self._sampler.units, self._sample, best, self._settings)
-        return Fit(best.classifier(self._sampler.units, scans), record)
+        return Fit(best.classifier(self._sampler, scans), record)
 
 
 def holds_one_class(sampler: Sampler, settings: Settings) -> bool:

@@ -13,7 +13,6 @@ from ..methods.strokes.correction import Comparison
 from ..methods.strokes.pooling import Pooled
 from ..numerics.probabilities import most_probable
 from ..numerics.sampling import Painted, Sampler, spread
-from ..runtime.blocks import Cutting
 from ..runtime.work import in_parallel
 from ..settings import Settings
 from . import thresholds as limits
@@ -119,7 +118,7 @@ def _unaided(model: Classifier, sampler: Sampler, places: Array) -> Array:
     """(N,) the classes that `model` finds at `places` when it is shown no strokes."""
     seeing = model.look(sampler)
     return sampler.evaluate(
-        lambda scene: most_probable(seeing.decode(scene.unpainted(), False).scores),
+        lambda scene, at: most_probable(seeing.decode(scene.unpainted(), False).scores)[at],
         places,
         model.cut(sampler.grid),
     )
@@ -152,7 +151,7 @@ def _with_borrowed_pixels(
     return Painted(
         places,
         np.append(marks, borrowed),
-        sampler.evaluate(lambda scene: scene.values, places, Cutting(256)),
+        sampler.values_at(places),
     )
 
 

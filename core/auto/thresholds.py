@@ -30,6 +30,11 @@ DRIFT = 0.1  # of the range: if both its ends have moved so far one way, the lig
 SAME_PLACE = 0.22  # of the range: how far a level may move as an image fades
 FAR = 20.0  # so many spreads away and as much wider, an image is beyond any model
 
+# Whether brightness drifts with depth: see `drift`.
+DRIFT_IN_DEPTH = 0.35  # a level must move by this share of the gap to the next...
+WIDESPREAD = 0.7  # ...be seen in this share of the planes...
+DRIFT_GAIN = 0.1  # ...and gain this log-likelihood for each of its pixels
+
 # The Dice distance below which two readings are the same: see `alternatives`.
 DISTINCT = 0.05
 UNRELATED = 0.3  # beyond this, a reading gains nothing by being farther still from the others

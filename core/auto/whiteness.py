@@ -1,5 +1,6 @@
 """Whether a chain's account of an image can be trusted: is what it leaves over white noise?"""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -43,15 +44,16 @@ def leaves_white_noise(chain: ChainClassifier, windows: Scene) -> bool:
     for weights, mean, covariance in zip(
         posterior, noise.means @ direction, noise.class_covariances(), strict=True
     ):
-        pairs = _neighbour_products(weights)
-        if pairs < 1:
+        if not weights.any():
             continue
         residuals = (values - float(mean)) / float(np.sqrt(direction @ covariance @ direction))
         residuals = residuals.clip(-3, 3) * weights
         residuals -= weights * (residuals.sum() / weights.sum())
-        limit = MOST_CORRELATION + STANDARD_ERRORS / np.sqrt(pairs)
-        if _neighbour_products(residuals) / pairs > limit:
-            return False
+        for offsets in (NEIGHBOURS, [(1, 0, 0)])[: weights.ndim - 2]:  # in depth too, if it has any
+            pairs = _neighbour_products(weights, offsets)
+            limit = MOST_CORRELATION * pairs + STANDARD_ERRORS * np.sqrt(pairs)
+            if pairs >= 1 and _neighbour_products(residuals, offsets) > limit:
+                return False
     return True
 
 
@@ -75,9 +77,7 @@ def is_smooth(scene: Scene) -> bool:
     return bool(far.size and far.mean() > SMOOTH * near.mean())
 
 
-def _neighbour_products(planes: Floats) -> float:
-    """The sum of products over all pairs of 8-neighbours."""
-    pairs = (runs(planes.shape, offset) for offset in NEIGHBOURS)
-    return sum(
-        float(np.einsum("nhw,nhw", planes[first], planes[second])) for first, second in pairs
-    )
+def _neighbour_products(planes: Floats, offsets: Iterable[tuple[int, ...]]) -> float:
+    """The sum of products over all pairs of pixels so far apart."""
+    pairs = (runs(planes.shape, offset) for offset in offsets)
+    return sum(float(np.einsum("...hw,...hw", planes[a], planes[b]).sum()) for a, b in pairs)

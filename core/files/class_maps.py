@@ -8,23 +8,23 @@ from ..arrays import Array, Bools, Labels
 from ..errors import InputError
 from ..settings import MAX_CLASSES
 from .opening import PathLike, open_file, reading
-from .swatches import Swatches, read_swatches
+from .swatches import Swatches, as_shaped, check_shape, read_swatches
 
 
 def read_truth(path: PathLike, shape: Sequence[int] | None = None, plane: int = 0) -> Labels:
-    """(H, W) true classes, 255 where unknown.
+    """True classes, 255 where unknown.
 
     Class numbers are kept; other grey levels and colours are numbered from dark to bright.
 
     Args:
         path: Any image file. One with a single plane serves every `plane`.
-        shape: The (H, W) that it must have.
-        plane: Which page of a stack.
+        shape: The (H, W) or (Z, H, W) that it must have.
+        plane: Which page of a stack, or the first of a volume.
     """
     swatches = read_swatches(path, shape, plane)
     with reading(path):
         swatches = swatches.sharpened()
-        return swatches.numbered(_numbering(swatches, swatches.levels))
+        return as_shaped(swatches.numbered(_numbering(swatches, swatches.levels)), shape)
 
 
 def read_truths(path: PathLike, shape: Sequence[int] | None = None) -> Iterator[Labels]:
@@ -34,7 +34,7 @@ def read_truths(path: PathLike, shape: Sequence[int] | None = None) -> Iterator[
         def swatches_of(plane: int) -> Swatches:
             raster = file.decode(plane)
             with reading(path):
-                return Swatches.of(raster, shape).sharpened()
+                return Swatches.of(check_shape(raster, shape)).sharpened()
 
         levels = np.unique(
             np.concatenate([swatches_of(p).levels for p in range(file.layout.planes)])
@@ -47,7 +47,7 @@ def read_truths(path: PathLike, shape: Sequence[int] | None = None) -> Iterator[
 
 
 def read_mask(path: PathLike, shape: Sequence[int] | None = None, plane: int = 0) -> Bools:
-    """(H, W), True where the file is neither black nor transparent. Arguments as `read_truth`.
+    """True where the file is neither black nor transparent. Arguments as `read_truth`.
 
     In a file without black, the darkest of its values takes black's place.
     """
@@ -61,7 +61,7 @@ def read_mask(path: PathLike, shape: Sequence[int] | None = None, plane: int = 0
             f"but this is a picture of {len(levels)} shades"
         )
     outside = max(0, levels[0]) if len(levels) > 1 else 0
-    return np.asarray(swatches.valid & (swatches.keys > outside))
+    return as_shaped(swatches.valid & (swatches.keys > outside), shape)
 
 
 def _numbering(swatches: Swatches, levels: Array) -> dict[float, int]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 from ..arrays import NO_LABEL
 from ..errors import InputError
@@ -18,9 +19,25 @@ PathLike = str | os.PathLike[str]
 _NAMES_LISTED = 12
 
 
+class ReadOptions(TypedDict, total=False):
+    """The keywords of `read_image`, `read_planes` and `read_volume`.
+
+    Attributes:
+        dataset: Which image of a file that has several, by name or by number from 0.
+        pixel_size: In place of the file's: "0.5 µm", or "0.5 x 0.5 x 2 µm" for X, Y and Z.
+        volume: Whether the planes lie along Z, though the file calls them pages or frames.
+    """
+
+    dataset: str | int | None
+    pixel_size: str | None
+    volume: bool
+
+
 @contextmanager
-def open_file(path: PathLike, dataset: str | int | None = None) -> Iterator[Decoder]:
-    """The decoder of one of the images in a file or a folder; by default, of the first."""
+def open_file(
+    path: PathLike, dataset: str | int | None = None, volume: bool = False
+) -> Iterator[Decoder]:
+    """The decoder of one of the images in a file or a folder. The keywords are `ReadOptions`."""
     with ExitStack() as stack:
         with reading(path):
             known = identify(Path(path))
@@ -36,12 +53,16 @@ def open_file(path: PathLike, dataset: str | int | None = None) -> Iterator[Deco
                 return replace(raster, opaque=raster.indices != NO_LABEL)
             return raster
 
-        yield file._replace(decode=decode)
+        slices, frames, _, interval = file.layout
+        deep = (
+            Layout(slices, frames, True, interval) if slices > 1 else Layout(frames, 1, frames > 1)
+        )
+        yield file._replace(decode=decode, layout=deep if volume else file.layout)
 
 
-def read_layout(path: PathLike, dataset: str | int | None = None) -> Layout:
+def read_layout(path: PathLike, **options: Unpack[ReadOptions]) -> Layout:
     """How the planes are arranged, from the header."""
-    with open_file(path, dataset) as file:
+    with open_file(path, options.get("dataset"), options.get("volume", False)) as file:
         return file.layout
 
 
@@ -82,7 +103,8 @@ def _decoding(name: str) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except Exception as error:  # codecs raise every kind of error on damaged data
-        detail = " ".join(str(error).split())[:120] or type(error).__name__
+        told = error.__cause__ if "previous exception" in str(error) else error
+        detail = " ".join(str(told).split())[:120] or type(error).__name__
         raise InputError(
             f"the {name} file is cut short, damaged or of an unusual kind ({detail})"
         ) from error

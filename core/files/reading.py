@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -13,21 +13,9 @@ from ..errors import InputError
 from ..image import Calibration, Image
 from ..runtime.limits import require_memory
 from ..settings import require_choice, require_whole
-from .opening import PathLike, open_file, read_layout, reading
+from .opening import PathLike, ReadOptions, open_file, read_layout, reading
 from .raster import Decoder, Raster
 from .sizes import METRES, Scale, parse_scale
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keywords of `read_image`, `read_planes` and `read_volume`.
-
-    Attributes:
-        dataset: Which image of a file that has several, by name or by number from 0.
-        pixel_size: In place of the file's: "0.5 µm", or "0.5 x 0.5 x 2 µm" for X, Y and Z.
-    """
-
-    dataset: str | int | None
-    pixel_size: str | None
 
 
 def read_image(
@@ -60,7 +48,7 @@ def read_planes(
     for name in options:
         require_choice("each keyword", name, ReadOptions.__annotations__)
     typed = options.get("pixel_size")
-    with open_file(path, options.get("dataset")) as file:
+    with open_file(path, options.get("dataset"), options.get("volume", False)) as file:
         for plane in range(file.layout.planes) if planes is None else planes:
             raster = file.decode(plane)
             with reading(path):
@@ -78,7 +66,7 @@ def read_volume(
 
     Unnamed pages are taken for slices, and a picture has one. The rest is as for `read_image`.
     """
-    slices, frames, *_ = read_layout(path, options.get("dataset"))
+    slices, frames, *_ = read_layout(path, **options)
     with reading(path):
         start = require_whole("frame", frame, 0, frames - 1) * slices
     planes = read_planes(path, range(start, start + slices), channels, **options)
@@ -93,9 +81,15 @@ def read_volume(
                 f"cannot read {path}: the slices of a volume must be alike, but the first has "
                 f"shape {first.pixels.shape} and slice {depth} has {image.pixels.shape}"
             )
+        if _scales(image) != _scales(first):
+            raise InputError(f"cannot read {path}: slices 0 and {depth} are calibrated differently")
         pixels = pixels.astype(np.result_type(pixels, image.pixels), copy=False)
         pixels[depth], valid[depth] = image.pixels, image.valid
     return replace(first, pixels=pixels, valid=valid, layout=first.layout._replace(deep=slices > 1))
+
+
+def _scales(image: Image) -> tuple[object, bytes]:
+    return image.pixel_size, image.calibrated(np.outer([1, 100], np.ones(image.channels))).tobytes()
 
 
 def with_pixel_size(image: Image, text: str) -> Image:

@@ -18,6 +18,7 @@ from ..measures.classes import class_counts, class_means
 from ..result import FittedModel, Segmentation
 from .legend import Legend
 from .opening import PathLike, reading
+from .sizes import TYPED
 from .stored.documents import DocumentKind, Json, software
 from .stored.values import to_json
 
@@ -37,6 +38,8 @@ class ReportFigures:
         self._sums = np.zeros((self._classes, model.units.channels))
         self._pairs: Array | None = None
         self._input: Json = {}
+        self._results = 0
+        self._on_input: list[str] = []
         self._remarks: Counter[str] = Counter()
 
     def add(self, result: Segmentation, image: Image, truth: Labels | None) -> None:
@@ -55,11 +58,13 @@ class ReportFigures:
                     "remarks": result.remarks,
                 }
             )
+        self._results += 1
         self._remarks.update(result.remarks * len(labels))
         if truth is not None:
             pairs = count_pairs(result.labels, truth)
             self._pairs = pairs + (0 if self._pairs is None else self._pairs)
         self._input = self._input or _describe(image)
+        self._on_input = _remarks_on(image)
 
     def report(self, paths: Iterable[Path], written: Json, recipe: Json | None) -> Json:
         """The content of the report on the planes so far. `written` is from `describe_files`."""
@@ -84,10 +89,10 @@ class ReportFigures:
     def _commonest_remarks(self) -> list[str]:
         total = len(self._planes)
         counted = self._remarks.most_common(_MOST_REMARKS)
-        found = [text + f" in {count} of {total} planes" * (total > 1) for text, count in counted]
-        if (count := self._input["datasets"]) > 1:
-            found.append(f"{self._input['dataset']!r} is one of {count} data sets")
-        return found
+        found = [
+            text + f" in {count} of {total} planes" * (self._results > 1) for text, count in counted
+        ]
+        return found + self._on_input
 
     def _frame_figures(self) -> list[Json]:
         frames = groupby(self._planes, lambda plane: plane["frame"])
@@ -137,6 +142,18 @@ class ReportFigures:
         }
 
 
+def _remarks_on(image: Image) -> list[str]:
+    found = []
+    if image.dataset:
+        number, count = image.datasets.index(image.dataset), len(image.datasets)
+        found.append(f"data set {number} of the file's {count}, counted from 0")
+    if image.layout.deep and image.pixel_size and not image.depth:
+        found.append("the distance between slices is unknown, and ImageJ will take it for 1")
+    if image.placement and image.size_source == TYPED:
+        found.append("GeoTIFF and NIfTI keep the file's own pixel size")
+    return found
+
+
 def _describe(image: Image) -> Json:
     height, width = (1, *image.shape)[-2:]
     return {
@@ -153,7 +170,9 @@ def _describe(image: Image) -> Json:
         "frames": image.frames,
         "interval": image.layout.interval,
         "value_unit": image.value_unit or None,
-        "dataset": image.dataset,
+        "dataset": image.datasets.index(image.dataset)
+        if image.dataset
+        else 0,  # a name may be private
         "datasets": len(image.datasets) or 1,
     }
 

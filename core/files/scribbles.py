@@ -1,19 +1,21 @@
-"""Painted strokes, stored as a palette PNG."""
+"""Painted strokes, stored as a palette PNG, or a TIFF if they are of several planes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from ..arrays import NO_LABEL, Bools, Labels
 from ..errors import InputError
+from ..image import Image, Layout
 from ..settings import MAX_CLASSES
 from .class_maps import check_class_count
 from .encoders.png import write_png
 from .encoding import LABELS, Picture
 from .legend import Legend
-from .opening import PathLike, reading
-from .swatches import Swatches, read_swatches
+from .opening import PathLike, open_file, reading
+from .swatches import Swatches, as_shaped, read_swatches
 from .writing import atomic_write
 
 IGNORED = 254
@@ -27,7 +29,7 @@ class Strokes:
     """What a user painted.
 
     Attributes:
-        marks: (H, W) a class, `IGNORED`, or 255 where unpainted.
+        marks: (H, W) or (Z, H, W) a class, `IGNORED`, or 255 where unpainted.
         legend: The names and colours of the classes.
     """
 
@@ -57,23 +59,62 @@ def write_scribbles(
     overwrite: bool = False,
     inputs: Iterable[PathLike | None] = (),
 ) -> None:
-    """Save as a PNG that is transparent where unpainted. It never replaces one of `inputs`."""
+    """Save as a PNG that is transparent where unpainted, or as a TIFF if `path` says so.
+
+    It never replaces one of `inputs`.
+    """
     _check_marks(strokes.marks)
-    notes = LABELS.dump(asdict(strokes.legend))
+    planes = strokes.marks.reshape(-1, *strokes.marks.shape[-2:])
+    write_marks(path, planes, Layout(len(planes), deep=True), strokes.legend, overwrite, inputs)
+
+
+def write_marks(
+    path: PathLike,
+    planes: Iterable[Labels],
+    layout: Layout,
+    legend: Legend,
+    overwrite: bool,
+    inputs: Iterable[PathLike | None],
+) -> None:
+    """As `write_scribbles`, for all the planes of a file, as they arrive."""
+    tiff, notes = Path(path).suffix.lower() in (".tif", ".tiff"), LABELS.dump(asdict(legend))
+    if layout.planes > 1 and not tiff:
+        raise InputError(f"cannot write {path}: the strokes of several planes need a .tif file")
+    pictures = (Picture(marks, _palette(legend), notes) for marks in planes)
     with atomic_write(path, overwrite, inputs) as file:
-        write_png(file, Picture(strokes.marks, _palette(strokes.legend), notes), NO_LABEL)
+        if not tiff:
+            write_png(file, next(pictures), NO_LABEL)
+            return
+        from .encoders.imagej import open_writer
+
+        with open_writer(file) as add:
+            for plane, picture in enumerate(pictures):
+                marks = picture.values
+                add(picture, Image(marks, marks.view(bool), layout.planes, plane, layout=layout))
 
 
-def read_scribbles(path: PathLike, shape: Sequence[int] | None = None) -> Strokes:
-    """Strokes saved by `write_scribbles`, or painted in another program, of the given (H, W)."""
-    swatches = read_swatches(path, shape, 0)
+def read_scribbles(path: PathLike, shape: Sequence[int] | None = None, plane: int = 0) -> Strokes:
+    """Strokes from `write_scribbles`, or from another program. Arguments as `read_truth`.
+
+    Without a `shape`, a file of several planes gives them all.
+    """
+    with open_file(path) as file:
+        if (total := file.layout.planes) > 1 and shape is None:
+            shape = (total, *file.decode(0).samples.shape[:2])
+    if shape is not None and len(shape) == 3 and total < shape[0]:
+        raise InputError(
+            f"cannot read {path}: it has {total} planes, but the volume has {shape[0]}"
+        )
+    swatches = read_swatches(path, shape, plane)
     with reading(path):
         if len(swatches.levels) > MAX_CLASSES + 2:  # the classes, the ground and ignored pixels
             check_class_count(len(swatches.levels))
         notes = LABELS.parse(swatches.raster.notes) if swatches.raster.notes else {}
         legend = Legend(notes.get("names", ()), notes.get("colours", ()))
         numbers = _own_numbers(swatches, _palette(legend))
-        return Strokes(swatches.numbered(numbers or _foreign_numbers(swatches)), legend)
+        return Strokes(
+            as_shaped(swatches.numbered(numbers or _foreign_numbers(swatches)), shape), legend
+        )
 
 
 def _palette(legend: Legend) -> tuple[str, ...]:
@@ -82,8 +123,10 @@ def _palette(legend: Legend) -> tuple[str, ...]:
 
 
 def _check_marks(marks: Labels) -> None:
-    if marks.dtype != np.uint8 or marks.ndim != 2:
-        raise InputError(f"strokes must be a 2-D uint8 array, got {marks.ndim}-D {marks.dtype}")
+    if marks.dtype != np.uint8 or marks.ndim not in (2, 3):
+        raise InputError(
+            f"strokes must be a 2-D or 3-D uint8 array, got {marks.ndim}-D {marks.dtype}"
+        )
     stray = marks[(marks >= MAX_CLASSES) & (marks < IGNORED)]
     if stray.size:
         raise InputError(f"strokes must hold classes 0 to {MAX_CLASSES - 1}, got {stray[0]}")

@@ -13,6 +13,7 @@ METRES = {
     **{"km": 1e3, "in": 0.0254, "ft": 0.3048},
 }
 INCH = METRES["in"]
+TYPED = "the user"
 
 _PREFIXES = {"pico": "p", "nano": "n", "micro": "u", "milli": "m", "centi": "c", "kilo": "k"}
 _SPELLINGS = {
@@ -24,6 +25,7 @@ _SPELLINGS = {
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 _TIME_WORDS = {"sec(ond)?": "s", "min(ute)?": "min", "h(ou)?r": "h", "day": "d"}
 _FINEST_PRINT = 2401  # dots per inch
+_TIMES = r"(?i)[x×*](?=\s*[\d.,])"
 _NUMBER = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
 
 
@@ -65,12 +67,13 @@ def scale_from(
 
     Without any unit, the sides still tell how far apart the slices are.
     """
-    units = [length_unit(each) for each in ([unit] * 3 if isinstance(unit, str) else unit)]
+    spelt = [unit] * 3 if isinstance(unit, str) else unit
+    units = [length_unit(each) for each in spelt]
     x, y, z = map(_positive, (width, height, depth))
     if not (x and y):
         return Scale()
     if not (units[0] and units[1]):
-        return Scale(depth=z / x if z and not any(units) else None)
+        return Scale(depth=z / x if z and {*spelt} <= {"", "pixel", "pixels"} else None)
     kept = units[0]
     if kept in ("m", "cm") and x * METRES[kept] < 0.01:  # as formats store even the smallest
         kept = next((u for u in ("mm", "µm") if x * METRES[units[0]] > METRES[u] / 20), "nm")
@@ -94,16 +97,23 @@ def scale_from_resolution(across: float, down: float, metres: float) -> Scale:
 def parse_scale(text: str) -> Scale:
     """What a user typed: "0.5 µm", "0.5 x 0.5 x 2 um" for X, Y and Z, "600 dpi", or "none"."""
     if text.strip().lower() == "none":
-        return Scale(size_source="you")
-    found = re.fullmatch(rf"\s*({_NUMBER}(?:\s*[x×*]\s*{_NUMBER}){{0,2}})\s*(\D+)", text, re.I)
-    numbers = re.findall(_NUMBER, found[1], re.I) if found else []
-    sides, unit = [float(each.replace(",", ".")) for each in numbers], found[2] if found else ""
-    if unit.strip().lower() == "dpi" and all(sides) and len(sides) < 3:
-        sides, unit = [INCH / each for each in sides], "m"
+        return Scale(size_source=TYPED)
+    typed = [
+        re.fullmatch(rf"\s*({_NUMBER})\s*(\D*?)\s*", each, re.I) for each in re.split(_TIMES, text)
+    ]
+    sides = [float(each[1].replace(",", ".")) for each in typed if each]
+    units = [each[2] or (typed[-1] or each)[2] for each in typed if each]
+    if not len(sides) == len(typed) <= 3:
+        sides = []
+    for at, unit in enumerate(units if all(sides) else ()):
+        if sides and (density := re.fullmatch(r"(?i)dpi|(?:px|pixels?) ?/ ?(.+)", unit)):
+            sides[at], units[at] = (
+                (1 / sides[at], density[1]) if density[1] else (INCH / sides[at], "m")
+            )
     # A comma before three digits may part thousands or decimals.
     if sides and all(sides) and not re.search(r"[1-9]\d*,\d{3}\b", text):
-        scale = scale_from("you", unit, *(sides * 2 if len(sides) == 1 else sides))
-        if scale.pixel_size is not None:
+        scale = scale_from(TYPED, (units * 3)[:3], *(sides * 2 if len(sides) == 1 else sides))
+        if scale.pixel_size is not None and (scale.depth or len(sides) < 3):
             return scale
     raise InputError(
         'pixel size must be like "0.5 um", "0.5 x 0.5 x 2 um" for X, Y and Z, "600 dpi" or "none", '

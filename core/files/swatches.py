@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,16 +32,9 @@ class Swatches:
     raster: Raster
 
     @classmethod
-    def of(
-        cls, raster: Raster, shape: Sequence[int] | None, by_appearance: bool = False
-    ) -> "Swatches":
-        """From a plane that must have `shape`. `by_appearance` skips foreign palettes' order."""
-        samples, (height, width) = raster.samples, raster.samples.shape[:2]
-        wanted = (height, width) if shape is None else (1, *shape[:2])[-2:]
-        if (height, width) != wanted:
-            raise InputError(
-                f"it is {width}×{height} pixels, but the image is {wanted[1]}×{wanted[0]}"
-            )
+    def of(cls, raster: Raster, by_appearance: bool = False) -> "Swatches":
+        """`by_appearance` skips the order of foreign palettes."""
+        samples = raster.samples
         valid, grey = valid_pixels(raster), is_grey(samples)
         if raster.indices is not None:
             # A palette of one colour shows nothing: whoever saved it meant the entries.
@@ -126,11 +120,49 @@ class Swatches:
 def read_swatches(
     path: PathLike, shape: Sequence[int] | None, plane: int, by_appearance: bool = False
 ) -> Swatches:
-    """One plane of a file, or its only one."""
+    """One plane of a file or, for the `shape` of a volume, its slices from `plane` on.
+
+    A file with one plane serves every plane, and one with one volume every volume. Slices come one
+    beneath another, so that they are numbered alike; `as_shaped` parts them again.
+    """
+    depth = shape[0] if shape is not None and len(shape) == 3 else 1
     with open_file(path) as file:
-        raster = file.decode(plane if file.layout.planes > 1 else 0)
+        if (total := file.layout.planes) > 1 and total % depth:
+            raise InputError(
+                f"cannot read {path}: it has {total} planes, but the volume has {depth}"
+            )
+        numbers = range(total) if total in (1, depth) else range(plane, plane + depth)
+        rasters = [file.decode(number) for number in numbers]
     with reading(path):
-        return Swatches.of(raster, shape, by_appearance)
+        for raster in rasters:
+            check_shape(raster, shape)
+        return Swatches.of(_joined(rasters), by_appearance)
+
+
+def check_shape(raster: Raster, shape: Sequence[int] | None) -> Raster:
+    """The raster, if it has the height and width that `shape` ends in."""
+    height, width = raster.samples.shape[:2]
+    wanted = (height, width) if shape is None else (1, *shape)[-2:]
+    if (height, width) != wanted:
+        raise InputError(f"it is {width}×{height} pixels, but the image is {wanted[1]}×{wanted[0]}")
+    return raster
+
+
+def as_shaped(values: Array, shape: Sequence[int] | None) -> Array:
+    """What was made of `read_swatches`, as a volume again if it was read for one."""
+    if shape is None or len(shape) < 3:
+        return values
+    slices = values.reshape(-1, *shape[1:])
+    return slices if len(slices) == shape[0] else slices.repeat(shape[0], axis=0)
+
+
+def _joined(rasters: list[Raster]) -> Raster:
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(each, name) for each in rasters])
+        for name, first in vars(rasters[0]).items()
+        if isinstance(first, np.ndarray) and rasters[1:]
+    }
+    return replace(rasters[0], **arrays)
 
 
 def _packed(colours: Array) -> Array:

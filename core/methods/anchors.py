@@ -63,11 +63,11 @@ def painted_anchors(sampler: Sampler, classes: int) -> Anchors:
 
 
 def stroke_groups(painted: Painted) -> Array:
-    """(N,) a number for each class's strokes within each square of a grid, class by class.
+    """(N,) a number for each class's strokes within each cell of a grid, class by class.
 
     Pixels of one stroke are much alike, so a group is what counts as one piece of evidence.
     """
-    keys = np.vstack([painted.marks, painted.places[0], painted.places[1:] // _GROUP_SIDE])
+    keys = np.vstack([painted.marks, painted.places // _GROUP_SIDE])
     places = np.ravel_multi_index(tuple(keys), keys.max(axis=1) + 1)
     return np.unique(places, return_inverse=True)[1]
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import NO_LABEL, Array
 from ..numerics.probabilities import most_probable, softmax
 from ..numerics.sampling import Sampler
-from ..runtime.blocks import Sink, Window, map_blocks
+from ..runtime.blocks import Block, Sink, Window, map_blocks
 from ..runtime.limits import require_memory
 from ..runtime.pose import Turned, natural_pose, turned
 from ..runtime.scene import Scene
@@ -42,7 +42,7 @@ def decode_image(
 ) -> None:
     """Fill each sink, which is shaped as the source's box, with the map of its name."""
     if classifier.turned:
-        pose = natural_pose(source)
+        pose = natural_pose(source, classifier.cut(source.grid).axes == 3)
         source = turned(source, pose)
         sampler = Sampler([source], sampler.units)
         sinks = {
@@ -66,11 +66,11 @@ def _block_maps(
     classifier: Classifier,
     classes: int,
     names: list[str],
-    read: Callable[[Window], Scene],
-    window: Window,
+    read: Callable[[Window, Window], Scene],
+    block: Block,
 ) -> list[Array]:
     """Each pixel gets its most probable class (MPM), or else the one painted on it."""
-    scene = read(window)
+    scene = read(block.window, block.inner)
     maps: dict[str, Array | None] = {}
     if scene.valid.any():
         scores, maps["auxiliary"], maps["weakening"] = classifier.decode(

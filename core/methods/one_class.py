@@ -19,7 +19,7 @@ class OneClass(Classifier):
     classes: int
 
     def cut(self, grid: Grid) -> Cutting:
-        return Cutting(1024)
+        return Cutting(128, axes=3)
 
     def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
         scores = np.full((self.classes, *scene.valid.shape), -100, np.float32)

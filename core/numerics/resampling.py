@@ -37,14 +37,28 @@ def shrink(planes: Floats, valid: Bools, block: int) -> tuple[Floats, Bools]:
     return local_mean(block_sums(planes * valid, block), counts, 0), counts > 0
 
 
-def enlarge(planes: Floats, block: int, shape: tuple[int, ...]) -> Floats:
-    """Undo `shrink` by bilinear interpolation, to (C, *shape)."""
+def shrink_depth(planes: Floats, valid: Bools, block: int) -> tuple[Floats, Bools]:
+    """As `shrink`, along the third axis from the end."""
+    if block == 1:
+        return planes, valid
+    starts = np.arange(0, valid.shape[-3], block)
+    counts = np.add.reduceat(valid, starts, -3, np.float32)
+    return local_mean(np.add.reduceat(planes * valid, starts, -3), counts, 0), counts > 0
+
+
+def enlarge(planes: Floats, block: int, shape: tuple[int, ...], depth: int = 1) -> Floats:
+    """Undo `shrink`, and `shrink_depth` by `depth`, by linear interpolation to (C, *shape)."""
+    if depth > 1:
+        planes = _interpolate(planes, -3, np.arange(shape[-3]), depth)
     if block == 1:
         return planes
-    wide = _interpolate(planes, 2, np.arange(shape[1]), block)
+    wide = _interpolate(planes, -1, np.arange(shape[-1]), block)
     large = np.empty((len(planes), *shape), np.float32)
-    for rows in row_bands(shape):
-        large[:, rows] = _interpolate(wide, 1, np.arange(*rows.indices(shape[0])), block)
+    for band in row_bands(shape):
+        if len(shape) == 2:
+            large[:, band] = _interpolate(wide, -2, np.arange(*band.indices(shape[0])), block)
+        else:
+            large[:, band] = _interpolate(wide[:, band], -2, np.arange(shape[1]), block)
     return large
 
 
@@ -53,5 +67,5 @@ def _interpolate(planes: Floats, axis: int, places: Array, block: int) -> Floats
     share, before = np.modf(np.clip((places + 0.5) / block - 0.5, 0, last))
     low, high = (planes.take(np.minimum(before.astype(int) + step, last), axis) for step in (0, 1))
     high -= low
-    high *= share.astype(np.float32).reshape(-1, *[1] * (2 - axis))
+    high *= share.astype(np.float32).reshape(-1, *[1] * (-1 - axis))
     return np.asarray(np.add(low, high, out=low), np.float32)

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import NO_LABEL, Array, Bools, Floats, Labels
 from ..errors import InputError
 from ..grid import Grid
-from ..runtime.blocks import Cutting, Window
+from ..runtime.blocks import Block, Cutting, Window
 from ..runtime.pose import natural_pose, turned
 from ..runtime.scene import Scene
 from ..runtime.source import Part, Source
@@ -20,6 +20,8 @@ from ..runtime.work import in_parallel
 
 _OVERVIEW_PIXELS, _OVERVIEW_PLANES = 1 << 20, 64
 _UNIT_PIXELS = 16_384
+_APART = 1 << 20  # the planes from one image's first to the next one's, in a list of places
+_EVALUATED_SIDE = 64
 _FEW = 2048  # an overview with fewer valid pixels is taken again, more finely
 _TOO_FEW = (
     "the image has no pixel to segment: all are masked out or hold no data",
@@ -31,7 +33,7 @@ _TOO_FEW = (
 class Painted(NamedTuple):
     """Painted pixels."""
 
-    places: Array  # (3, N): plane, row and column
+    places: Array  # (3, N): plane, row and column; those of further images lie far behind
     marks: Labels  # (N,)
     values: Floats  # (C, N)
 
@@ -51,7 +53,7 @@ class _Overview(NamedTuple):
 class Sampler:
     """Reads only what it is asked for, guided by a thinned overview of the images.
 
-    Strokes lie on the first image. Without `units`, it measures some that suit so many `classes`.
+    Without `units`, it measures some that suit so many `classes`.
     """
 
     def __init__(self, sources: Sequence[Source], units: Units | None, classes: int = 1) -> None:
@@ -59,7 +61,8 @@ class Sampler:
             raise InputError(f"images must be one or more with equal channels, got {channels}")
         self.sources, self.grid = sources, sources[0].grid
         if len(sources) > 1:  # wide enough for the planes of all
-            self.grid = Grid(tuple(np.max([each.grid.box for each in sources], axis=0).tolist()))
+            box = np.max([each.grid.box for each in sources], axis=0).tolist()
+            self.grid = Grid(tuple(box), (self.grid.depth_step, 1, 1))
         depths = [range(each.grid.box[0]) for each in sources]
         self._planes = np.array([(at, depth) for at, each in enumerate(depths) for depth in each])
         self.units = units or Units.of(self._varied_pixels(classes))
@@ -70,7 +73,7 @@ class Sampler:
 
     def unpainted(self) -> "Sampler":
         """That of the same images without their strokes."""
-        if self.sources[0].scribbles is None:
+        if all(each.scribbles is None for each in self.sources):
             return self
         bare = Sampler([replace(each, scribbles=None) for each in self.sources], self.units)
         bare._overview = self._overview
@@ -85,9 +88,10 @@ class Sampler:
     def scattered(self, count: int) -> Array:
         """(3, N) about `count` valid places, from a few windows of the first image."""
         first = self if len(self.sources) == 1 else Sampler(self.sources[:1], self.units)
-        scene = first.windows(256, 1 << 20)
-        window, *inside = spread_pixels(scene.valid, count)
-        return np.asarray(scene.corners[window].T + np.array([0 * window, *inside]))
+        deep = first.grid.is_volume  # around which a block decodes many planes
+        scene = first.boxes(96, 8, 1 << 20) if deep else first.windows(256, 1 << 20)
+        *plane, row, column = spread_pixels(scene.valid, count)
+        return np.asarray(scene.corners[*plane].T + np.array([0 * row, row, column]))
 
     def windows(self, side: int, pixels: int | None) -> Scene:
         """(N, H, W) whole planes if they are small, or else windows with about so many pixels.
@@ -95,6 +99,33 @@ class Sampler:
         The darkest, brightest and most varied windows are among them, lest a rare class be
         missed, and so are some with each class's strokes.
         """
+        corners, shape = self._choose(side, pixels)
+        return self._scene(corners, shape, corners[:, 1:])
+
+    def boxes(self, side: int, depth: int, pixels: int | None, whole: bool = True) -> Scene:
+        """(N, D, H, W) likewise of `depth` planes each, or the `whole` volumes if they are small."""
+        deepest = self.grid.box[0]
+        if whole and (pixels is None or len(self._planes) * math.prod(self.grid.frame) <= pixels):
+            corners = np.pad(np.arange(len(self.sources))[:, None], ((0, 0), (0, 3)))
+            depth, shape = deepest, self.grid.frame
+        else:
+            depth = min(depth, deepest)
+            corners, shape = self._choose(side, pixels and pixels // depth)
+            lasts = np.array([max(0, each.grid.box[0] - depth) for each in self.sources])
+            corners[:, 1] = (corners[:, 1] - depth // 2).clip(0, lasts[corners[:, 0]])
+            corners = np.unique(corners, axis=0)
+        planes = corners[:, None, 1:] + np.arange(depth)[:, None] * (1, 0, 0)
+        return self._scene(corners, (depth, *shape), planes)
+
+    def blocks(self, side: int, pixels: int | None) -> Scene:
+        """Windows of a picture, or boxes of a volume that hold about as many pixels each."""
+        if not self.grid.is_volume:
+            return self.windows(side, pixels)
+        depth = min(max(8, round(side ** (2 / 3) * 1.5)), self.grid.box[0])
+        return self.boxes(round(1.8 * side / math.sqrt(depth)), depth, pixels)
+
+    def _choose(self, side: int, pixels: int | None) -> tuple[Array, tuple[int, ...]]:
+        """(N, 4) the image, plane, row and column at which each window starts, and their shape."""
         corners, shape = np.pad(self._planes, ((0, 0), (0, 2))), self.grid.frame
         if pixels is not None and len(corners) * math.prod(shape) > pixels:
             cuts = list(zip(shape, Cutting(side).counts(shape), strict=True))
@@ -107,9 +138,12 @@ class Sampler:
             stroked = self._around_strokes(starts, count // 2)
             chosen = choose(len(corners), count - len(stroked), [extremes])
             corners = np.unique(np.vstack([corners[chosen], stroked]), axis=0)
+        return corners, shape
+
+    def _scene(self, corners: Array, shape: Sequence[int], planes: Array) -> Scene:
         stored, valid, scribbles = self._read(corners, shape)
         values, scribbles = self.units.standardise(stored, valid), self._strokes and scribbles
-        return Scene(values, valid, scribbles, self.grid, corners[:, 1:])
+        return Scene(values, valid, scribbles, self.grid, planes)
 
     def painted(self, most: int | None = 2048) -> Painted | None:
         """At most `most` of each class's valid painted pixels, in touching pairs; None if none."""
@@ -124,22 +158,45 @@ class Sampler:
             chosen.append(pixels)
         return self._strokes.take(np.concatenate(chosen))
 
-    def evaluate(self, function: Callable[[Scene], Array], places: Array, blocks: Cutting) -> Array:
-        """(..., N) what `function` gives at `places` (3, N), run on their blocks alone."""
-        source, owners = self.sources[0], places[0]
-        for axis, along in zip(blocks.spans(source.grid.frame), places[1:], strict=True):
-            owners = owners * len(axis) + np.searchsorted(
-                [s.stop for s, *_ in axis], along, "right"
-            )
-        order, every = np.argsort(owners, kind="stable"), blocks.blocks(source.grid.box)
+    def evaluate(
+        self, function: Callable[[Scene, Window], Array], places: Array, blocks: Cutting
+    ) -> Array:
+        """(..., N) what `function` gives for `places` (3, N), run on their blocks alone.
 
-        def run(held: Array) -> Array:
-            scene = Scene.read(source, self.units, every[owners[held[0]]].window)
-            rows, columns = places[1:, held] - scene.corners[1:, None]
-            return function(scene)[..., rows, columns]
+        It gets each block, and the indices of that block's places within it.
+        """
+        if blocks.axes == 3:  # places are sparse in a volume
+            blocks = replace(blocks, side=min(blocks.side, _EVALUATED_SIDE))
+        images, depths = np.divmod(places[0], _APART)
+        places, jobs = np.vstack([depths, places[1:]]), []
+        for image in np.unique(images):
+            source, own = self.sources[image], np.flatnonzero(images == image)
+            owners = depths[own] * (blocks.axes == 2)
+            for axis, along in zip(
+                blocks.spans(source.grid.box), places[-blocks.axes :], strict=True
+            ):
+                stops = [core.stop for core, *_ in axis]
+                owners = owners * len(axis) + np.searchsorted(stops, along[own], "right")
+            every = blocks.blocks(source.grid.box)
+            jobs += [(source, every[owner], own[owners == owner]) for owner in np.unique(owners)]
 
-        found = in_parallel(run, np.split(order, np.flatnonzero(np.diff(owners[order])) + 1))
-        return np.concatenate(found, axis=-1).take(order.argsort(), axis=-1)
+        def run(job: tuple[Source, Block, Array]) -> Array:
+            source, block, held = job
+            starts = [[each.start] for each in block.window[-blocks.axes :]]
+            at = tuple(places[-blocks.axes :, held] - starts)
+            wanted = tuple(slice(each.min(), each.max() + 1) for each in at)
+            return function(Scene.read(source, self.units, block.window, wanted), at)
+
+        order = np.concatenate([held for *_, held in jobs])
+        return np.concatenate(in_parallel(run, jobs), axis=-1).take(order.argsort(), axis=-1)
+
+    def values_at(self, places: Array) -> Floats:
+        """(C, N) at `places` (3, N); NaN where they hold no data."""
+
+        def pick(scene: Scene, at: Window) -> Array:
+            return np.where(scene.valid[at], scene.values[:, *at], np.float32(np.nan))
+
+        return self.evaluate(pick, places, Cutting(128))
 
     @property
     def has_data(self) -> bool:
@@ -148,12 +205,18 @@ class Sampler:
 
     @cached_property
     def _strokes(self) -> Painted | None:
-        if (scribbles := self.sources[0].scribbles) is None:
+        places, marks = [], []
+        for image, source in enumerate(self.sources):
+            if source.scribbles is not None:
+                flat = np.flatnonzero(source.scribbles != NO_LABEL)
+                depths, *rest = np.unravel_index(flat, source.grid.box)
+                places.append([depths + image * _APART, *rest])
+                marks.append(source.scribbles.take(flat))
+        if not places:
             return None
-        flat = np.flatnonzero(scribbles != NO_LABEL)
-        places = np.array(np.unravel_index(flat, scribbles.shape))
-        found = self.evaluate(lambda s: np.vstack([s.values, s.valid[None]]), places, Cutting(128))
-        painted, valid = Painted(places, scribbles.take(flat), found[:-1]), found[-1] > 0
+        joined = np.concatenate(places, axis=1)
+        painted = Painted(joined, np.concatenate(marks), self.values_at(joined))
+        valid = ~np.isnan(painted.values[0])
         return painted.take(valid) if valid.any() else None
 
     def _around_strokes(self, starts: list[Array], count: int) -> Array:
@@ -164,7 +227,10 @@ class Sampler:
             cells = [
                 at[at.searchsorted(to, "right") - 1] for at, to in zip(starts, places, strict=True)
             ]
-            corners, classes = np.column_stack([0 * depths, depths, *cells]), np.unique(marks)
+            corners, classes = (
+                np.column_stack([*np.divmod(depths, _APART), *cells]),
+                np.unique(marks),
+            )
             found += [spread(corners[marks == k], max(1, count // len(classes))) for k in classes]
         return np.unique(np.vstack(found), axis=0)
 
@@ -224,18 +290,17 @@ class Sampler:
         return corners, counts / sizes, totals / counts, squares / counts - (totals / counts) ** 2
 
     def _read(self, corners: Array, shape: Sequence[int], stride: int = 1) -> Part:
-        """A window of `shape` at each image, depth, row and column of `corners`."""
-        kind = np.result_type(*(source.pixels.dtype for source in self.sources))
+        """A window or a box of `shape` at each image, depth, row and column of `corners`."""
+        kind = np.result_type(*(source.dtype for source in self.sources))
         pixels = np.zeros((len(corners), *shape, self.sources[0].channels), kind)
         valid, scribbles = (
             np.zeros(pixels.shape[:-1], bool),
             np.full(pixels.shape[:-1], NO_LABEL, np.uint8),
         )
-        for index, (image, depth, *corner) in enumerate(corners.tolist()):
-            window = (
-                slice(at, at + n * stride, stride) for at, n in zip(corner, shape, strict=True)
-            )
-            part = self.sources[image].read((depth, *window))
+        for index, (image, *corner) in enumerate(corners.tolist()):
+            spans = zip(corner[-len(shape) :], shape, strict=True)
+            window = (slice(at, at + n * stride, stride) for at, n in spans)
+            part = self.sources[image].read((*corner[: -len(shape)], *window))
             place: Window = (index, *map(slice, part.valid.shape))
             pixels[place], valid[place] = part.pixels, part.valid
             if part.scribbles is not None:

@@ -14,6 +14,8 @@ Window = tuple[Any, ...]
 """Part of an array: a slice for each axis, or a number for an axis of which one plane is taken."""
 
 _MOST_STRETCH = 16
+_DEEP_SIDE, _DEEP_HALO = 160, 16
+_PIXELS_UNDER_WAY = 1 << 25  # larger blocks take turns, and share their own work among the threads
 
 
 class Sink(Protocol):
@@ -35,6 +37,11 @@ class Block(NamedTuple):
     window: Window
     inner: Window
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the window."""
+        return tuple(at.stop - at.start for at in self.window if isinstance(at, slice))
+
 
 @stored("cutting")
 @dataclass(frozen=True)
@@ -53,15 +60,21 @@ class Cutting:
     halo: Annotated[int, range(1 << 16)] = 0
     alike: bool = False
     multiple: Annotated[int, range(1, 1 << 12)] = 1
-    axes: Annotated[int, range(2, 3)] = 2  # no stored classifier takes more
+    axes: Annotated[int, range(2, 4)] = 2
 
     def reaching(self, halo: int) -> "Cutting":
-        """With a halo of at least so many pixels, in whole multiples."""
+        """With a halo of at least so many pixels, in whole multiples.
+
+        Around a box it stops at a few, since a wide one would hold far more than the core.
+        """
+        if self.axes == 3:
+            return replace(self, side=max(self.side, _DEEP_SIDE), halo=max(self.halo, _DEEP_HALO))
         return replace(self, halo=-(-max(self.halo, halo) // self.multiple) * self.multiple)
 
     def counts(self, shape: Sequence[int]) -> list[int]:
         """How many blocks lie along each of the last axes."""
         stretch = min(max(self.side // min(shape[-self.axes :]), 1), _MOST_STRETCH)
+        stretch = stretch if self.axes == 2 else math.isqrt(stretch)  # for two sides stretch
         return [-(-size // (self.side * stretch)) for size in shape[-self.axes :]]
 
     def spans(self, shape: Sequence[int]) -> list[list[tuple[slice, slice, slice]]]:
@@ -89,18 +102,21 @@ class Cutting:
 
 
 def map_blocks(
-    function: Callable[[Window], Sequence[Array]], blocks: Sequence[Block], sinks: Sequence[Sink]
+    function: Callable[[Block], Sequence[Array]], blocks: Sequence[Block], sinks: Sequence[Sink]
 ) -> None:
-    """Put the core of each array that `function` gives for a block's window into its sink.
+    """Put the core of each array that `function` gives for a block into its sink.
 
     The spatial axes come last in both. `function` reads its window itself, from any source.
     """
 
     def run(block: Block) -> None:
-        for sink, values in zip(sinks, function(block.window), strict=True):
+        for sink, values in zip(sinks, function(block), strict=True):
             sink[..., *block.core] = values[..., *block.inner]
 
-    in_parallel(run, blocks)
+    largest = max((math.prod(block.shape) for block in blocks), default=1)
+    together = max(2, _PIXELS_UNDER_WAY // largest)
+    for first in range(0, len(blocks), together):
+        in_parallel(run, blocks[first : first + together])
 
 
 def row_bands(shape: tuple[int, ...]) -> list[slice]:

@@ -51,7 +51,8 @@ def require_memory(pixels: int, bytes_per_pixel: int) -> None:
     if needed > 1.5 * _WORKING_BYTES and needed > (free := free_memory()):
         raise InputError(
             f"segmenting {pixels / 1e6:,.0f} Mpixels needs about {needed / 1e9:,.1f} GB of memory, "
-            f"but {free / 1e9:,.1f} GB is free: crop the image, or use fewer classes or channels"
+            f"but {free / 1e9:,.1f} GB is free: crop the image, take fewer channels, or "
+            "take a volume's planes apart"
         )
 
 

@@ -18,6 +18,7 @@ _ABRUPT = 0.7
 _RARE = 0.3  # the most of the pixels beside a band that may have its value
 _BAR_TONES, _TALLEST_BAR = 0.75, 0.35  # the share of a bar in its two tones, and of the image
 _SLIP = 0.25
+_PADDED_PLANES = 0.25
 _QUIET = 0.25  # of the specimen's noise: the most that a scanner's margin varies
 # A specimen within padding of any shape fills this much of the area and of both sides...
 _LEAST_AREA, _LEAST_SPAN = 0.35, 0.85
@@ -34,10 +35,43 @@ def without_margins(source: Source) -> tuple[Source, Bools | None]:
             if found.any() and not _is_painted(found, source, depth):
                 margins = np.zeros(grid.box, bool) if margins is None else margins
                 margins[depth] = found
+    margins = _through_the_volume(source, margins) if grid.is_volume else margins
     if margins is None:
         return source, None
     mask = ~margins if source.mask is None else source.mask & ~margins
     return (replace(source, mask=mask), margins) if mask.any() else (source, None)
+
+
+def _through_the_volume(source: Source, margins: Bools | None) -> Bools | None:
+    """With the padding that many planes have on the others too, and with blank planes at the ends.
+
+    A specimen's first and last slices are too small to show by themselves that they are padded.
+    """
+    count, found = (
+        source.grid.box[0],
+        np.zeros(source.grid.box, bool) if margins is None else margins,
+    )
+
+    def values(depth: int) -> Array:
+        return _key(source.read((depth, slice(None), slice(None))).pixels)
+
+    def mark(depth: int, where: Bools) -> None:
+        where = where & (source.mask is None or source.mask[depth])
+        found[depth] |= where & (not _is_painted(where, source, depth))
+
+    padded = np.flatnonzero(found.any(axis=(1, 2))) if margins is not None else np.empty(0, int)
+    if len(padded) > _PADDED_PLANES * count:
+        fills = np.unique(values(middle := int(padded[len(padded) // 2]))[found[middle]])
+        for depth in np.setdiff1d(range(count), padded).tolist() if len(fills) == 1 else ():
+            data = values(depth) != fills[0]
+            mark(depth, ~(_between(data) & _between(data.T).T))
+    for planes in range(count), range(count)[::-1]:
+        fill = values(planes[0]).flat[0]
+        blank = planes[: next((n for n, at in enumerate(planes) if (values(at) != fill).any()), 0)]
+        if blank and np.mean((beside := values(planes[len(blank)])) == fill) < _RARE:
+            for depth in blank if _is_measured(beside) else ():
+                mark(depth, np.ones(source.grid.frame, bool))
+    return found if margins is not None or found.any() else None
 
 
 def _is_painted(margins: Bools, source: Source, depth: int) -> bool:

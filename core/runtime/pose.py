@@ -14,11 +14,12 @@ _LATTICE = 48
 
 
 class Pose(NamedTuple):
-    """Whether rows and columns run backwards, and whether they are then exchanged."""
+    """Whether rows and columns run backwards, whether they are then exchanged, and the planes."""
 
     upward: bool
     leftward: bool
     transposed: bool
+    backward: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,16 +42,17 @@ class Turned:
 
     def __getitem__(self, window: Window) -> Array:
         stored, rows = self._stored(window)
-        part = np.flip(self.array[stored], self._mirrored(rows))
+        part = np.flip(self.array[stored], self._mirrored(stored, rows))
         return np.ascontiguousarray(part.swapaxes(rows, rows + 1) if self.pose.transposed else part)
 
     def __setitem__(self, window: Window, values: Array) -> None:
         stored, rows = self._stored((*[slice(None)] * (self.axis + 3 - len(window)), *window[1:]))
         values = values.swapaxes(rows, rows + 1) if self.pose.transposed else values
-        self.array[stored] = np.flip(values, self._mirrored(rows))
+        self.array[stored] = np.flip(values, self._mirrored(stored, rows))
 
-    def _mirrored(self, rows: int) -> tuple[int, ...]:
-        return tuple(rows + at for at in (0, 1) if self.pose[at])
+    def _mirrored(self, window: Window, rows: int) -> tuple[int, ...]:
+        planes = (rows - 1,) * (self.pose.backward and isinstance(window[self.axis - 1], slice))
+        return (*planes, *(rows + at for at in (0, 1) if self.pose[at]))
 
     def _exchanged(self, items: tuple[Any, ...]) -> tuple[Any, ...]:
         pair = items[self.axis : self.axis + 2][:: -1 if self.pose.transposed else 1]
@@ -59,9 +61,12 @@ class Turned:
     def _stored(self, window: Window) -> tuple[Window, int]:
         """The same pixels in the array, running forwards, and the axis of their rows."""
         stored = list(self._exchanged(window))
-        for axis in self.axis + np.flatnonzero(self.pose[:2]):
-            places = range(self.array.shape[axis])[::-1][stored[axis]][::-1]
-            stored[axis] = slice(places[0], places[-1] + 1, places.step) if places else slice(0)
+        for axis in self.axis - 1 + np.flatnonzero([self.pose.backward, *self.pose[:2]]):
+            stored[axis] = places = range(self.array.shape[axis])[::-1][stored[axis]]
+            if isinstance(places, range):
+                stored[axis] = (
+                    slice(places[-1], places[0] + 1, -places.step) if places else slice(0)
+                )
         return tuple(stored), sum(isinstance(each, slice) for each in window[: self.axis])
 
 
@@ -76,18 +81,22 @@ def turned(source: Source, pose: Pose) -> Source:
         None if each is None else Turned(each, pose, 1)[whole]
         for each in (source.mask, source.scribbles)
     )
-    return Source(pixels, grid, mask, scribbles)
+    drift = source.drift[::-1] if pose.backward and source.drift is not None else source.drift
+    return Source(pixels, grid, mask, scribbles, drift)
 
 
-def natural_pose(source: Source) -> Pose:
+def natural_pose(source: Source, deep: bool = True) -> Pose:
     """The pose that puts the most contrast near the top, and then near the left.
 
+    If `deep`, it first puts the most in the first planes of a volume.
     It takes no notice of the values' sign, offset or scale. A signal stays as it is.
     """
     if source.grid.is_line:
         return Pose(False, False, source.grid.frame[1] == 1 and source.grid.ndim > 1)
     every = slice(None, None, 1 + max(source.grid.frame) // _LATTICE)
     bare, planes = replace(source, mask=None, scribbles=None), source.grid.box[0]
+
+    backward = deep and planes > 1 and _is_heavier_behind(source)
 
     def weight(pose: Pose) -> float:
         window = (planes // 2, every, every)
@@ -98,4 +107,17 @@ def natural_pose(source: Source) -> Pose:
         rows, columns = np.nonzero(valid)
         return float(contrast @ (1 / (4 + rows + 0.6 * columns)))
 
-    return max((Pose(*each) for each in product((False, True), repeat=3)), key=weight)
+    return max(
+        (Pose(up, left, turn, backward) for up, left, turn in product((False, True), repeat=3)),
+        key=weight,
+    )
+
+
+def _is_heavier_behind(source: Source) -> bool:
+    last = source.grid.box[0] - 1
+
+    def contrast(depth: int) -> float:
+        pixels, valid, _ = source.read((depth, slice(None), slice(None)))
+        return float(np.std(pixels[valid].sum(axis=-1, dtype=np.float64))) if valid.any() else 0
+
+    return sum(contrast(last - at) - contrast(at) for at in {last // 8, last // 3}) > 0

@@ -13,7 +13,7 @@ from .units import Units
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """A block (H, W) or (D, H, W) of an image, or sampled windows (N, H, W) of one or several.
+    """A block (H, W) or (D, H, W) of an image, or N such samples of one or several.
 
     The arrays are C-contiguous and writeable, as kernels want.
 
@@ -21,7 +21,8 @@ class Scene:
         values: (C, ...), centred and of about unit spread; 0 where not valid.
         scribbles: The painted classes, on valid pixels only, or None.
         grid: That of the whole image.
-        corners: (3,) or (N, 3): the plane, row and column at which each plane of the scene starts.
+        corners: (..., 3) the plane, row and column at which each plane of the scene starts.
+        wanted: The part of a block whose results will be used; None for all of it.
     """
 
     values: Floats
@@ -29,15 +30,18 @@ class Scene:
     scribbles: Labels | None
     grid: Grid
     corners: Array
+    wanted: Window | None = None
 
     @classmethod
-    def read(cls, source: Source, units: Units, window: Window) -> "Scene":
+    def read(
+        cls, source: Source, units: Units, window: Window, wanted: Window | None = None
+    ) -> "Scene":
         """A window of the source's box."""
         pixels, valid, scribbles = source.read(window)
         corners = np.zeros((source.grid.box[0], 3), np.intp)
         corners[:, 0] = np.arange(len(corners))
         values = units.standardise(pixels, valid)
-        return cls(values, valid, scribbles, source.grid, _moved(corners, window))
+        return cls(values, valid, scribbles, source.grid, _moved(corners, window), wanted)
 
     @property
     def places(self) -> tuple[Array, Array]:
@@ -54,8 +58,9 @@ class Scene:
         return Scene(values, valid, scribbles, self.grid, _moved(self.corners, window))
 
     def planes(self) -> list["Scene"]:
-        """Each of the sampled windows, as a block."""
-        return [self.crop((at, slice(None), slice(None))) for at in range(len(self.valid))]
+        """Each of the sampled windows or boxes, as a block."""
+        whole = [slice(None)] * (self.valid.ndim - 1)
+        return [self.crop((at, *whole)) for at in range(len(self.valid))]
 
     def with_values(self, values: Floats) -> "Scene":
         """The same pixels on another scale."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import NO_LABEL, Array, Bools, Labels
+from ..arrays import NO_LABEL, Array, Bools, Floats, Labels
 from ..errors import InputError
 from ..grid import Grid, grid_of
 from ..image import Image
@@ -31,12 +31,19 @@ class Source:
         pixels: Any array that can be sliced, with the grid's axes and perhaps one of channels.
         mask: Shaped as `grid.box`: False where a pixel is left out. None leaves none out.
         scribbles: Likewise the painted classes; None if there are none.
+        drift: (Z, 2, C) the offset that `read` takes off each plane, and the gain that it divides by.
     """
 
     pixels: Any
     grid: Grid
     mask: Bools | None = None
     scribbles: Labels | None = None
+    drift: Floats | None = None
+
+    @property
+    def dtype(self) -> Any:
+        """That of what `read` gives."""
+        return self.pixels.dtype if self.drift is None else np.result_type(self.pixels.dtype, "f4")
 
     @property
     def channels(self) -> int:
@@ -54,13 +61,16 @@ class Source:
         valid = np.ones(shape, bool) if self.mask is None else self.mask[window].copy()
         for channel in np.moveaxis(pixels, -1, 0) if pixels.dtype.kind == "f" else ():
             valid &= np.isfinite(channel)
+        if self.drift is not None:
+            offset, gain = np.moveaxis(self.drift[window[0]], -2, 0)[..., None, None, :]
+            pixels = (pixels - offset) / gain
         if self.scribbles is None:
             return Part(pixels, valid, None)
         return Part(pixels, valid, np.where(valid, self.scribbles[window], np.uint8(NO_LABEL)))
 
     def kept(self) -> "Source":
         """With pixels of its own, so that the caller may go on to change its array in memory."""
-        if _is_on_disk(self.pixels):
+        if _is_on_disk(self.pixels) or _is_frozen(self.pixels):
             return self
         require_memory(self.grid.size, self.pixels.itemsize * self.channels)
         return replace(self, pixels=self.pixels.copy())
@@ -97,6 +107,10 @@ def check_source(
 def _is_on_disk(array: object) -> bool:
     """Whether it is mapped from a file, or is chunked as those of Zarr, HDF5 and Dask are."""
     return isinstance(array, np.memmap) or getattr(array, "chunks", None) is not None
+
+
+def _is_frozen(array: Array) -> bool:
+    return not array.flags.writeable and array.base is None
 
 
 def _shaped(name: str, given: ArrayLike, grid: Grid) -> Array:

@@ -14,7 +14,10 @@ from ...grid import ends_in_channels
 from ...image import Layout
 from ..raster import Decoder, Raster, check_size
 
-_ANNOTATION = re.compile("label|mask|seg|truth|pred|prob|(^|[/_])gt", re.IGNORECASE)
+_ANNOTATION = re.compile(
+    "(?i)(?<![a-z])(label|mask|seg|segmentation|truth|gt|prediction|probabilitie)s?(?![a-z])"
+)
+_TABLE = 256  # an array with fewer values is a table
 _SLAB_BYTES = 1 << 30
 
 
@@ -23,7 +26,14 @@ def likeliest_first(shapes: Mapping[str, Sequence[int]]) -> list[str]:
     images = [
         name for name, shape in shapes.items() if len(shape) < 6 and sum(n > 1 for n in shape) > 1
     ]
-    return sorted(images, key=lambda n: (bool(_ANNOTATION.search(n)), -math.prod(shapes[n])))
+    return sorted(
+        images,
+        key=lambda n: (
+            math.prod(shapes[n]) < _TABLE,
+            bool(_ANNOTATION.search(n)),
+            -math.prod(shapes[n]),
+        ),
+    )
 
 
 def guess_axes(shape: Sequence[int]) -> str:

@@ -63,8 +63,8 @@ def _masked(raster: Raster, file: Any, bands: list[int]) -> Raster:
     if MaskFlags.per_dataset in flags or raster.indices is not None:
         return replace(raster, opaque=file.read_masks(1) > 0)
     present = np.moveaxis(file.read_masks(bands) > 0, 0, 2)
-    # Pure red has no green: a value that real pixels take counts only if all bands have it.
-    if file.nodata == 0 or raster.samples.dtype == np.uint8:
+    # Pure red has no green: a value that colours take counts only if all bands have it.
+    if file.colorinterp[:3] == _COLOURS and (file.nodata == 0 or raster.samples.dtype == np.uint8):
         return replace(raster, opaque=present.any(axis=2))
     return replace(raster, present=present)
 

@@ -49,8 +49,12 @@ def open_planes(path: Path) -> Iterator[Decoder]:
     slices = int(header.mz) if header.ispg > 400 and header.mz > 0 else shape[0]
     stack = header.ispg == 0 and header.mz != header.nz
     axes = Axes("TQYX" if stack else "TZYX", (shape[0] // slices, slices, *shape[1:]))
+    scale = _scale(header)
     yield array_decoder(
-        lambda index: sections().reshape(axes.shape)[index], axes, dtype, scale=_scale(header)
+        lambda index: sections().reshape(axes.shape)[index],
+        axes,
+        dtype,
+        scale=scale._replace(depth=None) if stack else scale,
     )
 
 

@@ -22,7 +22,9 @@ from .axes import Axes, array_decoder
 
 logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)  # it prints what it has mended
 
+_MOST_DEFLATION = 1032
 _GEOMETRY = (
+    "dim",
     *("pixdim", "xyzt_units", "toffset", "qform_code", "sform_code", "srow_x", "srow_y", "srow_z"),
     *("quatern_b", "quatern_c", "quatern_d", "qoffset_x", "qoffset_y", "qoffset_z"),
 )
@@ -42,12 +44,17 @@ def open_planes(path: Path) -> Iterator[Decoder]:
 
         def read(index: tuple[Any, ...]) -> Array:
             found: Array = array[index[: array.ndim]]
+            if file.tell() >= size:
+                file.read(1)  # which has gzip check its sum
             if coloured:
                 return structured_to_unstructured(found)[..., :3]
             return found.astype(np.float32) if array.dtype.itemsize < 4 < found.itemsize else found
 
         length, time = header.get_xyzt_units()
         steps = np.abs(header["pixdim"][1:5])
+        # Viewers go by the affine, where the two disagree.
+        placed = np.linalg.norm(header.get_best_affine()[:3, :3], axis=0)
+        steps[:3] = np.where(np.isclose(placed, steps[:3], rtol=1e-3), steps[:3], placed)
         names = "XYZTCQQ"[: array.ndim] + "S" * coloured
         decoder = array_decoder(
             read,
@@ -57,7 +64,7 @@ def open_planes(path: Path) -> Iterator[Decoder]:
             scale=scale_from("the NIfTI header", length.replace("unknown", "mm"), *steps[:3]),
             placement=ScannerPlacement(_geometry(header)),
         )
-        if file is stored and path.stat().st_size < size:
+        if path.stat().st_size * (1 if file is stored else _MOST_DEFLATION) < size:
             raise InputError("the NIfTI file is cut short")
         yield decoder
 

@@ -10,9 +10,10 @@ import nrrd
 import numpy as np
 
 from ...arrays import Array
+from ...errors import InputError
 from ...runtime.limits import require_memory
 from ..raster import Decoder
-from ..sizes import scale_from
+from ..sizes import scale_from, seconds
 from .axes import Axes, array_decoder, guess_axes
 
 _SPACE_KINDS = ("domain", "space", "???", "none")
@@ -28,13 +29,19 @@ def open_planes(path: Path) -> Iterator[Decoder]:
         spatial = np.isfinite(steps)
     else:
         steps = np.array(header.get("spacings", [np.nan] * len(shape)), float)
-        spatial = np.isin(header.get("kinds", ["domain"] * len(shape)), _SPACE_KINDS)
+        spatial = (
+            np.isin(header["kinds"], _SPACE_KINDS) if "kinds" in header else np.isfinite(steps)
+        )
     letters, kinds = iter("XYZT" + "Q" * 16), header.get("kinds", [""] * len(shape))
     names = "".join(
-        next(letters) if in_space else "T" if kind == "time" else "C"
-        for in_space, kind in zip(spatial, kinds, strict=True)
+        next(letters)
+        if spatial[at]
+        else "T"
+        if kind == "time" or f"axis {at} index type" in header
+        else "C"
+        for at, kind in enumerate(kinds)
     )
-    if not {"space directions", "spacings", "kinds"} & header.keys():
+    if not spatial.any():
         names = guess_axes(shape[::-1])[::-1].replace("Q", "Z")
     # Medical programs leave out the unit, and mean millimetres.
     anatomical = "erior" in header.get("space", "") or header.get("space") in ("RAS", "LAS", "LPS")
@@ -42,11 +49,19 @@ def open_planes(path: Path) -> Iterator[Decoder]:
     units = [unit or "mm" * anatomical for unit in [*units, "", ""][:3]]
     scale = scale_from("the NRRD header", units, *[*np.abs(steps[spatial]), None, None][:3])
 
+    detached = header.get("data file", header.get("datafile"))
+    files = [path.parent / detached] if detached else []
+    if files and not files[0].is_file():
+        raise InputError(f"its data are in {detached}, which is missing")
+    timed = names.find("T") if "T" in names and {"spacings", "units"} <= header.keys() else None
+    interval = None if timed is None else seconds(header["spacings"][timed], header["units"][timed])
+
     @cache
     def array() -> Array:
         require_memory(math.prod(shape), 8)
         return np.asarray(nrrd.read(str(path))[0])
 
-    decoder = array_decoder(lambda index: array()[index], Axes(names, shape), float, scale=scale)
-    detached = header.get("data file", header.get("datafile"))
-    yield decoder._replace(files=lambda: [path.parent / detached] if detached else [])
+    decoder = array_decoder(
+        lambda index: array()[index], Axes(names, shape, interval), float, scale=scale
+    )
+    yield decoder._replace(files=lambda: files)

@@ -3,7 +3,6 @@
 import logging
 import math
 import struct
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -28,7 +27,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 _SIDE_PICTURES = {"thumbnail", "label", "macro", "overview", "map"}
 _MOST_UNNAMED_CHANNELS = 16
-_PREVIEW = 8  # a page with so many times fewer pixels than the largest is not one of its fellows
+_PREVIEW = 1 / 8  # a page with less of the largest one's area is not one of its fellows
 _DESCRIPTION = 270
 _CUT_SHORT = "the TIFF file is cut short"
 
@@ -58,30 +57,31 @@ def open_planes(path: Path) -> Iterator[Decoder | Datasets]:
 
 
 def _datasets(pictures: list[TiffPageSeries]) -> dict[str, list[TiffPageSeries]]:
-    """Series with axes stand alone. Loose pages of one kind and of like sizes go together.
+    """Series with axes stand alone. Loose pages of one kind go together, but for previews.
 
-    Of those the deepest come first, so that a preview does not stand in for the data.
+    The deepest of the large ones come first, so that a preview does not stand in for the data.
     """
-    if (
-        any(len(series) > 1 and series.kind != "generic" for series in pictures)
-        or pictures[0].kind == "ome"
-    ):
+    sides = np.array([(each.keyframe.imagelength, each.keyframe.imagewidth) for each in pictures])
+    down, across = (sides / sides[sides.prod(axis=1).argmax()]).T
+    reduced = np.isclose(down, across, rtol=0.03) & (across < 0.8)
+    ranks = [
+        (bool(small), -series.keyframe.bitspersample, series.keyframe.samplesperpixel)
+        for series, small in zip(pictures, reduced | (down * across < _PREVIEW), strict=True)
+    ]
+    ome = pictures[0].kind == "ome"
+    if ome or any(len(series) > 1 and series.kind != "generic" for series in pictures):
         names = [series.name or f"Image {at + 1}" for at, series in enumerate(pictures)]
         return {
-            name if names.count(name) == 1 else f"{name} ({at + 1})": [series]
-            for at, (name, series) in enumerate(zip(names, pictures, strict=True))
+            names[at] + f" ({at + 1})" * (names.count(names[at]) > 1): [pictures[at]]
+            for at in sorted(range(len(names)), key=None if ome else ranks.__getitem__)
         }
-    areas = [series.keyframe.imagelength * series.keyframe.imagewidth for series in pictures]
-    kinds: dict[tuple[bool, int, int], list[TiffPageSeries]] = defaultdict(list)
-    for series, area in zip(pictures, areas, strict=True):
-        page = series.keyframe
-        kinds[area * _PREVIEW > max(areas), page.bitspersample, -page.samplesperpixel].append(
-            series
-        )
     return {
-        f"{'' if large else 'small '}{bits}-bit pages of {-samples} channel(s)": kinds[kind]
-        for kind in sorted(kinds, reverse=True)
-        for large, bits, samples in [kind]
+        f"{'small ' * small}{-bits}-bit pages of {samples} channel(s)": [
+            series
+            for series, rank in zip(pictures, ranks, strict=True)
+            if rank == (small, bits, samples)
+        ]
+        for small, bits, samples in sorted(set(ranks))
     }
 
 

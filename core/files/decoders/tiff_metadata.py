@@ -48,7 +48,13 @@ def describe(raster: Raster, file: TiffFile, series: TiffPageSeries) -> Raster:
 def interval_of(file: TiffFile, series: TiffPageSeries) -> float | None:
     """The seconds between frames, if the file says."""
     if (ome := _ome_pixels(file, series)) is not None:
-        return seconds(ome.get("TimeIncrement"), ome.get("TimeIncrementUnit", "s"))
+        firsts = ome.findall("{*}Plane[@TheZ='0'][@TheC='0'][@DeltaT]")
+        if "TimeIncrement" in ome.attrib or len(firsts) < 2:
+            return seconds(ome.get("TimeIncrement"), ome.get("TimeIncrementUnit", "s"))
+        times = [float(each.attrib["DeltaT"]) for each in firsts]
+        return seconds(
+            (max(times) - min(times)) / (len(times) - 1), firsts[0].get("DeltaTUnit", "s")
+        )
     if file.is_lsm:
         return seconds((file.lsm_metadata or {}).get("TimeIntervall"), "s")
     imagej = file.imagej_metadata or {}
@@ -70,7 +76,7 @@ def _scale(file: TiffFile, page: TiffPage, ome: ElementTree.Element | None) -> S
     # ImageJ turns a print resolution into a size in inches, and leaves out a spacing of 1.
     if unit and across and down and length_unit(unit) != "in":
         units = [str(imagej.get(name, unit)) for name in ("unit", "yunit", "zunit")]
-        depth = imagej.get("spacing", None if _is_ours(page) else 1)
+        depth = str(imagej.get("spacing", None if _is_ours(page) else 1)).lstrip("-")
         return scale_from("the ImageJ calibration", units, 1 / across, 1 / down, depth)
     if (scale := makers_scale(file, page)).pixel_size:
         return scale

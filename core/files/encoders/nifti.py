@@ -43,7 +43,8 @@ def _header(planes: list[Image], sample: Picture) -> Any:
         raise InputError("NIfTI is written only for neighbouring planes of a NIfTI input")
     (frames, slices), header = filled, first.placement.header.copy()
     steps = header["pixdim"].copy()
-    header.set_data_shape((*first.shape[::-1], slices, frames)[: 3 + (frames > 1)])
+    axes = 4 if frames > 1 else min(3, header["dim"][0])
+    header.set_data_shape((*first.shape[::-1], slices, frames)[:axes])
     header.set_data_dtype(sample.values.dtype)
     header["pixdim"], header["vox_offset"] = steps, header.single_vox_offset
     header.set_intent("label" if sample.palette else "none")

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...numerics.sampling import Sampler
 from ...numerics.scale import PowerScale
 from ...numerics.surface import Surface
-from ...runtime.units import Units
 from .decoding import ChainClassifier, cutting_for
 from .em import Estimate
 from .lighting import evened
-from .sample import Sample
+from .sample import Sample, scans_in_depth
 
 _WORTHWHILE = 0.01  # the log-likelihood per pixel that a richer account must gain, beyond the BIC
 
@@ -43,18 +43,18 @@ class Candidate:
             sample = sample.with_values(self.scale.apply(sample.values))
         return sample if self.lighting is None else evened(sample, self.lighting)
 
-    def classifier(self, units: Units, scans: int) -> ChainClassifier:
+    def classifier(self, sampler: Sampler, scans: int) -> ChainClassifier:
         """With the classes numbered from dark to bright, or as painted."""
         chain, noise = self.estimate.chain, self.estimate.noise
         means = noise.means if self.scale is None else self.scale.invert(noise.means)
-        order = self.estimate.limits.anchors.class_order(means @ units.brightness)
+        order = self.estimate.limits.anchors.class_order(means @ sampler.units.brightness)
         return ChainClassifier(
             chain.renumbered(order),
             noise.renumbered(order),
             self.scale,
             self.lighting,
             scans,
-            cutting_for(chain, noise, scans),
+            cutting_for(chain, noise, scans, scans_in_depth(sampler.grid)),
         )
 
 

@@ -34,6 +34,7 @@ TRIAL_PIXELS = 32_768
 
 # Blocks of one scan. It takes the curve hundreds of steps to cross the halo, and a chain forgets.
 _PICTURE_BLOCKS, _SIGNAL_BLOCKS = Cutting(1024, 24), Cutting(1 << 16, 1 << 14)
+_VOLUME_BLOCKS = Cutting(128, 6, axes=3)
 
 
 @stored("chain")
@@ -44,7 +45,8 @@ class ChainClassifier(Classifier):
     Attributes:
         scale: The scale on which the noise holds; None for the values as they are.
         lighting: The light on the fitted image. Each image's own is found afresh.
-        cutting: The blocks over whose `scans` the log-posteriors are averaged.
+        cutting: The blocks over whose `scans` the log-posteriors are averaged. If they have three
+            axes, so has the scan.
         farther: How little an outlier speaks against the classes that are farther from it. A lone
             one then follows its neighbours, but a region beyond the brightest class joins it.
         light_pixels: The size of the sample that is thinned to find the light; None for all pixels.
@@ -71,7 +73,9 @@ class ChainClassifier(Classifier):
     def cut(self, grid: Grid) -> Cutting:
         if grid.is_line:
             return _SIGNAL_BLOCKS
-        return _PICTURE_BLOCKS if self.scans == 1 else self.cutting
+        if self.scans > 1:
+            return self.cutting
+        return _VOLUME_BLOCKS if self.cutting.axes == 3 else _PICTURE_BLOCKS
 
     def look(self, sampler: Sampler) -> "ChainClassifier":
         if self.lighting is None or not sampler.has_data:
@@ -115,7 +119,7 @@ class ChainClassifier(Classifier):
     def scan_maps(
         self, scene: Scene, auxiliary: bool = False, blind: bool = False, exact: bool = False
     ) -> Maps:
-        """The mean over the scans of the log2-odds (K, H, W), and of P(u), for a prepared block.
+        """The mean over the scans of the log2-odds (K, ...), and of P(u), for a prepared block.
 
         With `blind`, each pixel's class probabilities are given all the other pixels. With `exact`,
         the block's part of the whole image's scan is solved exactly. Otherwise the pieces of a
@@ -125,14 +129,14 @@ class ChainClassifier(Classifier):
         states, shape = self.chain.states(), scene.valid.shape
         rows = len(self.noise.means), len(self.auxiliary_names()) * auxiliary
         classes, regimes = (np.zeros((count, scene.valid.size), np.float32) for count in rows)
-        scans = (1 if min(shape) == 1 else self.scans) * bool(scene.valid.any())
+        scans = (1 if min(shape[-2:]) == 1 else self.scans) * bool(scene.valid.any())
         for scan in range(scans):
             if exact:
-                pixels = only_valid(
-                    scan_within(scene.grid.frame, scene.corners[1:].tolist(), shape), scene.valid
-                )
+                frame, corner = scene.grid.box, scene.corners.ravel()[:3].tolist()
+                whole = scan_within(frame[-len(shape) :], corner[-len(shape) :], shape)
+                pixels = only_valid(whole, scene.valid)
             else:
-                pixels = scan_valid(scene.valid, scan)
+                pixels = scan_valid(scene.valid, scan, in_depth=self.cutting.axes == 3)
             sites = lay_out(
                 scene.values, scene.scribbles, pixels, DECODING_STEPS, self.noise.lagged
             )
@@ -151,6 +155,7 @@ class ChainClassifier(Classifier):
             "stray pixels ignored": self.noise.outliers > 1e-3,
             "lighting corrected": self.lighting is not None,
             f"{self.scans} scans": self.scans > 1,
+            "in 3-D": self.cutting.axes == 3,
         }
         holding = [remark for remark, holds in remarks.items() if holds]
         return ", ".join([self.chain.describe(), self.noise.describe(), *holding])
@@ -176,7 +181,10 @@ class ChainClassifier(Classifier):
         return np.asarray(slopes * np.exp(-exponents) / np.sqrt(2 * np.pi * variances))
 
 
-def cutting_for(chain: Chain, noise: Noise, scans: int) -> Cutting:
+def cutting_for(chain: Chain, noise: Noise, scans: int, deep: bool = False) -> Cutting:
     """Blocks that stay in the cache and share their scans; smaller for a slower chain."""
     products = np.count_nonzero(chain.states().transitions) + noise.densities().whitening.size / 2
-    return Cutting(max(512 // (1 + int(np.sqrt(products * scans / 1000))), 40), 10, alike=True)
+    side = max(512 // (1 + int(np.sqrt(products * scans / 1000))), 40)
+    if deep:
+        return Cutting(round(1.2 * side ** (2 / 3)) + 3, 4, alike=True, axes=3)
+    return Cutting(side, 10, alike=True)

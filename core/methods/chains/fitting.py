@@ -30,7 +30,7 @@ def chain_model(
         best = choose_noise(sampler.units, trial, chains[0], settings)
         best = race_chains(best, chains, settings)
         best, record = finish(sampler.units, sample, best, settings)
-        return Fit(best.classifier(sampler.units, settings.scans or 1), record)
+        return Fit(best.classifier(sampler, settings.scans or 1), record)
 
     return fit
 

@@ -119,7 +119,7 @@ def fit_pmc(sampler: Sampler, settings: Settings) -> Fit:
     best = start_noise(sampler.units, trial, chain, "shared", settings)
     best = start_pairwise(best, trial, min(15, settings.max_iterations))
     best, record = finish(sampler.units, sample, best, settings)
-    return Fit(best.classifier(sampler.units, settings.scans or PAIRWISE_SCANS), record)
+    return Fit(best.classifier(sampler, settings.scans or PAIRWISE_SCANS), record)
 
 
 def _pairs(classes: int) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arrays import NO_LABEL, Array, Floats, Labels
+from ...grid import Grid
 from ...numerics.sampling import Sampler, choose
 from ...runtime.lanes import LANES
 from .observing import Sites
@@ -12,7 +13,7 @@ from .scan import scan_valid
 from .sites import lay_out
 
 _SHORTEST_PIECE, _LONGEST_PIECE = 64, 128
-_WINDOW_SIDE = 28
+_WINDOW_SIDE, _BOX_SIDE = 28, 32
 _RUNS = 256
 _SHORTEST_RUN = 256
 
@@ -71,16 +72,27 @@ class Sample:
         )
 
 
+def scans_in_depth(grid: Grid) -> bool:
+    """Whether a chain takes the image as a volume, or else plane by plane."""
+    return grid.is_volume and not grid.is_thick
+
+
 def draw_sample(sampler: Sampler, size: int | None) -> Sample:
     """At most `size` valid pixels, from the sampler's windows one after another."""
-    scene = sampler.windows(_WINDOW_SIDE, size)
+    grid = sampler.grid
+    scene = (
+        sampler.blocks(_BOX_SIDE, size)
+        if scans_in_depth(grid)
+        else sampler.windows(_WINDOW_SIDE, size)
+    )
     order = scan_valid(np.ones(scene.valid.shape[1:], bool))
-    inside = np.array(np.divmod(order, scene.valid.shape[2]))
-    places = (scene.corners[:, 1:].T.astype(np.int32)[:, :, None] + inside[:, None]).reshape(2, -1)
     pixels = (np.arange(len(scene.valid))[:, None] * len(order) + order).ravel()
+    inside = np.array(np.unravel_index(order, scene.valid.shape[1:])[-2:], np.int32)
+    corners = scene.corners.reshape(len(scene.valid), -1, 3)[:, 0, 1:].T.astype(np.int32)
+    places = (corners[:, :, None] + inside[:, None]).reshape(2, -1)
     if not scene.valid.all():
         valid = scene.valid.take(pixels)
         pixels, places = pixels[valid], places[:, valid]
     values = scene.values.reshape(len(scene.values), -1).take(pixels, axis=1)
     marks = None if scene.scribbles is None else scene.scribbles.take(pixels)
-    return Sample(values, marks, places, scene.grid.frame).thinned(size)
+    return Sample(values, marks, places, grid.frame).thinned(size)

@@ -1,75 +1,82 @@
-"""Hilbert-Peano scans of any rectangle."""
+"""Hilbert-Peano scans of any rectangle or box."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Array, Bools, Indices
+from ...errors import InputError
 from ...settings import require_whole
 
-_CACHED_PIXELS = 300_000
+_CACHED_PIXELS = 700_000
 _LEAF_PIXELS = 1 << 14
+_TURNS = [[*permutations(range(3))][at] for at in (0, 3, 4, 1, 2, 5)]
+
+_Place = tuple[int, ...]  # plane, row and column
 
 
-def scan_order(height: int, width: int) -> Indices:
-    """The flat index of each pixel, in the order of a Hilbert-Peano curve from the top left.
+def scan_order(height: int, width: int, depth: int = 1) -> Indices:
+    """The flat index of each pixel, in the order of a Hilbert-Peano curve from the first corner.
 
-    On a square whose side is a power of two this is the classic curve. Every step goes to a
-    4-neighbour, but for one diagonal step when the longer side is odd and the shorter even.
+    On a square or a cube whose side is a power of two this is the classic curve. Every step goes to
+    a pixel that shares a side, but for a few where a side is odd: in a rectangle, one diagonal step.
     """
-    shape = require_whole("height", height, 1), require_whole("width", width, 1)
-    return scan_within(shape, (0, 0), shape)
+    sides = {"depth": depth, "height": height, "width": width}
+    shape = tuple(require_whole(name, side, 1) for name, side in sides.items())
+    if math.prod(shape) >= 1 << 31:
+        raise InputError(f"a scan must have under 2³¹ pixels, got shape {shape}")
+    return scan_within(shape, (0, 0, 0), shape)
 
 
-def scan_within(frame: tuple[int, ...], corner: tuple[int, ...], shape: tuple[int, ...]) -> Indices:
+def scan_within(frame: Sequence[int], corner: Sequence[int], shape: Sequence[int]) -> Indices:
     """The flat indices of a window of `shape` at `corner`, in the order of the whole frame's scan.
 
     Only the parts of the curve that cross the window are drawn.
     """
-    (height, width), start = shape, complex(-corner[1], -corner[0])
-    lengthwise = _Rectangle(start, frame[1], frame[0], 1, 1j)
-    waiting = [lengthwise if frame[1] >= frame[0] else _Rectangle(start, frame[0], frame[1], 1j, 1)]
-    order, filled = np.empty(height * width, np.int32), 0
+    frame, shape = (tuple((1, *each)[-3:]) for each in (frame, shape))
+    sides = (_Side(length, axis, 1) for axis, length in enumerate(frame))
+    longest = sorted(sides, key=lambda side: (side.length, side.axis), reverse=True)
+    waiting = [_Box(tuple(-at for at in (0, *corner)[-3:]), *longest)]
+    order, filled = np.empty(math.prod(shape), np.int32), 0
+    strides = shape[1] * shape[2], shape[2], 1
 
     while waiting:
         part = waiting.pop()
-        first = part.corner
-        last = first + (part.length - 1) * part.along + (part.breadth - 1) * part.across
-        (left, right), (top, bottom) = (
-            sorted((first.real, last.real)),
-            sorted((first.imag, last.imag)),
-        )
-        if right < 0 or bottom < 0 or left >= width or top >= height:
+        spans = [sorted(ends) for ends in zip(part.corner, part.opposite, strict=True)]
+        if any(last < 0 or first >= size for (first, last), size in zip(spans, shape, strict=True)):
             continue
-        if part.length * part.breadth > _LEAF_PIXELS:
+        if math.prod(part.lengths) > _LEAF_PIXELS:
             waiting += reversed(list(part.parts()))
             continue
-        (columns, rows, flat), column, row = (
-            _leaf(part._replace(corner=0), width),
-            int(first.real),
-            int(first.imag),
-        )
-        if min(left, top) < 0 or right >= width or bottom >= height:
-            # As unsigned numbers, negative ones are too large.
-            flat = flat[
-                ((columns + column).view(np.uint32) < width)
-                & ((rows + row).view(np.uint32) < height)
-            ]
-        np.add(flat, row * width + column, out=order[filled : filled + len(flat)])
+        *places, flat = _leaf(part._replace(corner=(0, 0, 0)), strides)
+        # As unsigned numbers, negative ones are too large.
+        inside = [
+            (along + start).view(np.uint32) < size
+            for along, start, (first, last), size in zip(
+                places, part.corner, spans, shape, strict=True
+            )
+            if first < 0 or last >= size
+        ]
+        flat = flat[np.all(inside, axis=0)] if inside else flat
+        np.add(flat, int(np.dot(part.corner, strides)), out=order[filled : filled + len(flat)])
         filled += len(flat)
     return order
 
 
-def scan_valid(valid: Bools, variant: int = 0) -> Indices:
+def scan_valid(valid: Bools, variant: int = 0, in_depth: bool = True) -> Indices:
     """The valid pixels along a scan. Variant 0 is `scan_order`; the others turn and shift it.
 
-    The result may be shared with other callers: do not write to it.
+    Unless `in_depth`, it goes through a box plane by plane. The result may be shared with other
+    callers: do not write to it.
     """
-    small = valid.size <= _CACHED_PIXELS
-    height, width = valid.shape
-    order = (_cached_variant if small else _variant)(height, width, variant)
+    shape = valid.shape if in_depth and min(valid.shape[:-2], default=1) > 1 else valid.shape[-2:]
+    order = (_cached_variant if math.prod(shape) <= _CACHED_PIXELS else _variant)(shape, variant)
+    if len(order) < valid.size:
+        order = (np.arange(0, valid.size, len(order), dtype=np.int32)[:, None] + order).ravel()
     return only_valid(order, valid)
 
 
@@ -78,73 +85,125 @@ def only_valid(order: Indices, valid: Bools) -> Indices:
     return order if valid.all() else order[valid.ravel()[order]]
 
 
-def _variant(height: int, width: int, variant: int) -> Indices:
+def _variant(shape: tuple[int, ...], variant: int) -> Indices:
     if variant == 0:
-        return scan_order(height, width)
-    # The curve covers a slightly larger rectangle, which moves its blocks off the usual grid.
-    top, left = 5 * variant % min(16, height), (3 * variant + variant // 2) % min(16, width)
-    index = np.full((height + top, width + left), -1, np.int32)
-    index[top:, left:] = np.arange(height * width, dtype=np.int32).reshape(height, width)
-    index = np.rot90(index.T if variant & 4 else index, variant)
-    order: Indices = index.ravel()[scan_order(*index.shape)]
+        return scan_within(shape, (0, 0, 0), shape)
+    # The curve covers a slightly larger box, which moves its blocks off the usual grid.
+    shifts = (7 * variant + variant // 4, 5 * variant, 3 * variant + variant // 2)[-len(shape) :]
+    most = 16 if len(shape) == 2 else 8
+    margins = [(shift % min(most, side), 0) for shift, side in zip(shifts, shape, strict=True)]
+    index = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
+    index = np.pad(index, margins, constant_values=-1)
+    if len(shape) == 2:
+        index = np.rot90(index.T if variant & 4 else index, variant)
+        order: Indices = index.ravel()[scan_order(*index.shape)]
+    else:  # the turn is chosen outright, since a scan always begins along the longest side
+        index = np.flip(index, tuple(axis for axis in range(3) if variant >> axis & 1))
+        sides = (_Side(index.shape[axis], axis, 1) for axis in _TURNS[variant % len(_TURNS)])
+        order = index[tuple(_Box((0, 0, 0), *sides).places())]
     return order[order >= 0]
 
 
 _cached_variant = lru_cache(maxsize=32)(_variant)
 
 
-class _Rectangle(NamedTuple):
-    """The curve enters at `corner`, and leaves at the next corner in the direction `along`.
+class _Side(NamedTuple):
+    """So many pixels, forwards or backwards along an axis."""
 
-    Places and directions are column + row × i.
-    """
-
-    corner: complex
     length: int
-    breadth: int
-    along: complex
-    across: complex
+    axis: int
+    sign: int
 
-    def parts(self) -> Iterator["_Rectangle"]:
-        """The smaller rectangles that the curve visits in turn."""
-        corner, length, breadth, along, across = self
-        if length == 1:
-            yield _Rectangle(corner, breadth, 1, across, along)
-        elif 2 * length > 3 * breadth:
-            near = _even_half(length)
-            yield _Rectangle(corner, near, breadth, along, across)
-            yield _Rectangle(corner + near * along, length - near, breadth, along, across)
-        else:
+    def back(self) -> "_Side":
+        return self._replace(sign=-self.sign)
+
+    def short(self) -> "_Side":
+        """The way from its first pixel to its last."""
+        return self._replace(length=self.length - 1)
+
+    def halves(self, even: bool = True) -> tuple["_Side", "_Side"]:
+        """The first is `even` where possible, for an even length needs no diagonal step."""
+        half = self.length // 2
+        half += half % 2 * (even and self.length > 2)
+        return self._replace(length=half), self._replace(length=self.length - half)
+
+
+class _Box(NamedTuple):
+    """The curve enters at `corner`, and leaves at the next corner on the side `along`."""
+
+    corner: _Place
+    along: _Side
+    across: _Side
+    through: _Side
+
+    @property
+    def lengths(self) -> tuple[int, ...]:
+        return self.along.length, self.across.length, self.through.length
+
+    @property
+    def opposite(self) -> _Place:
+        return self._at(self.along.short(), self.across.short(), self.through.short())
+
+    def parts(self) -> Iterator["_Box"]:
+        """The smaller boxes that the curve visits in turn."""
+        corner, along, across, through = self
+        if through.length > across.length:
+            across, through = through, across
+        if along.length == 1:
+            yield _Box(corner, across, through, along)
+        elif 2 * along.length > 3 * across.length:
+            near, far = along.halves()
+            yield _Box(corner, near, across, through)
+            yield _Box(self._at(near), far, across, through)
+        elif 3 * across.length > 4 * through.length:
             # Out along one side, over the far part, and back along the other side.
-            out, near = _even_half(breadth), length // 2
-            yield _Rectangle(corner, out, near, across, along)
-            yield _Rectangle(corner + out * across, length, breadth - out, along, across)
-            turn = corner + (length - 1) * along + (out - 1) * across
-            yield _Rectangle(turn, out, length - near, -across, -along)
+            (out, beyond), (near, far) = across.halves(), along.halves(through.length > 1)
+            yield _Box(corner, out, near, through)
+            yield _Box(self._at(out), along, beyond, through)
+            yield _Box(self._at(along.short(), out.short()), out.back(), far.back(), through)
+        else:
+            # As Hilbert's eight octants, of which the middle six go in pairs.
+            (near, far), (out, beyond), (low, high) = (
+                along.halves(),
+                across.halves(),
+                through.halves(),
+            )
+            end, top = along.short(), through.short()
+            yield _Box(corner, out, low, near)
+            yield _Box(self._at(out), through, near, beyond)
+            yield _Box(self._at(out.short(), top), along, out.back(), high.back())
+            yield _Box(self._at(end, out, top), through.back(), far.back(), beyond)
+            yield _Box(self._at(end, out.short()), out.back(), low, far.back())
 
     def places(self) -> Indices:
-        """(2, N) the columns and rows along the curve."""
-        forward, sideways = _curve(self.length, self.breadth)
-        parts = np.array([self.corner, self.along, self.across], complex)
-        start, along, across = np.array([parts.real, parts.imag], np.int32).T[:, :, None]
-        return np.asarray(start + along * forward + across * sideways)
+        """(3, N) the planes, rows and columns along the curve."""
+        curve = (_cached_curve if math.prod(self.lengths) <= _LEAF_PIXELS else _curve)(
+            *self.lengths
+        )
+        found = np.empty_like(curve)
+        for side, steps in zip(self[1:], curve, strict=True):
+            found[side.axis] = self.corner[side.axis] + side.sign * steps
+        return found
 
-
-@lru_cache(maxsize=128)
-def _leaf(rectangle: _Rectangle, width: int) -> Array:
-    """(3, N) the columns, the rows, and the flat indices in an image so wide."""
-    columns, rows = rectangle.places()
-    return np.array([columns, rows, rows * width + columns])
+    def _at(self, *moves: _Side) -> _Place:
+        place = list(self.corner)
+        for length, axis, sign in moves:
+            place[axis] += sign * length
+        return tuple(place)
 
 
 @lru_cache(maxsize=256)
-def _curve(length: int, breadth: int) -> Indices:
-    if breadth == 1:
-        return np.array([np.arange(length), np.zeros(length)], np.int32)
-    return np.hstack([part.places() for part in _Rectangle(0, length, breadth, 1, 1j).parts()])
+def _leaf(box: _Box, strides: tuple[int, ...]) -> Array:
+    """(4, N) the planes, rows and columns, and the flat indices under these `strides`."""
+    places = box.places()
+    return np.vstack([places, np.einsum("a,an", np.array(strides, np.int32), places)])
 
 
-def _even_half(side: int) -> int:
-    """About half, and even where possible: a rectangle of even length needs no diagonal step."""
-    half = side // 2
-    return half + half % 2 if side > 2 else half
+def _curve(length: int, breadth: int, depth: int) -> Indices:
+    if breadth == depth == 1:
+        return np.arange(length, dtype=np.int32) * np.array([[1], [0], [0]], np.int32)
+    sides = (_Side(side, axis, 1) for axis, side in enumerate((length, breadth, depth)))
+    return np.hstack([part.places() for part in _Box((0, 0, 0), *sides).parts()])
+
+
+_cached_curve = lru_cache(maxsize=1024)(_curve)

@@ -10,7 +10,7 @@ A scan sees two of a pixel's neighbours; two small networks learn what the other
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -28,11 +28,12 @@ from ..chains.chain import sticky
 from ..chains.decoding import ChainClassifier
 from ..chains.hmc import HiddenChain
 from ..classifier import Posterior
-from .surroundings import NOISY_BANK, SMOOTH_BANK, Doubts, filter_doubts, find_doubts
+from .surroundings import Banks, Doubts, banks_for, filter_doubts, find_doubts
 
 _WINDOW_SIDE, _SAMPLE_PIXELS = 96, 1 << 18  # many small windows meet more kinds of edge
 _BOOTSTRAP_PIXELS, _MOST_DRAWS = 1 << 19, 4
 _SCHEDULE = Schedule(units=64, rectified=False, steps=3000, passes=16, rate=0.01, decay=0)
+_THICK_BLOCKS = Cutting(96, 5, alike=True, axes=3)  # around a chain that goes plane by plane
 _CERTAIN = np.float32(30)
 
 _Examples = tuple[Floats, Floats, Floats]  # features, the margin so far, and the evidence for it
@@ -55,37 +56,44 @@ class Margins:
 
 
 class _Reading(NamedTuple):
-    """A block as the chain and the noise see it. Scores are log2, (K, H, W)."""
+    """A block as the chain and the noise see it. Scores are log2, (K, ...)."""
 
     scene: Scene
     prior: Floats  # of each class, given the other pixels
     evidence: Floats  # the likelihood of each class
     auxiliary: Floats
+    banks: Banks
 
 
 @stored("learned context")
 @dataclass(frozen=True, eq=False)
 class LearnedContext(ChainBacked):
-    """The chain's decision, corrected where it is in doubt."""
+    """The chain's decision, corrected where it is in doubt.
+
+    Attributes:
+        step: The distance between planes, in pixels, if it looks at their neighbours in depth.
+    """
 
     blind_spot: Perceptron
     bootstrap: Perceptron
     margins: Margins
+    step: Annotated[float, "positive"] | None = None
 
     def __post_init__(self) -> None:
-        self.blind_spot.require(len(NOISY_BANK.starts) + 1, 1)
-        self.bootstrap.require(len(SMOOTH_BANK.starts) + 2, 1)
+        self.blind_spot.require(len(banks_for(self.step).noisy.starts) + 1, 1)
+        self.bootstrap.require(len(banks_for(self.step).smooth.starts) + 2, 1)
         if self.chain.noise.lagged:
             raise ValueError("learned context must have white noise")
 
     def cut(self, grid: Grid) -> Cutting:
-        return self.chain.cutting
+        own = self.step is None or self.chain.cutting.axes == 3
+        return self.chain.cutting if own else _THICK_BLOCKS
 
     def look(self, sampler: Sampler) -> "LearnedContext":
         return replace(self, chain=self.chain.look(sampler))
 
     def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
-        reading = _read(self.chain, self.chain.prepare(scene), auxiliary)
+        reading = _read(self.chain, self.step, self.chain.prepare(scene), auxiliary)
         scores = _first_scores(self.blind_spot, self.margins, reading)
         doubts, features = _bootstrap_features(self.margins, reading, scores)
         doubts.widen(scores, self.bootstrap.log_odds(features)[0])
@@ -97,10 +105,14 @@ class LearnedContext(ChainBacked):
 
 def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> LearnedContext:
     """Fit both stages to windows of the image."""
-    windows = _mosaic(chain.prepare(sampler.windows(_WINDOW_SIDE, _SAMPLE_PIXELS)))
-    margins = Margins()
-    pieces = [windows.crop(block.window) for block in chain.cutting.blocks(windows.valid.shape)]
-    readings = in_parallel(lambda piece: _read(chain, piece), pieces)
+    windows, margins = chain.prepare(sampler.blocks(_WINDOW_SIDE, _SAMPLE_PIXELS)), Margins()
+    step = max(1.0, sampler.grid.depth_step) if sampler.grid.is_volume else None
+    if step is None:
+        windows = _mosaic(windows)
+        pieces = [windows.crop(each.window) for each in chain.cutting.blocks(windows.valid.shape)]
+    else:
+        pieces = windows.planes()
+    readings = in_parallel(lambda piece: _read(chain, step, piece), pieces)
     rng = np.random.default_rng(seed)
 
     def first_examples(reading: _Reading) -> _Examples:
@@ -118,7 +130,7 @@ def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> Learne
 
     def second_examples(draw: tuple[Scene, Labels, np.random.Generator]) -> _Examples:
         scene, truth, stream = draw
-        reading = _read(chain, scene.unpainted().with_values(chain.noise.draw(truth, stream)))
+        reading = _read(chain, step, scene.unpainted().with_values(chain.noise.draw(truth, stream)))
         scores = _first_scores(blind_spot, margins, reading)
         doubts, features = _bootstrap_features(margins, reading, scores)
         right = truth.ravel()[doubts.pixels]
@@ -128,7 +140,7 @@ def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> Learne
     times = min(max(round(_BOOTSTRAP_PIXELS / windows.valid.size), 1), _MOST_DRAWS)
     draws = list(zip(times * pieces, times * truths, rng.spawn(times * len(pieces)), strict=True))
     return LearnedContext(
-        chain, blind_spot, _train_on(in_parallel(second_examples, draws), rng), margins
+        chain, blind_spot, _train_on(in_parallel(second_examples, draws), rng), margins, step
     )
 
 
@@ -155,18 +167,22 @@ def _train_on(examples: list[_Examples], rng: np.random.Generator) -> Perceptron
     return train(features, priors[None], likelihoods, _SCHEDULE, rng)
 
 
-def _read(chain: ChainClassifier, scene: Scene, auxiliary: bool = False) -> _Reading:
+def _read(
+    chain: ChainClassifier, step: float | None, scene: Scene, auxiliary: bool = False
+) -> _Reading:
     maps = chain.scan_maps(scene, auxiliary, blind=True)
     classes = len(maps.log_odds)
     # A chain with no memory has the likelihood for its posterior.
     forgetful = replace(chain, chain=HiddenChain(sticky(classes, 1 / classes)), scans=1)
-    return _Reading(scene, maps.log_odds, forgetful.scan_maps(scene).log_odds, maps.auxiliary)
+    return _Reading(
+        scene, maps.log_odds, forgetful.scan_maps(scene).log_odds, maps.auxiliary, banks_for(step)
+    )
 
 
 def _blind_spot_features(reading: _Reading, doubts: Doubts) -> Floats:
     # Square roots of the likelihoods keep one wild neighbour from deciding an average.
     shares = softmax(reading.evidence, 2**0.5)
-    features = filter_doubts(doubts, shares, reading.scene.valid, NOISY_BANK, 2)
+    features = filter_doubts(doubts, shares, reading.scene.valid, reading.banks.noisy, 2)
     return _with_own(features, doubts, reading.prior)
 
 
@@ -182,7 +198,9 @@ def _bootstrap_features(
     margins: Margins, reading: _Reading, scores: Floats
 ) -> tuple[Doubts, Floats]:
     doubts = find_doubts(scores, reading.scene.valid, margins.result)
-    features = filter_doubts(doubts, softmax(scores, 2), reading.scene.valid, SMOOTH_BANK, 3)
+    features = filter_doubts(
+        doubts, softmax(scores, 2), reading.scene.valid, reading.banks.smooth, 3
+    )
     features[-3] = doubts.margin(reading.evidence).clip(-12, 12) / 4
     return doubts, _with_own(features, doubts, scores)
 

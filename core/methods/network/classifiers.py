@@ -25,7 +25,12 @@ LEVEL_MAPS = slice(READINGS, None)
 
 def cutting_of(views: Iterable[View]) -> Cutting:
     """Blocks that line up with the network's coarsest grid in every view."""
-    step = MULTIPLE * max(view.size for view in views)
+    size, depth = max((view.size, view.depth) for view in views)
+    if depth:  # or with the squares alone, since the halo of a box is dear
+        return Cutting(
+            224 if size == 1 else 208, min(16 * size, 32), multiple=max(size, depth), axes=3
+        )
+    step = MULTIPLE * size
     return Cutting(max(2048, 12 * step), step, multiple=step)
 
 
@@ -49,7 +54,7 @@ class Reading:
     weight: float
 
     def log_odds(self, scene: Scene, known: Floats | None = None) -> Floats:
-        """(1, H, W) in bits, before weighting. See `View.read` for `known`."""
+        """(1, ...) in bits, before weighting. See `View.read` for `known`."""
         used = np.flatnonzero(self.shares)
         return self.view.read(scene, used, 1, partial(mixed_log_odds, self.shares[used]), known)
 
@@ -104,7 +109,7 @@ class TwoClasses(_Network):
         scores, done = np.zeros((2, *scene.valid.shape), np.float32), 0.0
         for reading in self.readings:
             known = None
-            if reading.view.size == 1 and done > self.quorum:
+            if reading.view.size == 1 and not reading.view.depth and done > self.quorum:
                 known = scores[1:] / math.copysign(done, reading.weight)
                 known[(np.abs(known) < self.certain) & scene.valid] = np.nan
             scores[1:] += reading.weight * reading.log_odds(scene, known)
@@ -113,7 +118,9 @@ class TwoClasses(_Network):
         return Posterior(scores)
 
     def describe(self) -> str:
-        return f"{self.words}, read by the network"
+        return f"{self.words}, read by the network" + " in 3-D" * any(
+            view.axes for view in self.views
+        )
 
 
 @stored("class levels")
@@ -160,7 +167,9 @@ class ClassLevels(_Network):
         return Posterior(by_owner(sum(others, first), self.owners))
 
     def describe(self) -> str:
-        return f"{self.words}, read by the network"
+        return f"{self.words}, read by the network" + " in 3-D" * any(
+            view.axes for view in self.views
+        )
 
 
 def level_scores(levels: Doubles, maps: Floats) -> Floats:

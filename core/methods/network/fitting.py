@@ -3,25 +3,29 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Doubles, Floats
+from ...grid import Grid
 from ...numerics.probabilities import against_first, softmax
 from ...numerics.sampling import Sampler
+from ...runtime.scene import Scene
 from ...runtime.work import in_parallel
 from ...settings import MAX_CLASSES, Settings
 from .blends import HANDICAPS, components, rival_blends
 from .classifiers import ClassLevels, Reading, TwoClasses, mixed_log_odds
+from .inputs import PLANES
 from .levels import LevelFit, expected_error, fit_levels
 from .running import READINGS
-from .views import Blend, Trial, try_view
+from .views import Blend, Trial, depth_for, try_view
 
 _WINDOW_SIDE, _SAMPLE_PIXELS = 160, 307_200  # at each size
 _FEWEST_PIXELS = {1: 0, 2: 1000, 4: 1000, 8: 1000, 16: 16_000}  # left in a plane, at each size
+_DEEP_SIZES, _MOST_VOXELS = (1, 2, 4), 1 << 23
 _MOST_COMPONENTS = 3
 _SHARPNESS = 2  # a view counts in proportion to its doubt to the minus this
 _LOST_DETAIL = 0.25  # a view cannot doubt what it has averaged away: times its size to this power
@@ -48,14 +52,8 @@ class Study:
     def __init__(self, sampler: Sampler, classes: int, settings: Settings) -> None:
         self._classes, self._seed = classes, settings.seed
         self.sampler = sampler = sampler.in_natural_pose()
-        cells = {
-            size: math.prod(-(-side // size) for side in sampler.grid.frame)
-            for size in _FEWEST_PIXELS
-        }
-        sizes = [size for size, fewest in _FEWEST_PIXELS.items() if cells[size] >= fewest]
-        samples = in_parallel(
-            lambda size: sampler.windows(_WINDOW_SIDE * size, _SAMPLE_PIXELS * size**2), sizes
-        )
+        sizes = _sizes_for(sampler.grid)
+        samples = in_parallel(partial(_sample, sampler), sizes)
         if classes == 2:
             blends = rival_blends(samples[0], sampler.units)
         else:
@@ -64,10 +62,9 @@ class Study:
         # One component of several need not show every class.
         told = classes if classes == 2 or len(blends) == 1 else 0
         grey = Blend(sampler.units.brightness)
-        greys = in_parallel(lambda at: grey.of(samples[at], sizes[at])[0], range(len(sizes)))
         jobs = [(at, blend) for at in range(len(sizes)) for blend in blends.values()]
         found = in_parallel(
-            lambda job: try_view(samples[job[0]], job[1], sizes[job[0]], told, greys[job[0]]), jobs
+            lambda job: try_view(samples[job[0]], job[1], sizes[job[0]], told, grey), jobs
         )
         self.trials = {name: found[at :: len(blends)] for at, name in enumerate(blends)}
         """For each blend, from the finest size to the coarsest."""
@@ -141,6 +138,26 @@ class Study:
     @property
     def _by_size(self) -> list[list[Trial]]:
         return [list(each) for each in zip(*self.trials.values(), strict=True)]
+
+
+def _sizes_for(grid: Grid) -> list[int]:
+    """Those at which enough of the image is left."""
+    return [
+        size
+        for size, fewest in _FEWEST_PIXELS.items()
+        if math.prod(-(-side // size) for side in grid.frame) >= fewest / (1 + 3 * grid.is_volume)
+        and (size in _DEEP_SIZES or not grid.is_volume)
+    ]
+
+
+def _sample(sampler: Sampler, size: int) -> Scene:
+    pixels = _SAMPLE_PIXELS * size**2
+    if not (depth := PLANES * depth_for(sampler.grid, size)):
+        return sampler.windows(_WINDOW_SIDE * size, pixels)
+    most = min(_MOST_VOXELS, 2 * sampler.grid.size * len(sampler.sources))
+    return sampler.boxes(
+        min(_WINDOW_SIDE * size, 256), depth, min(pixels * depth, most), whole=False
+    )
 
 
 def reading_shares(trial: Trial) -> Doubles:

@@ -77,6 +77,17 @@ class Tone:
         return np.interp(steps, knots, ranks).astype(np.float32)
 
 
+def neighbours(planes: Floats, valid: Bools, middles: Array) -> Floats:
+    """(`PLANES`, ...) the planes around each of `middles`, mirrored at the ends of the volume.
+
+    A neighbour without data takes the value of the middle pixel.
+    """
+    mirrored = np.pad(np.arange(len(planes)), PLANES // 2, "reflect")
+    around = mirrored[np.add.outer(np.arange(PLANES), middles)]
+    found, held = planes[around], valid[around]
+    return found if held.all() else np.where(held, found, found[PLANES // 2])
+
+
 def skew(values: Array) -> float:
     """Positive if the longer tail is the bright one. Images are turned so that it always is."""
     levels = Tone.of(values).level(values).astype(np.float64)

@@ -1,4 +1,4 @@
-"""Classes painted by the user, targets apart by what the network sees in each view."""
+"""Classes painted by the user, told apart by what the network sees in each view."""
 
 from dataclasses import dataclass
 
@@ -55,7 +55,9 @@ def fit_regression(
     trials = [trial for each in study.trials.values() for trial in each]
     readings = tuple(Reading(trial.view, reading_shares(trial), 1.0) for trial in trials)
     cutting = cutting_of(trial.view for trial in trials)
-    features = sampler.evaluate(lambda scene: _features(readings, scene), painted.places, cutting)
+    features = sampler.evaluate(
+        lambda scene, at: _features(readings, scene)[:, *at], painted.places, cutting
+    )
     rng, chances = np.random.default_rng(seed), 1 / np.bincount(painted.marks)[painted.marks]
     chosen = rng.choice(len(chances), _EXAMPLES, p=chances / chances.sum())
     targets = np.equal.outer(range(classes), painted.marks[chosen]) + np.float32(0.05)

@@ -6,18 +6,23 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Bools, Doubles, Floats
+from ...arrays import Array, Bools, Doubles, Floats
 from ...files.stored.tags import stored
+from ...grid import THICK, Grid
 from ...numerics.channels import along_first, mix
-from ...numerics.resampling import enlarge, shrink
+from ...numerics.resampling import enlarge, shrink, shrink_depth
 from ...numerics.sampling import spread_pixels
-from ...runtime.blocks import Cutting, Window, map_blocks
+from ...runtime.blocks import Block, Cutting, Window, map_blocks
 from ...runtime.scene import Scene
+from ...runtime.work import in_parallel
 from ...settings import MAX_CLASSES
-from .inputs import Tone, skew
+from .inputs import Tone, neighbours, skew
 from .running import MULTIPLE, NEWEST, SUMMARY, require_weights, run
 
 _TILES = Cutting(512, MULTIPLE, multiple=MULTIPLE)
+_BATCH_PIXELS = 1 << 16
+_SQUARE = 1.6  # the most by which the sides of a pixel in a sideways section may differ
+_THINNEST = 12  # the fewest planes whose side is worth reading
 _KEPT_PIXELS = 24_000
 
 
@@ -33,13 +38,14 @@ class Blend:
     floor: Annotated[Doubles, "C"] | None = None
     inverted: bool = False
 
-    def of(self, scene: Scene, size: int = 1) -> tuple[Floats, Bools]:
-        """Its means over squares of `size` pixels, and which of those hold data."""
+    def of(self, scene: Scene, size: int = 1, depth: int = 0) -> tuple[Floats, Bools]:
+        """Its means over squares of `size` pixels and `depth` planes, and which hold data."""
         values = scene.values
         if self.floor is not None:
             heights = values - along_first(self.floor, values)
             values = np.log(np.maximum(-heights if self.inverted else heights, 1e-3))
-        planes, valid = shrink(mix(self.weights[None], values), scene.valid, size)
+        planes, valid = shrink_depth(mix(self.weights[None], values), scene.valid, depth or 1)
+        planes, valid = shrink(planes, valid, size)
         return planes[0], valid
 
     @property
@@ -61,6 +67,9 @@ class View:
         network: The name of the network's weights.
         size: The side of the squares that are averaged first.
         told: The number of classes that the network is told, or 0.
+        depth: The planes of a volume that are averaged first; 0 if it reads one plane at a time.
+        axes: Along how many axes it reads a volume's sections with their neighbours, to take their
+            mean: 3, or 1 for Z alone, or 0 if each plane is read without its neighbours.
     """
 
     network: str
@@ -69,6 +78,8 @@ class View:
     told: Annotated[int, range(MAX_CLASSES + 2)]
     tone: Tone
     summary: Annotated[Floats, f"{SUMMARY}"]
+    depth: Annotated[int, range(65)] = 0
+    axes: Annotated[int, range(4)] = 0
 
     def __post_init__(self) -> None:
         require_weights(self.network)
@@ -81,14 +92,18 @@ class View:
         reduce: Callable[[Floats], Floats],
         known: Floats | None = None,
     ) -> Floats:
-        """(`count`, H, W) what `reduce` makes of each pixel's `wanted` maps, at full size.
+        """(`count`, ...) what `reduce` makes of each pixel's `wanted` maps, at full size.
 
         A tile in which `known`, at the view's size, has no NaN is copied from that instead.
         """
-        plane, valid = self.blend.of(scene, self.size)
+        plane, valid = self.blend.of(scene, self.size, self.depth)
+        if self.depth:
+            found = self._read_box(plane, valid, scene.wanted, wanted, count, reduce)
+            return enlarge(found, self.size, scene.valid.shape, self.depth)
         found = np.empty((count, *plane.shape), np.float32)
 
-        def read_tile(window: Window) -> list[Floats]:
+        def read_tile(tile: Block) -> list[Floats]:
+            window = tile.window
             if known is not None and not np.isnan(known[:, *window]).any():
                 return [known[:, *window]]
             inputs = self.tone.inputs(plane[None, *window], valid[window])[:, None]
@@ -96,6 +111,39 @@ class View:
 
         map_blocks(read_tile, _TILES.blocks(plane.shape), [found])
         return enlarge(found, self.size, scene.valid.shape)
+
+    def _read_box(
+        self,
+        box: Floats,
+        valid: Bools,
+        part: Window | None,
+        wanted: Any,
+        count: int,
+        reduce: Callable[[Floats], Floats],
+    ) -> Floats:
+        """Only the sections that hold data and that cross the scene's wanted `part` are read."""
+        total = np.zeros((count, *box.shape), np.float32)
+        axes = range(3 if self.axes == 3 and min(box.shape) >= _THINNEST else 1)
+        for axis, step in zip(axes, (self.depth, self.size, self.size), strict=False):
+            sections, held = np.moveaxis(box, axis, 0), np.moveaxis(valid, axis, 0)
+            sums, needed = np.moveaxis(total, axis + 1, 1), np.flatnonzero(held.any(axis=(1, 2)))
+            if part is not None:  # with one more on either side, if they are to be interpolated
+                first, last = (end // step for end in (part[axis].start, part[axis].stop - 1))
+                needed = needed[(needed >= first - (step > 1)) & (needed <= last + (step > 1))]
+
+            def read(
+                some: Array, sections: Floats = sections, held: Bools = held, sums: Floats = sums
+            ) -> None:
+                planes = neighbours(sections, held, some) if self.axes else sections[None, some]
+                inputs = self.tone.inputs(planes, held[some])
+                sums[:, some] += reduce(
+                    run(self.network, inputs, self.told, self.summary, wanted).maps
+                )
+
+            batch = max(1, _BATCH_PIXELS // held[0].size)
+            in_parallel(read, [needed[at : at + batch] for at in range(0, len(needed), batch)])
+        total /= len(axes)
+        return total
 
 
 class Trial(NamedTuple):
@@ -114,16 +162,37 @@ class Trial(NamedTuple):
     shares: Floats
 
 
-def try_view(windows: Scene, blend: Blend, size: int, told: int, brightness: Floats) -> Trial:
-    """Run the network on sampled windows. The view has its long tail up, even as a negative."""
-    plane, valid = blend.of(windows, size)
+def try_view(windows: Scene, blend: Blend, size: int, told: int, grey: Blend) -> Trial:
+    """Run the network on sampled windows, or on the middle planes of sampled boxes.
+
+    The view has its long tail up, even as a negative.
+    """
+    depth = depth_for(windows.grid, size)
+    stretch = depth * windows.grid.depth_step / size
+    axes = 0 if not 0 < stretch <= THICK else 3 if 1 / _SQUARE <= stretch <= _SQUARE else 1
+
+    def planes_of(blend: Blend) -> tuple[Floats, Bools]:
+        values, valid = blend.of(windows, size, depth)
+        if not depth:
+            return values[None], valid
+        values, valid = values.swapaxes(0, 1), valid.swapaxes(0, 1)
+        middle = np.array(len(valid) // 2)
+        # The middle plane may be blank where the others are not.
+        middle = middle if valid[middle].any() else valid.sum(axis=(1, 2, 3)).argmax()
+        return neighbours(values, valid, middle) if axes else values[None, middle], valid[middle]
+
+    planes, valid = planes_of(blend)
     places = spread_pixels(valid, _KEPT_PIXELS)
-    if skew(plane[places]) < 0:
-        plane, blend = -plane, blend.negative()
-    tone = Tone.of(plane[places])
-    inputs = tone.inputs(plane[None], valid)
-    maps, summary, counts, shares = run(NEWEST, inputs, told)
-    view = View(NEWEST, blend, size, told, tone, summary)
-    return Trial(
-        view, np.array([each[places] for each in maps]), brightness[places], counts, shares
-    )
+    same = blend.floor is None and np.array_equal(blend.weights, grey.weights)
+    brightness = (planes if same else planes_of(grey)[0])[len(planes) // 2][places]
+    if skew(planes[len(planes) // 2][places]) < 0:
+        planes, blend = -planes, blend.negative()
+    tone = Tone.of(planes[len(planes) // 2][places])
+    maps, summary, counts, shares = run(NEWEST, tone.inputs(planes, valid), told)
+    view = View(NEWEST, blend, size, told, tone, summary, depth, axes)
+    return Trial(view, np.array([each[places] for each in maps]), brightness, counts, shares)
+
+
+def depth_for(grid: Grid, size: int) -> int:
+    """The planes that are together about as thick as `size` pixels; 0 for a picture."""
+    return max(1, round(size / max(1, grid.depth_step))) if grid.is_volume else 0

@@ -137,7 +137,9 @@ class _Fitting:
     def _label(self, levels: Levels) -> Labels:
         field, labels = JointField.of(levels), np.empty(self._valid.shape, np.uint8)
         map_blocks(
-            lambda window: [most_probable(field.decode(self._scene.crop(window), False).scores)],
+            lambda block: [
+                most_probable(field.decode(self._scene.crop(block.window), False).scores)
+            ],
             field.cutting.blocks(labels.shape),
             [labels],
         )

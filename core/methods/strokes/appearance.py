@@ -13,18 +13,19 @@ from ...numerics.perceptron import Perceptron, Schedule, train
 from ...numerics.probabilities import against_first, softmax
 from ...numerics.resampling import block_sums, enlarge
 from ...numerics.sampling import Painted, Sampler, spread_pixels
-from ...runtime.blocks import Block, Cutting
+from ...runtime.blocks import Block, Cutting, Window
 from ...runtime.scene import Scene
 from ...runtime.work import in_parallel
 from ..classifier import Classifier, Posterior
 from .edges import with_edges
-from .features import HALO, LEVELS, Components
+from .features import HALO, LEVELS, Components, step_of
 
 _EXAMPLES = 8192
 _SCHEDULE = Schedule(units=32, rectified=True, steps=512, passes=4, rate=0.03, decay=3e-3)
 # Noise on each feature, in its deviations over the image, lest a wrong stroke be learned by heart.
 _JITTER = 0.4
 FEATURE_BLOCKS = Cutting(352, HALO)  # whose features stay in the cache
+_DEEP_BLOCKS = Cutting(64, 32, axes=3)
 
 
 @stored("appearance")
@@ -66,12 +67,15 @@ class Appearance(Classifier):
 
         def judge(block: Block) -> None:
             scores[1:, *block.core] = self.perceptron.log_odds(
-                self.components.features(scene.crop(block.window), block.inner)
+                self.components.features(scene, block.window, block.inner)
             )
             shares[:, *block.core] = softmax(scores[:, *block.core], 2) * scene.valid[block.core]
 
         in_parallel(judge, FEATURE_BLOCKS.blocks(scene.valid.shape))
-        nearby = gaussian_filter(block_sums(shares, self.cell), self.width, axes=(1, 2))
+        widths = [0.0, self.width, self.width]
+        if step := self.components.step:
+            widths.insert(1, self.width * self.cell / step)
+        nearby = gaussian_filter(block_sums(shares, self.cell), widths)
         nearby = nearby / (nearby.sum(axis=0) + 1e-6) + self.least_share
         shares = enlarge(nearby, self.cell, scene.valid.shape)
         scores += np.log2(shares, out=shares)
@@ -86,17 +90,20 @@ class TrainingSet:
 
     def __init__(self, sampler: Sampler, painted: Painted, classes: int) -> None:
         self.classes, self.labels = classes, painted.marks
-        self._components = Components.of(painted.values)
+        self._components = Components.of(painted.values, step_of(sampler.grid))
         ordinary: dict[bytes, Floats] = {}
 
-        def measure(scene: Scene) -> Floats:
-            found = self._components.features(scene)
-            ordinary[scene.corners.tobytes()] = found.transpose(1, 2, 0)[
-                spread_pixels(scene.valid, 512)
-            ].T
+        def measure(scene: Scene, at: Window) -> Floats:
+            plane = at[0][:1] if len(at) == 3 else ()
+            others = spread_pixels(scene.valid[*plane], 512)
+            others = (np.resize(plane, len(others[0])), *others) if len(at) == 3 else others
+            found = self._components.features_at(scene, tuple(np.hstack([at, others])))
+            key = scene.corners.tobytes() + found[:, 0].tobytes()
+            found, ordinary[key] = np.split(found, [len(at[0])], axis=1)
             return found
 
-        self.features = sampler.evaluate(measure, painted.places, FEATURE_BLOCKS)
+        blocks = _DEEP_BLOCKS if self._components.step else FEATURE_BLOCKS
+        self.features = sampler.evaluate(measure, painted.places, blocks)
         usual = np.hstack([ordinary[key] for key in sorted(ordinary)])
         # The network also sees the detail between one level and the next, all of unit spread.
         identity = np.eye(len(usual))
@@ -114,7 +121,9 @@ class TrainingSet:
         # A label may be a slip, so one that the network firmly contradicts counts for little.
         told = (labels == np.arange(self.classes)[:, None]) + np.float32(1 / self.classes)
         net = train(inputs, np.zeros_like(told[1:]), told, _SCHEDULE, rng)
-        return Appearance(self._components, net.after(self._basis, self._centre))
+        # A box holds as many pixels within a few as a plane does within many.
+        nearby = (4, 3) if self._components.step else ()
+        return Appearance(self._components, net.after(self._basis, self._centre), *nearby)
 
     def predict(self, learned: Appearance) -> Array:
         """(N,) the class that `learned` gives each pixel, leaving the local shares aside."""

@@ -11,11 +11,11 @@ from ...grid import Grid
 from ...numerics.perceptron import Perceptron, Schedule, train
 from ...numerics.probabilities import softmax
 from ...numerics.sampling import Painted, Sampler
-from ...runtime.blocks import Cutting, Window, map_blocks
+from ...runtime.blocks import Block, Cutting, Window, map_blocks
 from ...runtime.scene import Scene
 from ..classifier import Classifier, Posterior, Wrapper
 from .appearance import FEATURE_BLOCKS
-from .features import ENERGIES, HALO, LEVELS, Components
+from .features import ENERGIES, HALO, LEVELS, Components, step_of
 
 _EXAMPLES = 16_384
 _SCHEDULE = Schedule(units=32, rectified=True, steps=1000, passes=4, rate=0.02, decay=1e-4)
@@ -69,9 +69,9 @@ class Corrected(Wrapper):
     def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
         scores = _first_scores(self.base, scene, self.surest)
 
-        def correct(window: Window) -> list[Floats]:
+        def correct(block: Block) -> list[Floats]:
             inputs = np.concatenate(
-                [self.components.features(scene.crop(window)), scores[:, *window]]
+                [self.components.features(scene, block.window), scores[:, *block.window]]
             )
             return [self.perceptron.log_odds(inputs)]
 
@@ -99,14 +99,16 @@ class Comparison:
     def __init__(self, base: Classifier, sampler: Sampler, painted: Painted, classes: int) -> None:
         self._base, self.painted = base, painted
         ordinary, seeing = sampler.scattered(_EXAMPLES), base.look(sampler)
-        self._components = Components.of(sampler.pixels(4096))
+        cutting = base.cut(sampler.grid)
+        step = step_of(sampler.grid) if cutting.axes == 3 else None
+        self._components = Components.of(sampler.pixels(4096), step)
         places = np.hstack([painted.places, ordinary])
 
-        def measure(scene: Scene) -> Floats:
-            scores = _first_scores(seeing, scene, np.inf)
-            return np.concatenate([self._components.features(scene), scores])
+        def measure(scene: Scene, at: Window) -> Floats:
+            scores = _first_scores(seeing, scene, np.inf)[:, *at]
+            return np.concatenate([self._components.features_at(scene, at), scores])
 
-        cutting = base.cut(sampler.grid)
+        cutting = cutting.reaching(HALO) if step else cutting
         found = sampler.evaluate(measure, places, replace(cutting, side=min(cutting.side, 1024)))
         self._features, self._scores = found[:-classes], found[-classes:]
         self.at_strokes, self.elsewhere = np.split(self._scores, [len(painted.marks)], axis=1)

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...arrays import Array, Bools, Doubles, Floats
 from ...files.stored.tags import stored
-from ...numerics.channels import mix
+from ...grid import Grid
+from ...numerics.channels import along_first, mix
 from ...runtime.blocks import Window
 from ...runtime.kernels import kernel
 from ...runtime.lanes import LANES, load, store
@@ -24,6 +25,7 @@ SLOPES = slice(LEVELS.stop, LEVELS.stop + 2 * SCALES)
 ENERGIES = slice(SLOPES.stop, SLOPES.stop + SCALES + 2 * 3)
 
 _MOST_COMPONENTS = 8
+_DEPTH_WIDTH = 1.5  # pixels
 
 
 @stored("components")
@@ -33,13 +35,16 @@ class Components:
 
     Attributes:
         weights: The painted pixels' principal directions, strongest first.
+        step: The distance between planes, in pixels. If given, the first component averaged over
+            the planes within about two pixels is one component more.
     """
 
     weights: Annotated[Doubles, "P C"]
     offsets: Annotated[Doubles, "P"]
+    step: Annotated[float, "positive"] | None = None
 
     @classmethod
-    def of(cls, painted: Array) -> "Components":
+    def of(cls, painted: Array, step: float | None = None) -> "Components":
         """Scaled to be linear over the painted values (C, N), and to tame those far outside."""
         centred = painted - np.median(painted, axis=1)[:, None]
         limit = np.quantile(np.abs(centred), 0.95, axis=1)[:, None]
@@ -47,22 +52,45 @@ class Components:
         directions = np.linalg.eigh(covariance).eigenvectors.T[::-1][:_MOST_COMPONENTS]
         low, high = np.quantile(directions @ painted, [0.1, 0.9], axis=1)
         span = np.maximum(high - low, 0.1)
-        return cls(directions / span[:, None], (low + high) / 2 / span)
+        return cls(directions / span[:, None], (low + high) / 2 / span, step)
 
     @property
     def feature_count(self) -> int:
         """How many features they give."""
-        return ENERGIES.stop + (len(self.weights) - 1) * LEVELS.stop
+        return ENERGIES.stop + (len(self.weights) - (self.step is None)) * LEVELS.stop
 
-    def features(self, scene: Scene, window: Window | None = None) -> Floats:
-        """(F, h, w) the features of a window of the scene, or of all of it."""
-        planes = np.arcsinh(
-            mix(self.weights, scene.values) - self.offsets.astype(np.float32)[:, None, None]
-        )
-        return features(
-            _filled(planes, scene.valid),
-            window or tuple(slice(0, size) for size in scene.valid.shape),
-        )
+    def features(self, scene: Scene, window: Window = (), inner: Window | None = None) -> Floats:
+        """(F, h, w) the features of the `inner` part of a window on one plane of the scene."""
+        values, valid = scene.values[:, *window], scene.valid[window]
+        planes = self._blended(values)
+        if self.step is not None:
+            reach, width = np.arange(-4, 5), _DEPTH_WIDTH / self.step
+            weights = np.exp(-0.5 * (reach / width) ** 2, dtype=np.float32)
+            near = (weights > 0.01) & np.isin(window[0] + reach, range(len(scene.valid)))
+            around = (window[0] + reach[near], *window[1:])
+            shares = weights[near, None, None] * scene.valid[around]
+            sums = (self._blended(scene.values[:, *around], 1)[0] * shares).sum(axis=0)
+            planes = np.concatenate([planes, [sums / (shares.sum(axis=0) + 1e-9)]])
+        return features(_filled(planes, valid), inner or tuple(slice(0, n) for n in valid.shape))
+
+    def features_at(self, scene: Scene, at: Window) -> Floats:
+        """(F, N) those of some pixels of a block."""
+        if len(at) == 2:
+            return self.features(scene)[:, *at]
+        found = np.empty((self.feature_count, len(at[0])), np.float32)
+        for depth in np.unique(at[0]):
+            own = at[0] == depth
+            found[:, own] = self.features(scene, (depth,))[:, at[1][own], at[2][own]]
+        return found
+
+    def _blended(self, values: Floats, count: int | None = None) -> Floats:
+        planes = mix(self.weights[:count], values)
+        return np.asarray(np.arcsinh(planes - along_first(self.offsets[:count], planes)))
+
+
+def step_of(grid: Grid) -> float | None:
+    """What `Components` wants to know of an image's planes."""
+    return grid.depth_step if grid.is_volume else None
 
 
 def features(planes: Floats, window: Window) -> Floats:

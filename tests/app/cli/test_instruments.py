@@ -49,10 +49,10 @@ def test_a_dicom_folder_is_one_image(peanoseg, noisy):
     assert report("ct")["classes"][0]["volume_unit"] == "mm³"
 
 
-def test_a_data_set_is_named_and_can_be_chosen(peanoseg, noisy):
+def test_a_data_set_is_pointed_out_and_can_be_chosen(peanoseg, noisy):
     with h5py.File("a.h5", "w") as file:
         file["large"], file["small"] = noisy(), np.dstack([noisy(1), noisy(2)])[:20]
-    assert "'large' is one of 2 data sets" in peanoseg(f"segment a.h5 {QUICK}").out
+    assert "data set 0 of the file's 2" in peanoseg(f"segment a.h5 {QUICK}").out
     peanoseg(f"segment . {QUICK} --dataset small --overwrite")
     (row,) = summary()
     assert [float(row[f"class_1_mean_{c}"]) for c in range(2)] == report("a")["classes"][1]["mean"]

@@ -74,3 +74,34 @@ def test_a_long_stack_is_never_in_memory_at_once(peanoseg, noisy):
     assert len(json.loads(Path("out/long.report.json").read_bytes())["planes"]) == 100
     # The probabilities of all planes would take 8 bytes a pixel.
     assert peak < 2 * 100 * 256**2
+
+
+def test_a_z_axis_is_a_volume_unless_the_user_says_otherwise(peanoseg, noisy, truth):
+    planes = np.array([noisy(seed) for seed in range(6)])
+    tifffile.imwrite("z.tif", planes, imagej=True, metadata={"axes": "ZYX"})
+    save_stack("pages.tif", planes)
+
+    def labels(stem, options=""):
+        assert peanoseg(f"segment {stem}.tif -o out --overwrite --model hmc {options}").status == 0
+        return tifffile.imread(f"out/{stem}.labels.tif")
+
+    np.testing.assert_array_equal(labels("z"), segment(planes, model="hmc", axes="ZYX").labels)
+    np.testing.assert_array_equal(labels("pages", "--volume"), labels("z"))
+    np.testing.assert_array_equal(labels("z", "--planes-apart"), labels("pages"))
+    assert (labels("z") != labels("pages")).any()
+
+
+def test_a_volume_takes_a_truth_a_mask_and_strokes(peanoseg, noisy, classes, truth, save):
+    save_stack("a.tif", [noisy(seed, plane) for seed, plane in enumerate(classes)])
+    save_stack("truth.tif", classes * 100 + 50)
+    save("mask.png", np.uint8(np.indices(truth.shape)[1] > 4) * 255)
+    marks = np.zeros_like(classes)  # as napari saves them
+    marks[0, 9], marks[2, 9] = 2, 1
+    save_stack("strokes.tif", marks)
+    given = "--truth truth.tif --mask mask.png --scribbles strokes.tif"
+    assert peanoseg(f"segment a.tif -o out --model hmc --volume {given}").status == 0
+    report = json.loads(Path("out/a.report.json").read_bytes())
+    assert report["truth"]["pairing"] == {"0": 1, "1": 0}
+    assert report["truth"]["error_rate"] < 0.15
+    assert [plane["no_data"] for plane in report["planes"]] == [5 * 48] * 3
+    assert report["planes"][0]["fractions"][1] > 0.8

@@ -101,9 +101,9 @@ class User:
     def pane(self, title):
         return self.window.grid.panes[self.titles.index(title)]
 
-    def spot(self, row, column):
-        """Where the middle of a pixel is in every pane."""
-        x, y = self.session.camera.to_pane((column + 0.5, row + 0.5))
+    def spot(self, row, column, section=0):
+        """Where the middle of a pixel is in every pane; in a volume, of XY, XZ or YZ."""
+        x, y = self.session.sections.all()[section].camera.to_pane((column + 0.5, row + 0.5))
         return QPoint(int(x), int(y))
 
     def seen(self, title):
@@ -111,9 +111,9 @@ class User:
         pixels, _ = from_qt(self.pane(title).canvas.grab().toImage())
         return np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels
 
-    def colour_at(self, title, row, column):
+    def colour_at(self, title, *place):
         self.session.display.pointer = None
-        spot = self.spot(row, column)
+        spot = self.spot(*place)
         return "#" + bytes(self.seen(title)[spot.y(), spot.x()]).hex()
 
     def drag(self, *pixels, button=LEFT, title="Image"):

@@ -85,18 +85,12 @@ def test_planes_and_channels(user, tmp_path, noisy):
     user.open(tmp_path / "z.tif")
     box = user.window.sidebar.image
     user.segment("hmc")
-    fitted = user.session.selected.result.model
-    box.plane.setValue(1)
-    box.plane.setValue(2)
-    user.wait()
-    assert (np.moveaxis(user.session.document.image.pixels, 2, 0) == stack[2]).all()
-    assert user.pane("HMC").exhibit.note == "Out of date: made from plane 1"
-    user.menu("Apply Selected Run’s Model Here")
-    assert user.session.selected.result.model is fitted
-    assert not user.pane("HMC").exhibit.stale
+    assert user.session.selected.result.labels.shape == (3, 48, 64)
+    assert (np.moveaxis(user.session.document.image.pixels, 3, 1) == stack).all()
     box.channel_menu.actions()[0].trigger()
     user.wait()
-    assert (user.session.document.image.pixels == stack[2, 1]).all()
+    assert (user.session.document.image.pixels == stack[:, 1]).all()
+    assert user.pane("HMC").exhibit.note == "Out of date: made from other channels"
     assert not box.channel_menu.actions()[1].isEnabled()
 
 

@@ -8,7 +8,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from peanoseg.app.state.camera import Camera
 from peanoseg.app.state.painting import Painting, strokes_of
+from peanoseg.app.state.sections import Section
 from peanoseg.core import read_scribbles
 from peanoseg.core.internal import CLASS_COLOURS, IGNORED
 
@@ -158,11 +160,11 @@ def test_each_plane_has_its_own_strokes(user, tmp_path, noisy):
     tifffile.imwrite(tmp_path / "z.tif", np.array([noisy(0), noisy(1)]), photometric="minisblack")
     user.open(tmp_path / "z.tif")
     paint_both(user)
-    user.window.sidebar.image.plane.setValue(1)
+    user.window.sidebar.image.slice.setValue(1)
     user.wait()
     assert user.session.painting.empty
     user.menu("Quit")
-    assert "plane 1" in user.dialog(QMessageBox).text()
+    assert "not been saved" in user.dialog(QMessageBox).text()
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -172,7 +174,9 @@ def test_history_always_replays_to_the_marks(seed):
         if action < 2:
             mark, width = random.choice([0, 1, IGNORED, 255]), random.integers(1, 12)
             for start, end in random.uniform(-30, 50, (3, 2, 2)):
-                painting.draw(tuple(start), tuple(end), width, mark)
+                painting.draw(
+                    tuple(start), tuple(end), width, mark, Section(Camera((17, 23)), (0, 1), ())
+                )
         (painting.lift, painting.lift, painting.undo, painting.redo)[action]()
         assert (strokes_of(painting.history, painting.shape).marks == painting.marks).all()
         assert painting.empty == (painting.marks == 255).all()

@@ -56,7 +56,7 @@ def test_panes_pan_and_zoom_together_without_drift(opened):
         opened.window.resize(900 + 41 * (step % 7), 600 + 29 * (step % 5))
         opened.wait()
     assert opened.session.camera.pose == pose
-    places = [pane.canvas.item.sceneBoundingRect() for pane in opened.window.grid.panes]
+    places = [pane.canvas.images[0].sceneBoundingRect() for pane in opened.window.grid.panes]
     assert places[0] == places[1] == places[2]
     assert opened.colour_at("Truth", 12, 48) == ORANGE
     assert opened.colour_at("Truth", 8, 52) == BLUE
@@ -67,7 +67,7 @@ def test_fit_and_actual_size(opened, truth):
     assert (opened.seen("Truth") == (0xE6, 0x9F, 0)).all(axis=2).sum() == truth.sum()
     opened.press("Ctrl+0")
     canvas = opened.pane("Truth").canvas
-    assert canvas.item.sceneBoundingRect().width() == pytest.approx(canvas.width())
+    assert canvas.images[0].sceneBoundingRect().width() == pytest.approx(canvas.width())
 
 
 @pytest.mark.parametrize("models", [("hmc",), ("hmc", "kmeans"), ("auto", "hmc", "shmc", "hemc")])
@@ -89,8 +89,8 @@ def test_a_large_map_is_thinned_but_never_blended(user, tmp_path):
     user.menu("Load Truth")
     user.choose_file(tmp_path / "large.npy")
     canvas = user.pane("Truth").canvas
-    assert canvas.item.image.shape[1] < 1.5 * canvas.width()
-    colours = np.unique(canvas.item.image.reshape(-1, 4), axis=0)
+    assert canvas.images[0].image.shape[1] < 1.5 * canvas.width()
+    colours = np.unique(canvas.images[0].image.reshape(-1, 4), axis=0)
     assert {"#" + bytes(colour[:3]).hex() for colour in colours} == set(CLASS_COLOURS[:3])
     assert user.colour_at("Truth", 1510, 1510) == ORANGE
 
@@ -132,9 +132,9 @@ def test_every_view(opened, truth):
         painted = pane.exhibit.layer.key.paint(
             expected.astype(np.uint8 if expected.dtype == bool else expected.dtype)
         )
-        assert (pane.canvas.item.image == painted).all(), title
+        assert (pane.canvas.images[0].image == painted).all(), title
     assert "K-means: U map" not in opened.titles
-    outlined = (opened.pane("HEMC: Outlines").canvas.item.image == (0xE6, 0x9F, 0)).all(axis=2)
+    outlined = (opened.pane("HEMC: Outlines").canvas.images[0].image == (0xE6, 0x9F, 0)).all(axis=2)
     assert outlined.any()
     assert not outlined[18:23, 38:43].any()
 

@@ -20,7 +20,7 @@ def test_a_series_goes_by_position_and_tells_nothing_of_the_patient(tmp_path):
     assert (volume.spacing, volume.unit, volume.value_unit) == ((2, 0.5, 0.25), "mm", "HU")
     paths, report = export(segment(volume, model="kmeans"), volume, tmp_path, "a", OUTPUTS)
     assert sum(each["volume"] for each in report["classes"]) == VOLUME.size / 4
-    assert "one of 2 data sets" in report["remarks"][0]
+    assert "data set 0 of the file's 2" in report["remarks"][0]
     assert not any(b"Confidential" in path.read_bytes() for path in paths)
 
 
@@ -28,7 +28,7 @@ def test_uneven_slices_have_no_depth(tmp_path):
     save_series(tmp_path, VOLUME, [0, 2, 4, 8])
     volume = read_volume(tmp_path)
     assert (volume.spacing, volume.pixel_size) == (None, (0.25, 0.5, "mm"))
-    assert "unevenly" in volume.size_source
+    assert "uneven" in volume.size_source
 
 
 def test_repeated_positions_are_time_points(tmp_path):
@@ -101,3 +101,10 @@ def test_a_huge_header_is_refused(tmp_path):
     )
     with pytest.raises(InputError, match="over the limit"):
         read_image(tmp_path / "a")
+
+
+def test_copies_and_rounded_positions_do_no_harm(tmp_path):
+    save_series(tmp_path, VOLUME, [0, 0.6, 1.3, 1.9])
+    (tmp_path / "IM99 (copy)").write_bytes((tmp_path / "IM99").read_bytes())
+    volume = read_volume(tmp_path)
+    assert (volume.shape, volume.depth) == (VOLUME.shape, pytest.approx(0.63, abs=0.01))

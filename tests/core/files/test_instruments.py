@@ -224,3 +224,68 @@ def test_readers_are_imported_only_when_needed(tmp_path):
         "pylibCZIrw",
     }
     assert not readers & set(loaded.split())
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["z-2", "z-1", "z0", "z1"],
+        ["img-8", "img-9", "img-10", "img-11"],
+        ["z_0.00um", "z_0.75um", "z_1.50um", "z_2.25um"],
+        ["scan2.8", "scan2.9", "scan2.10", "scan2.11"],
+        ["s0_120059", "s1_120106", "s2_120113", "s3_120125"],
+    ],
+)
+def test_slices_are_numbered_in_many_ways(tmp_path, names):
+    for name, plane in zip(names, VOLUME, strict=False):
+        tifffile.imwrite(tmp_path / f"{name}.tif", plane)
+    np.testing.assert_array_equal(read_volume(tmp_path).pixels, VOLUME[:4])
+
+
+def test_the_number_called_z_counts_the_slices(tmp_path):
+    for time, depth in np.ndindex(5, 2):
+        tifffile.imwrite(tmp_path / f"t{time}_z{depth}.tif", VOLUME[depth] + time)
+    np.testing.assert_array_equal(read_volume(tmp_path, dataset=3).pixels, VOLUME[:2] + 3)
+
+
+def test_slices_calibrated_differently_are_refused(tmp_path):
+    for depth in range(2):
+        metadata = {"cf": 0, "c0": depth, "c1": 1}
+        tifffile.imwrite(tmp_path / f"{depth}.tif", VOLUME[depth], imagej=True, metadata=metadata)
+    with pytest.raises(InputError, match="calibrated differently"):
+        read_volume(tmp_path)
+
+
+def test_nifti_goes_by_its_affine_and_its_checksum(tmp_path):
+    source = nibabel.Nifti1Image(VOLUME.T, None)
+    source.header.set_sform(np.diag([0.5, 2, 3, 1]), 2)
+    packed = bytearray(gzip.compress(source.to_bytes(), 0))
+    (tmp_path / "a.nii.gz").write_bytes(packed)
+    assert read_volume(tmp_path / "a.nii.gz").spacing == (3, 2, 0.5)
+    packed[-100] ^= 1
+    (tmp_path / "a.nii.gz").write_bytes(packed)
+    with pytest.raises(InputError, match="damaged"):
+        read_volume(tmp_path / "a.nii.gz")
+
+
+def test_hdf5_links_labels_and_packed_values(tmp_path):
+    with h5py.File(tmp_path / "data.h5", "w") as file:
+        file["frames"] = VOLUME
+        file["frames"].attrs.update({"_FillValue": VOLUME[0, 0, 0], "scale_factor": 2})
+        for dimension, label in zip(file["frames"].dims, ("scan", "y", "x"), strict=True):
+            dimension.label = label
+    with h5py.File(tmp_path / "master.h5", "w") as file:
+        file["flat"], file["probe"] = VOLUME[0], h5py.ExternalLink("data.h5", "frames")
+    volume = read_volume(tmp_path / "master.h5")
+    np.testing.assert_array_equal(volume.valid, VOLUME[0, 0, 0] != VOLUME)
+    np.testing.assert_array_equal(volume.calibrated(volume.pixels[..., None])[..., 0], 2 * VOLUME)
+
+
+def test_each_czi_scene_has_its_own_planes_and_tiles(tmp_path):
+    with czi.create_czi(str(tmp_path / "a.czi")) as file:
+        for depth, plane in enumerate(VOLUME):
+            file.write(plane[..., None], (100, 0), {"Z": depth}, scene=1)
+        for corner in (0, 0), (14, 12):
+            file.write(VOLUME[0, ..., None], corner, {"Z": 0}, scene=0)
+    mosaic = read_volume(tmp_path / "a.czi")
+    assert (mosaic.shape, mosaic.valid.mean()) == ((1, 24, 28), 0.5)

@@ -55,6 +55,8 @@ def test_times(unit, factor):
         ("0.5um", (0.5, 0.5, "µm"), None),
         (" 0,5 × 1 X 2e1 nm ", (0.5, 1, "nm"), 20),
         ("254 dpi", (0.1, 0.1, "mm"), None),
+        ("0.5um x 500 nm x 2um", (0.5, 0.5, "µm"), 2),
+        ("2 px/um", (0.5, 0.5, "µm"), None),
         ("None", None, None),
     ],
 )

@@ -24,7 +24,7 @@ def test_a_filter_within_the_halo_gives_the_same_in_blocks_as_whole(seed):
 
     found, blocks = np.full_like(image, np.nan), cutting.blocks(image.shape)
     with working(None, 3):
-        map_blocks(lambda window: [blur(image[window])], blocks, [found])
+        map_blocks(lambda block: [blur(image[block.window])], blocks, [found])
     assert found == pytest.approx(blur(image))
     assert sum(image[block.core].size for block in blocks) == image.size
     assert all(block.core[-1].start % cutting.multiple == 0 for block in blocks)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....arrays import Bools, Doubles, Floats
 from ....numerics.resampling import local_mean
-from ....runtime.blocks import Cutting, Window, map_blocks
+from ....runtime.blocks import Block, Cutting, map_blocks
 from ....runtime.kernels import kernel
 from ....runtime.lanes import LANES, load, maximum, sqrt, store
 from ..tags import stored
@@ -32,7 +32,8 @@ class Denoiser:
         """Denoise `planes` (C, H, W). Nothing flows to or from pixels that are not valid."""
         denoised = np.empty_like(planes)
 
-        def denoise(window: Window) -> list[Floats]:
+        def denoise(block: Block) -> list[Floats]:
+            window = block.window
             known = valid[window]
             blurred = local_mean(planes[:, *window] * known, known, self.blur)
             return [

@@ -53,3 +53,35 @@ def test_a_window_is_visited_in_the_order_of_the_whole_scan(seed):
     assert np.array_equal(
         scan_within(*(each.tolist() for each in (frame, corner, shape))), expected
     )
+
+
+def steps_of(shape):
+    order = scan_order(*shape[1:], depth=shape[0])
+    assert np.array_equal(np.sort(order), np.arange(np.prod(shape)))
+    return np.abs(np.diff(np.unravel_index(order, shape)))
+
+
+def test_the_scan_of_any_box_goes_from_neighbour_to_neighbour():
+    for shape in [*np.ndindex(7, 7, 7), (30, 60, 56), (4, 130, 99)]:
+        assert steps_of(np.add(shape, 1)).max(initial=0) <= 1
+        assert (steps_of(2 * np.add(shape, 1)).sum(axis=0) == 1).all()
+
+
+@pytest.mark.parametrize("side", [2, 4, 8])
+def test_the_scan_of_a_cube_fills_one_smaller_cube_after_another(side):
+    places = np.array(np.unravel_index(scan_order(16, 16, 16), (16,) * 3)) // side
+    assert not np.ptp(places.reshape(3, -1, side**3), axis=2).any()
+
+
+def test_a_box_within_a_volume_has_its_part_of_the_whole_scan():
+    index = np.full((37, 41, 50), -1)
+    index[5:30, 9:41, 0:22] = np.arange(25 * 32 * 22).reshape(25, 32, 22)
+    whole = index.ravel()[scan_order(41, 50, 37)]
+    assert np.array_equal(scan_within(index.shape, (5, 9, 0), (25, 32, 22)), whole[whole >= 0])
+
+
+def test_turned_scans_of_a_box_differ():
+    valid = np.ones((9, 12, 10), bool)
+    scans = [scan_valid(valid, variant) for variant in range(12)]
+    assert all(np.array_equal(np.sort(each), np.arange(valid.size)) for each in scans)
+    assert len({each.tobytes() for each in scans}) == 12

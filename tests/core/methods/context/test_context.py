@@ -8,8 +8,7 @@ import pytest
 from peanoseg.core import draw_classes, segment
 from peanoseg.core.methods.context import learning
 from peanoseg.core.methods.context.surroundings import (
-    NOISY_BANK,
-    REACH,
+    banks_for,
     filter_doubts,
     find_doubts,
 )
@@ -24,7 +23,7 @@ def test_the_blind_stage_does_not_see_a_pixel_itself():
     scene = Scene.read(check_source(pixels, 2), model.units, np.s_[0, :, :])
 
     def seen_by_the_stage(values):
-        reading = learning._read(model.classifier.chain, replace(scene, values=values))
+        reading = learning._read(model.classifier.chain, None, replace(scene, values=values))
         everywhere = find_doubts(reading.prior, scene.valid, np.inf)
         return learning._blind_spot_features(reading, everywhere).T.reshape(96, 96, -1)
 
@@ -36,8 +35,12 @@ def test_the_blind_stage_does_not_see_a_pixel_itself():
         assert change[row, column] < 1e-4 < 0.02 < change.max()
 
 
-@pytest.mark.parametrize("shape", [(30, 70), (2, 9), (41, 3)])
-def test_surroundings_equal_direct_sums(shape):
+@pytest.mark.parametrize(
+    ("shape", "step"),
+    [((30, 70), None), ((2, 9), None), ((41, 3), None), ((9, 8, 20), 1), ((1, 3, 4), 5)],
+)
+def test_surroundings_equal_direct_sums(shape, step):
+    bank = banks_for(step).noisy
     rng = np.random.default_rng(1)
     scores, shares = rng.random((2, 4, *shape), np.float32)
     valid = rng.random(shape) < 0.9
@@ -47,9 +50,9 @@ def test_surroundings_equal_direct_sums(shape):
     assert np.array_equal(doubts.pixels, np.flatnonzero(close))
     assert np.array_equal([doubts.firsts, doubts.seconds], ranks[:2, close])
 
-    padded = np.pad(shares * valid, ((0, 0), (REACH, REACH), (REACH, REACH)))
-    rows, columns = (np.argwhere(close)[:, None] + NOISY_BANK.offsets + REACH).T
-    taps = padded[doubts.firsts, rows, columns] - padded[doubts.seconds, rows, columns]
-    expected = np.add.reduceat(taps.T * NOISY_BANK.weights, NOISY_BANK.starts[:-1], axis=1)
-    found = filter_doubts(doubts, shares, valid, NOISY_BANK, 0)
+    padded = np.pad(shares * valid, [(0, 0), *[(10, 10)] * len(shape)])
+    places = (np.argwhere(close)[:, None] + bank.offsets + 10).T
+    taps = padded[doubts.firsts, *places] - padded[doubts.seconds, *places]
+    expected = np.add.reduceat(taps.T * bank.weights, bank.starts[:-1], axis=1)
+    found = filter_doubts(doubts, shares, valid, bank, 0)
     assert found == pytest.approx(expected.T, abs=1e-5)

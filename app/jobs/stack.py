@@ -1,0 +1,203 @@
+"""Segmenting the planes or volumes of one file with one model, for the window and the command alike."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
+from itertools import islice, repeat
+from pathlib import Path
+
+import numpy as np
+
+from peanoseg.core import (
+    FittedModel,
+    Image,
+    InputError,
+    Segmentation,
+    Settings,
+    Strokes,
+    fit,
+    read_image,
+    read_mask,
+    read_planes,
+    read_scribbles,
+    read_truth,
+    read_volume,
+    segment,
+)
+from peanoseg.core.internal import (
+    NO_LABEL,
+    Bools,
+    Labels,
+    Layout,
+    ProgressCallback,
+    ReadOptions,
+    portion,
+    read_layout,
+    read_truths,
+)
+
+# A stack's model is fitted to as many parts as hold this many values, within these bounds.
+_FITTED_VALUES = 1 << 24
+_FEWEST_FITTED, _MOST_FITTED = 3, 64
+_FITTING_SHARE = 0.2
+
+
+def segment_part(
+    image: Image,
+    model: FittedModel | Settings,
+    mask: Bools | None,
+    strokes: Strokes | None,
+    maps: Collection[str],
+    progress: ProgressCallback,
+    threads: int | None = None,
+) -> Segmentation:
+    """Apply `model`, or fit one with these settings, heeding the mask and all that is painted."""
+    method: Callable[..., Segmentation] = (
+        model.apply if isinstance(model, FittedModel) else partial(segment, **asdict(model))
+    )
+    scribbles = strokes.scribbles if strokes else None
+    return method(
+        _masked(image, mask, strokes),
+        scribbles=scribbles,
+        maps=maps,
+        progress=progress,
+        threads=threads,
+    )
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The parts of a file with their masks and truths, of which few are in memory at once.
+
+    A part is what is segmented in one piece: a volume if the file has a Z axis, or else a plane.
+
+    Attributes:
+        only: The one plane that is wanted; None for all.
+        strokes: For each painted part, what gives its strokes from the part's shape.
+        reading: The keywords for reading the file.
+        apart: Whether the planes are separate pictures even if they lie along Z.
+    """
+
+    path: Path
+    channels: Sequence[int] | None = None
+    mask: Path | None = None
+    truth: Path | None = None
+    only: int | None = None
+    strokes: Mapping[int, Callable[[tuple[int, ...]], Strokes]] = field(default_factory=dict)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    apart: bool = False
+
+    @cached_property
+    def layout(self) -> Layout:
+        """That of the file."""
+        return read_layout(self.path, **self.reading)
+
+    @property
+    def depth(self) -> int:
+        """The planes in each part."""
+        return (
+            self.layout.slices if self.layout.deep and not self.apart and self.only is None else 1
+        )
+
+    @cached_property
+    def numbers(self) -> Sequence[int]:
+        """Those of the parts that are wanted."""
+        total = self.layout.planes
+        for companion in filter(None, [self.mask, self.truth]):
+            if (planes := read_layout(companion).planes) not in (1, self.depth, total):
+                raise InputError(f"{companion} has {planes} planes, but {self.path} has {total}")
+        return range(total // self.depth) if self.only is None else [self.only]
+
+    def parts(self, numbers: Iterable[int]) -> Iterator[Image]:
+        """These parts, one at a time. A volume is read-only, so that no result copies it."""
+        if self.depth == 1:
+            yield from read_planes(self.path, numbers, self.channels, **self.reading)
+        for frame in numbers if self.depth > 1 else ():
+            volume = read_volume(self.path, frame, self.channels, **self.reading)
+            volume.pixels.flags.writeable = False
+            yield volume
+
+    def segmented(
+        self,
+        model: FittedModel | Settings,
+        maps: Collection[str],
+        progress: ProgressCallback,
+        threads: int | None = None,
+    ) -> Iterator[tuple[Segmentation, Image, Labels | None]]:
+        """Each part's result, image and truth, as `export_stack` takes them."""
+        count, truths = len(self.numbers), None
+        for index, image in enumerate(self.parts(self.numbers)):
+            # A part's truth is read before its fit, so that a wrong file is refused at once.
+            truth = next(truths := truths or self._truths(image))
+            if isinstance(model, Settings) and count > 1:
+                model = self.fit(model, image, portion(progress, 0, _FITTING_SHARE), threads)
+                progress = portion(progress, _FITTING_SHARE, 1)
+            title = f"{'Frame' if self.depth > 1 else 'Plane'} {index + 1} of {count}" * (count > 1)
+            share = portion(progress, index / count, (index + 1) / count, title)
+            yield (
+                segment_part(image, model, *self._markings(image), maps, share, threads),
+                image,
+                truth,
+            )
+
+    def fit(
+        self,
+        settings: Settings,
+        like: Image,
+        progress: ProgressCallback,
+        threads: int | None = None,
+    ) -> FittedModel:
+        """One model for all the parts, which are about as large as `like`, and all their strokes."""
+        images, scribbles = zip(*self.sampled(like), strict=True)
+        return fit(
+            images, scribbles=[*scribbles], progress=progress, threads=threads, **asdict(settings)
+        )
+
+    def sampled(self, like: Image) -> Iterator[tuple[Image, Labels | None]]:
+        """The painted parts, and others spread through the file, masked and with their strokes."""
+        total, values = len(self.numbers), like.pixels.size
+        least = _FEWEST_FITTED if values <= _FITTED_VALUES or self.depth == 1 else 1
+        count = min(total, _MOST_FITTED, max(least, _FITTED_VALUES // values))
+        spread = ((2 * at + 1) * total // (2 * count) for at in range(count))
+        for image in self.parts(dict.fromkeys([*sorted(self.strokes), *spread])):
+            mask, strokes = self._markings(image)
+            yield _masked(image, mask, strokes), strokes.scribbles if strokes else None
+
+    def strokes_in(self, path: Path, plane: int = 0) -> dict[int, Strokes]:
+        """Those of each painted part, from a file of all the planes, or else of the one `plane`."""
+        layout, depth = self.layout, self.depth
+        if (planes := read_layout(path).planes) not in (1, layout.planes):
+            raise InputError(f"{path} has {planes} planes, but {self.path} has {layout.planes}")
+        plane = plane if self.only is None else self.only
+        shape = read_image(self.path, plane, self.channels, **self.reading).shape
+        if planes > 1:
+            shape = (depth, *shape) if depth > 1 else shape
+            found = ((at, read_scribbles(path, shape, at * depth)) for at in self.numbers)
+            return {at: each for at, each in found if (each.marks != NO_LABEL).any()}
+        strokes = read_scribbles(path, shape)
+        if depth > 1:
+            marks = np.full((depth, *shape), NO_LABEL, np.uint8)
+            marks[plane % depth] = strokes.marks
+            strokes = replace(strokes, marks=marks)
+        return {plane // depth: strokes}
+
+    def _markings(self, image: Image) -> tuple[Bools | None, Strokes | None]:
+        mask = None if self.mask is None else read_mask(self.mask, image.shape, image.plane)
+        strokes = self.strokes.get(image.plane // self.depth)
+        return mask, strokes(image.shape) if strokes else None
+
+    def _truths(self, first: Image) -> Iterator[Labels | None]:
+        if (
+            self.truth is None
+            or len(self.numbers) == 1
+            or read_layout(self.truth).planes <= self.depth
+        ):
+            return repeat(read_truth(self.truth, first.shape, first.plane) if self.truth else None)
+        planes = read_truths(self.truth, first.shape)
+        return (np.reshape([*islice(planes, self.depth)], first.shape) for _ in self.numbers)
+
+
+def _masked(image: Image, mask: Bools | None, strokes: Strokes | None) -> Image:
+    for kept in (mask, strokes.mask if strokes else None):
+        image = image if kept is None else replace(image, valid=image.valid & kept)
+    return image
