@@ -174,7 +174,8 @@ def fit(
     images = list(images)
     strokes: list[Any] = [scribbles, *[None] * len(images)]
     if isinstance(scribbles, list) and all(s is None or hasattr(s, "shape") for s in scribbles):
-        if len(strokes := scribbles) != len(images):
+        strokes = scribbles
+        if len(strokes) != len(images):
             raise InputError(f"scribbles must be a list of {len(images)}, got {len(strokes)}")
     sources = [
         check_source(image, _most_classes(settings), mask, own, axes, spacing)

@@ -54,6 +54,11 @@ def scenes(window):
     yield "guide-export", dialog
     dialog.reject()
 
+    session.models = {"auto", "hemc"}
+    do(window, SAMPLES["rock"].title, "Remove Truth", "Segment", "U map")
+    yield "guide-volume", window
+    do(window, "U map")
+
     session.models = {"auto", "hmc", "kmeans"}
     do(window, SAMPLES["sunset"].title, "Segment", "U map", "Errors", "Compare")
     show_page(window, "Histogram")
@@ -69,7 +74,7 @@ def scenes(window):
     session.models = {"auto"}
     do(window, "Compare", "U map", "Weakening", "Dark", SAMPLES["shell"].title)
     for label, *ends in STROKES:
-        session.painting.draw(ends[:2], ends[2:], 3, label)
+        session.painting.draw(ends[:2], ends[2:], 3, label, session.pointed)
         session.painting.lift()
     do(window, "Remove Truth", "Brush", "Live Update")
     yield "guide-paint", window

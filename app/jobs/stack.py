@@ -1,4 +1,4 @@
-"""Segmenting the planes or volumes of one file with one model, for the window and the command alike."""
+"""Segmenting the planes or volumes of one file with one model, for window and command alike."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -147,7 +147,7 @@ class Stack:
         progress: ProgressCallback,
         threads: int | None = None,
     ) -> FittedModel:
-        """One model for all the parts, which are about as large as `like`, and all their strokes."""
+        """One model for all the parts, which are as large as `like`, and all their strokes."""
         images, scribbles = zip(*self.sampled(like), strict=True)
         return fit(
             images, scribbles=[*scribbles], progress=progress, threads=threads, **asdict(settings)

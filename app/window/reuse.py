@@ -79,7 +79,7 @@ class Reuse:
         ask_to_save(self.window, "Save Image", name, lambda path: self.hub.save(path, write, then))
 
     def copy_text(self, run: Run, python: bool) -> None:
-        """Copy a command or a script that repeats `run`, once everything that it needs is in a file."""
+        """Copy a command or a script that repeats `run`, once all that it needs is in a file."""
         document, files = run.document, self.hub.session.files_of(run)
         again = partial(self.copy_text, run, python)
         # A script reads one part, so it cannot repeat a fit to several.
@@ -114,7 +114,7 @@ class Reuse:
             self.hub.informed.emit("Copied to the clipboard")
 
     def copy_picture(self, exhibit: Exhibit) -> None:
-        """Copy the whole of a pane's picture or slice, thinned if it is too large for a clipboard."""
+        """Copy a pane's whole picture or slice, thinned if it is too large for a clipboard."""
         if (layer := exhibit.layer) is None:
             return
         step = math.ceil(math.sqrt(math.prod(self.hub.session.camera.shape) / _CLIPBOARD_PIXELS))

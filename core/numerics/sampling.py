@@ -103,7 +103,7 @@ class Sampler:
         return self._scene(corners, shape, corners[:, 1:])
 
     def boxes(self, side: int, depth: int, pixels: int | None, whole: bool = True) -> Scene:
-        """(N, D, H, W) likewise of `depth` planes each, or the `whole` volumes if they are small."""
+        """(N, D, H, W) likewise of `depth` planes each, or `whole` volumes if they are small."""
         deepest = self.grid.box[0]
         if whole and (pixels is None or len(self._planes) * math.prod(self.grid.frame) <= pixels):
             corners = np.pad(np.arange(len(self.sources))[:, None], ((0, 0), (0, 3)))

@@ -29,7 +29,9 @@ def without_margins(source: Source) -> tuple[Source, Bools | None]:
     """The source with its margins masked out, and where they are; None if it has none."""
     margins, grid = None, source.grid
     for depth in range(grid.box[0]) if min(grid.frame) >= _LEAST_SIDE else ():
-        if _has_flat_edge(source, depth):
+        if not (grid.is_volume and _is_masked_around(source, depth)) and _has_flat_edge(
+            source, depth
+        ):
             found = _margins(source.read((depth, slice(None), slice(None))).pixels)
             found &= True if source.mask is None else source.mask[depth]
             if found.any() and not _is_painted(found, source, depth):
@@ -83,6 +85,11 @@ def _is_painted(margins: Bools, source: Source, depth: int) -> bool:
         np.bincount(each[each != NO_LABEL], minlength=NO_LABEL) for each in (marks[margins], marks)
     )
     return bool((there > _SLIP * anywhere).any())
+
+
+def _is_masked_around(source: Source, depth: int) -> bool:
+    """Whether a mask already says where the specimen is, which spares a volume a long search."""
+    return source.mask is not None and not source.mask[depth][np.ix_([0, -1], [0, -1])].any()
 
 
 def _has_flat_edge(source: Source, depth: int) -> bool:

@@ -31,7 +31,7 @@ class Source:
         pixels: Any array that can be sliced, with the grid's axes and perhaps one of channels.
         mask: Shaped as `grid.box`: False where a pixel is left out. None leaves none out.
         scribbles: Likewise the painted classes; None if there are none.
-        drift: (Z, 2, C) the offset that `read` takes off each plane, and the gain that it divides by.
+        drift: (Z, 2, C) the offset that `read` takes off each plane, and the gain it divides by.
     """
 
     pixels: Any

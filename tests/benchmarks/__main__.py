@@ -15,6 +15,9 @@ from pathlib import Path
 # Named rather than imported, so that a section needs only its own peers installed.
 SECTIONS = {
     "graph-cut": "targets:against_graph_cut",
+    "volume-cut": "volumes:against_graph_cut",
+    "atropos": "volumes:against_atropos",
+    "large-volume": "window:large_volume",
     "small": "targets:small_images",
     "em": "em:iterations",
     "forest": "targets:against_forest",
@@ -31,6 +34,7 @@ SECTIONS = {
 }
 GROUPS = {
     "targets": ["graph-cut", "small", "em", "forest", "threads", "large", "start", "window"],
+    "volumes": ["volume-cut", "atropos", "large-volume"],
     "survey": ["models", "features", "command"],
 }
 
@@ -43,6 +47,9 @@ def parse_options():
     parser.add_argument("--models", nargs="+", metavar="NAME", help="survey only these models")
     parser.add_argument("--cases", metavar="TEXT", default="", help="only images with this in name")
     parser.add_argument("--folder", type=Path, help="score pairs of NAME.* and NAME-truth.*")
+    parser.add_argument(
+        "--brain", type=Path, nargs=2, metavar=("IMAGE", "TRUTH"), help="for atropos"
+    )
     parser.add_argument("--picture", type=Path, help="draw the accuracy section to this PNG")
     options = parser.parse_args()
     if unknown := [name for name in options.sections if name not in names]:

@@ -18,15 +18,16 @@ def gaussian_costs(pixels, means, deviations):
 
 
 def graph_cut(costs, smoothness):
-    """The Potts model on four neighbours: one exact cut for two classes, else α-expansion."""
+    """The Potts model on the sides: one exact cut for two classes, else α-expansion."""
     classes = costs.shape[-1]
     if classes > 2:
         potts = smoothness * (1 - np.eye(classes))
         return aexpansion_grid(costs.astype(np.float64), potts, max_cycles=3)
     pixels = costs[..., 0].size
-    graph = maxflow.GraphFloat(pixels, 2 * pixels)
-    nodes = graph.add_grid_nodes(costs.shape[:2])
-    graph.add_grid_edges(nodes, smoothness, np.array([[0, 0, 0], [0, 0, 1], [0, 1, 0]]), True)
+    graph = maxflow.GraphFloat(pixels, (costs.ndim - 1) * pixels)
+    nodes = graph.add_grid_nodes(costs.shape[:-1])
+    onward = maxflow.vonNeumann_structure(costs.ndim - 1, directed=True)
+    graph.add_grid_edges(nodes, smoothness, onward, True)
     graph.add_grid_tedges(nodes, costs[..., 1], costs[..., 0])
     graph.maxflow()
     return graph.get_grid_segments(nodes)

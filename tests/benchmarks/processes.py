@@ -52,9 +52,12 @@ def _seconds_and_bytes(path):
     warm_up()
     pixels = np.load(path)
     seconds = min(timed(lambda: segment(pixels, threads=THREADS))[0] for _ in range(2))
-    # `getrusage` would report the parent's peak, which a child inherits.
-    kibibytes = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
-    return seconds, 1024 * int(kibibytes) / pixels.size
+    return seconds, peak_bytes() / pixels.size
+
+
+def peak_bytes():
+    """`getrusage` would report the parent's peak, which a child inherits."""
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def starting(options):

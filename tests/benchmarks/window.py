@@ -13,14 +13,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import tifffile
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+from scipy.ndimage import gaussian_filter
 
 from peanoseg.app.window.export_dialog import ExportDialog
 from peanoseg.app.window.launching import start_application
 from peanoseg.app.window.main_window import MainWindow
-from processes import in_new_process
+from processes import in_new_process, peak_bytes
 from timing import TARGET_HEADER, at_least, at_most, reported, side_of
 
 # The real command, but for a window that reports its first idle moment and closes.
@@ -107,20 +109,74 @@ def responsiveness(options):
     yield from in_new_process(work_window, options)
 
 
-def work_window(options):
+def large_volume(options):
+    """512³ voxels of 16 bits in the window, which is opened, segmented by Auto and exported"""
+    yield TARGET_HEADER
+    with TemporaryDirectory() as scratch:
+        for name, blur in ("White noise", 0), ("Blurred and grainy", 0.7):
+            path = write_volume(Path(scratch), side_of(512, options), blur)
+            yield from in_new_process(work_volume, name, path)
+
+
+def write_volume(folder, side, blur):
+    wave, rng = np.sin(np.arange(side, dtype=np.float32) / 6), np.random.default_rng(0)
+    planes = (
+        2 * (each + wave * wave[:, None] > 0.3) + rng.standard_normal((side, side)) for each in wave
+    )
+    voxels = np.array([np.uint16(9000 + 1000 * gaussian_filter(each, blur)) for each in planes])
+    tifffile.imwrite(folder / f"{blur}.tif", voxels, imagej=True, metadata={"axes": "ZYX"})
+    return folder / f"{blur}.tif"
+
+
+@contextmanager
+def new_window():
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with TemporaryDirectory() as scratch:
         os.environ["XDG_CONFIG_HOME"] = scratch
-        launch = statistics.median(launch_seconds() for _ in range(1 if options.quick else 3))
         application = start_application()
         application.setOrganizationName("peanoseg-benchmark")
         window = MainWindow()
         window.showNormal()
         window.resize(1440, 900)
-        rows = list(measure(window, Path(scratch), options))
+        yield window, Path(scratch)
         window.hub.shut_down(10)
-    return [at_most(1.5, "Launch to a usable window", launch, " s"), *rows]
+
+
+def work_volume(name, path):
+    with new_window() as (window, _), watching(gaps := []):
+        hub, session = window.hub, window.hub.session
+        session.models = {"auto"}
+        window.opener.open_path(path)
+        run_until(lambda: hub.tasks.idle)
+        window.commands["Segment"].trigger()
+        run_until(lambda: hub.tasks.idle)
+        window.commands["Export"].trigger()
+        window.findChild(ExportDialog).go.click()
+        run_until(lambda: hub.tasks.idle)
+        rows = [
+            reported(f"{name}: Auto", session.selected.seconds, " s"),
+            at_most(
+                16,
+                f"{name}: peak memory",
+                peak_bytes() / session.document.image.valid.size,
+                " bytes a voxel",
+            ),
+            stall(f"{name}: longest stall", gaps),
+        ]
+        for session.display.section, axis in enumerate("ZYX"):
+            frames = [frame(lambda: hub.step(1)) for _ in range(40)]
+            rows.append(rate(f"{name}: {len(window.grid.panes)} panes, along {axis}", frames))
+    return rows
+
+
+def work_window(options):
+    with new_window() as (window, scratch):
+        launch = statistics.median(launch_seconds() for _ in range(1 if options.quick else 3))
+        return [
+            at_most(1.5, "Launch to a usable window", launch, " s"),
+            *measure(window, scratch, options),
+        ]
 
 
 def stall(what, gaps):
@@ -188,7 +244,7 @@ def measure(window, folder, options):
     session.brush.live, waits, scale = True, [], side_of(1000, options) / 1000
     for label, x, y in [(0, 190, 60), (1, 60, 60), (0, 440, 60), (1, 310, 310), (0, 60, 190)]:
         session.painting.draw(
-            (scale * (x - 15), scale * y), (scale * (x + 15), scale * y), 7, label
+            (scale * (x - 15), scale * y), (scale * (x + 15), scale * y), 7, label, session.pointed
         )
         session.painting.lift()
         waits.append(frame(lambda: (hub.strokes_changed(), finish())))

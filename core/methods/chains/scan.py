@@ -23,7 +23,7 @@ def scan_order(height: int, width: int, depth: int = 1) -> Indices:
     """The flat index of each pixel, in the order of a Hilbert-Peano curve from the first corner.
 
     On a square or a cube whose side is a power of two this is the classic curve. Every step goes to
-    a pixel that shares a side, but for a few where a side is odd: in a rectangle, one diagonal step.
+    a pixel that shares a side, but for a few where a side is odd; in a rectangle, for one.
     """
     sides = {"depth": depth, "height": height, "width": width}
     shape = tuple(require_whole(name, side, 1) for name, side in sides.items())

@@ -33,6 +33,7 @@ from .surroundings import Banks, Doubts, banks_for, filter_doubts, find_doubts
 _WINDOW_SIDE, _SAMPLE_PIXELS = 96, 1 << 18  # many small windows meet more kinds of edge
 _BOOTSTRAP_PIXELS, _MOST_DRAWS = 1 << 19, 4
 _SCHEDULE = Schedule(units=64, rectified=False, steps=3000, passes=16, rate=0.01, decay=0)
+_DEEP_SCHEDULE = _SCHEDULE._replace(steps=8000, rate=0.005)  # a volume has more kinds of edge
 _THICK_BLOCKS = Cutting(96, 5, alike=True, axes=3)  # around a chain that goes plane by plane
 _CERTAIN = np.float32(30)
 
@@ -105,8 +106,9 @@ class LearnedContext(ChainBacked):
 
 def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> LearnedContext:
     """Fit both stages to windows of the image."""
-    windows, margins = chain.prepare(sampler.blocks(_WINDOW_SIDE, _SAMPLE_PIXELS)), Margins()
     step = max(1.0, sampler.grid.depth_step) if sampler.grid.is_volume else None
+    more, schedule = (1, _SCHEDULE) if step is None else (2, _DEEP_SCHEDULE)
+    windows, margins = chain.prepare(sampler.blocks(_WINDOW_SIDE, more * _SAMPLE_PIXELS)), Margins()
     if step is None:
         windows = _mosaic(windows)
         pieces = [windows.crop(each.window) for each in chain.cutting.blocks(windows.valid.shape)]
@@ -123,7 +125,7 @@ def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> Learne
             doubts.margin(reading.evidence),
         )
 
-    blind_spot = _train_on(in_parallel(first_examples, readings), rng)
+    blind_spot = _train_on(in_parallel(first_examples, readings), schedule, rng)
     truths = in_parallel(
         lambda each: most_probable(_first_scores(blind_spot, margins, each)), readings
     )
@@ -137,10 +139,14 @@ def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> Learne
         verdicts = _CERTAIN * (right == doubts.firsts) - _CERTAIN * (right == doubts.seconds)
         return features, doubts.margin(scores), verdicts
 
-    times = min(max(round(_BOOTSTRAP_PIXELS / windows.valid.size), 1), _MOST_DRAWS)
+    times = min(max(round(more * _BOOTSTRAP_PIXELS / windows.valid.size), 1), _MOST_DRAWS)
     draws = list(zip(times * pieces, times * truths, rng.spawn(times * len(pieces)), strict=True))
     return LearnedContext(
-        chain, blind_spot, _train_on(in_parallel(second_examples, draws), rng), margins, step
+        chain,
+        blind_spot,
+        _train_on(in_parallel(second_examples, draws), schedule, rng),
+        margins,
+        step,
     )
 
 
@@ -161,10 +167,12 @@ def _mosaic(windows: Scene) -> Scene:
     return Scene(values, valid, strokes, windows.grid, windows.corners[:1])
 
 
-def _train_on(examples: list[_Examples], rng: np.random.Generator) -> Perceptron:
+def _train_on(
+    examples: list[_Examples], schedule: Schedule, rng: np.random.Generator
+) -> Perceptron:
     features, priors, evidence = (np.hstack(each) for each in zip(*examples, strict=True))
     likelihoods = np.array([np.ones_like(evidence), np.exp2(evidence.clip(-_CERTAIN, _CERTAIN))])
-    return train(features, priors[None], likelihoods, _SCHEDULE, rng)
+    return train(features, priors[None], likelihoods, schedule, rng)
 
 
 def _read(

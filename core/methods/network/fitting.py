@@ -19,7 +19,7 @@ from ...settings import MAX_CLASSES, Settings
 from .blends import HANDICAPS, components, rival_blends
 from .classifiers import ClassLevels, Reading, TwoClasses, mixed_log_odds
 from .inputs import PLANES
-from .levels import LevelFit, expected_error, fit_levels
+from .levels import LevelFit, expected_error, fit_evident_levels, fit_levels
 from .running import READINGS
 from .views import Blend, Trial, depth_for, try_view
 
@@ -131,7 +131,9 @@ class Study:
         if self._classes == 2:
             return [_two_classes(name, trials) for name, trials in self.trials.items()]
         return in_parallel(
-            lambda trials: _class_levels(trials, fit_levels(trials, self._classes, self._seed)[0]),
+            lambda trials: _class_levels(
+                trials, fit_evident_levels(trials, self._classes, self._seed)
+            ),
             self._by_size,
         )
 

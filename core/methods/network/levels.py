@@ -14,6 +14,8 @@ from .views import Trial
 _ROUNDS = 12
 _BITS_AN_ERROR = 5.0
 _LEAST_ERROR = 0.005
+_LITTLE, _CUT = 0.06, 0.1  # a level that only cuts a class gains under so many bits, and adds doubt
+_BEYOND = 0.6  # of the last gap between levels
 
 
 class LevelFit(NamedTuple):
@@ -43,6 +45,24 @@ def fit_levels(trials: Sequence[Trial], count: int, seed: int) -> list[LevelFit]
     )
 
 
+def fit_evident_levels(trials: Sequence[Trial], count: int, seed: int) -> LevelFit:
+    """The best fit, unless its last level does nothing but cut a class in two.
+
+    That level is then put beyond the long tail, where a class too rare to show would be.
+    """
+    fit = fit_levels(trials, count, seed)[0]
+    if count < 3 or expected_error(fit.probabilities) < _CUT:
+        return fit
+    fewer = fit_levels(trials, count - 1, seed)[0]
+    harm = expected_error(fit.probabilities) - expected_error(fewer.probabilities)
+    if fit.likelihood - fewer.likelihood > _LITTLE or harm < _CUT:
+        return fit
+    inner, outer = fewer.levels[fewer.levels[:, 0].argsort()[-2:]]
+    levels = np.vstack([fewer.levels, outer + _BEYOND * (outer - inner)])
+    probabilities = softmax(_scores(levels, [trial.maps[LEVEL_MAPS] for trial in trials]), 2)
+    return LevelFit(levels, probabilities, fewer.likelihood)
+
+
 def expected_error(probabilities: Floats) -> float:
     """1 − the mean Dice coefficient that `probabilities` (K, N) expect of their own labels.
 
@@ -53,9 +73,13 @@ def expected_error(probabilities: Floats) -> float:
     return float(1 - np.mean(2 * overlap / (sizes + 1e-6))) + _LEAST_ERROR
 
 
+def _scores(levels: Doubles, maps: list[Floats]) -> Floats:
+    return np.asarray(np.sum([level_scores(*each) for each in zip(levels.T, maps, strict=True)], 0))
+
+
 def _improved(levels: Doubles, maps: list[Floats], modes: Floats) -> LevelFit:
     for round_ in range(_ROUNDS):
-        scores = np.sum([level_scores(*pair) for pair in zip(levels.T, maps, strict=True)], axis=0)
+        scores = _scores(levels, maps)
         probabilities = softmax(scores, 2)
         if round_ < _ROUNDS - 1:
             weights = probabilities**2
