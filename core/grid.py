@@ -25,12 +25,14 @@ class Grid:
         spacing: The distance between neighbours along each, if it is known.
         unit: Of `spacing` and `origin`, if it is known.
         origin: The place of the first pixel, if it is known.
+        seeming_step: Without a `spacing`, how many pixels apart a volume's planes seem to be.
     """
 
     shape: tuple[int, ...]
     spacing: tuple[float, ...] | None = None
     unit: str | None = None
     origin: tuple[float, ...] | None = None
+    seeming_step: float = 1.0
 
     @property
     def ndim(self) -> int:
@@ -70,7 +72,11 @@ class Grid:
     @property
     def depth_step(self) -> float:
         """The distance between planes, in widths of a pixel."""
-        return self.spacing[0] / self.spacing[-1] if self.spacing and self.ndim == 3 else 1.0
+        return (
+            self.spacing[0] / self.spacing[-1]
+            if self.spacing and self.ndim == 3
+            else self.seeming_step
+        )
 
 
 def ends_in_channels(shape: Sequence[int], surely: int = 4, most: int = MAX_CHANNELS) -> bool:

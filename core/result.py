@@ -11,6 +11,7 @@ from .arrays import Array, Bools, Doubles, Floats, Labels
 from .auto.choosing import holds_one_class
 from .auto.drift import without_drift
 from .auto.exposure import Exposure, units_for
+from .auto.thickness import with_seeming_step
 from .errors import InputError
 from .files.stored.tags import stored
 from .grid import Grid
@@ -32,7 +33,8 @@ from .settings import Settings, require_choice
 class FittedModel:
     """An immutable value that segments any image with the same channels into the same classes.
 
-    If it `follows_drift`, it first evens out brightness that changes with a volume's depth.
+    If it `knows_stacks`, which older ones do not, a volume's margins, drift and slice thickness
+    are judged through its whole depth, and any model follows a change of exposure.
     """
 
     settings: Settings
@@ -40,7 +42,7 @@ class FittedModel:
     classifier: Classifier
     record: FitRecord
     exposure: Exposure | None = None
-    follows_drift: bool = False
+    knows_stacks: bool = False
 
     @property
     def description(self) -> str:
@@ -84,7 +86,7 @@ class FittedModel:
                 f"but the image has {source.channels}"
             )
         maps = check_maps(maps)
-        source, margins = specimen_of(source.kept(), self.settings, self.follows_drift)
+        source, margins = specimen_of(source.kept(), self.settings, self.knows_stacks)
         with working(progress, threads):
             sampler = Sampler([source], self.units)
             if isinstance(self.classifier, OneClass) and not holds_one_class(
@@ -94,7 +96,8 @@ class FittedModel:
                     "the model was fitted to an image of one class, but this image shows more: "
                     "fit a model to an image that holds every class"
                 )
-            units, remark = units_for(sampler, self.exposure, self.settings)
+            follows = self.knows_stacks and self.settings.lighting is not False
+            units, remark = units_for(sampler, self.exposure, self.settings, follows)
             result = Segmentation(self, source, units, margins, threads, remark)
             result._decode(["labels", *maps], Sampler([source], units))
         return result
@@ -159,7 +162,9 @@ class Segmentation:
             found.append(f"frame, padding or data bar left out ({share:.1%} of the image)")
         if self._source.drift is not None:
             found.append("brightness evened out along Z")
-        if self.grid.is_volume and self.model.classifier.cut(self.grid).axes == 2:
+        if self.grid.seeming_step > 1:
+            found.append("slices seem far apart")
+        if self.grid.is_volume and not self.model.classifier.uses_depth(self.grid):
             found.append("plane by plane")
         return (*found, self._remark) if self._remark else tuple(found)
 
@@ -216,11 +221,14 @@ class Segmentation:
         return self.model.record.bic
 
 
-def specimen_of(source: Source, settings: Settings, evened: bool) -> tuple[Source, Bools | None]:
-    """What is to be segmented, `evened` in depth if asked, and the margins that are not."""
-    source, margins = (source, None) if settings.keep_margins else without_margins(source)
-    levels = 3 if settings.auto_classes else settings.classes
-    return without_drift(source, levels) if evened else source, margins
+def specimen_of(
+    source: Source, settings: Settings, deep: bool = True
+) -> tuple[Source, Bools | None]:
+    """What is to be segmented, and the margins that are not. For `deep`, see `knows_stacks`."""
+    source, margins = (source, None) if settings.keep_margins else without_margins(source, deep)
+    if deep and settings.lighting is not False:
+        source = without_drift(source, 3 if settings.auto_classes else settings.classes)
+    return with_seeming_step(source) if deep else source, margins
 
 
 def check_maps(names: Iterable[str]) -> list[str]:

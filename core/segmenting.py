@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .arrays import NO_LABEL, Labels
 from .auto.alternatives import other_answers
 from .auto.choosing import count_classes
-from .auto.exposure import Exposure
+from .auto.exposure import Exposure, exposed_alike
 from .errors import InputError
 from .image import Image
 from .methods.classifier import FitRecord
@@ -78,10 +78,8 @@ def segment(
     """
     settings = _check_settings(classes, options)
     given = check_source(image, _most_classes(settings), mask, scribbles, axes, spacing)
-    maps, (source, margins) = (
-        check_maps(maps),
-        specimen_of(given.kept(), settings, _follows_drift(settings)),
-    )
+    maps = check_maps(maps)
+    source, margins = specimen_of(given.kept(), settings)
     with working(progress, threads):
         # Fitting looks at a sample, so its share of the time falls as the image grows.
         begin_stage("Fitting", 0.1 + 0.7 / (1 + source.grid.size / 2e6))
@@ -136,7 +134,7 @@ def other_models(
     """
     model, settings = first.model, first.model.settings
     given = (check_source(image, settings.classes) for image in fitted)
-    sources = [specimen_of(each, settings, model.follows_drift)[0] for each in given]
+    sources = _specimens(given, settings)
     with working(progress, first._threads):
         begin_stage("Comparing", 1)
         study = Study(Sampler(sources or [first._source], model.units), settings.classes, settings)
@@ -183,8 +181,7 @@ def fit(
     ]
     with working(progress, threads):
         begin_stage("Fitting", 1)
-        evened = _follows_drift(settings)
-        return _fit([specimen_of(each, settings, evened)[0] for each in sources], settings)[0]
+        return _fit(_specimens(sources, settings), settings)[0]
 
 
 def warm_up() -> None:
@@ -210,8 +207,8 @@ def _check_settings(classes: Classes, options: Options) -> Settings:
     return settings
 
 
-def _follows_drift(settings: Settings) -> bool:
-    return settings.model == "auto" if settings.lighting is None else settings.lighting
+def _specimens(sources: Iterable[Source], settings: Settings) -> list[Source]:
+    return exposed_alike([specimen_of(each, settings)[0] for each in sources], settings)
 
 
 def _most_classes(settings: Settings) -> int:
@@ -228,5 +225,5 @@ def _fit(sources: Sequence[Source], settings: Settings) -> tuple[FittedModel, Sa
     if settings.auto_classes:
         settings = replace(settings, classes=count_classes(sampler, settings))
     classifier, record = model.fit(sampler, settings)
-    exposure, evened = Exposure.of(sampler), _follows_drift(settings)
-    return FittedModel(settings, sampler.units, classifier, record, exposure, evened), sampler
+    exposure = Exposure.of(sampler)
+    return FittedModel(settings, sampler.units, classifier, record, exposure, True), sampler

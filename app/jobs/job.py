@@ -128,7 +128,8 @@ class Job:
         maps = {OUTPUTS[name].needs for name in self._outputs}
         painted = {at: partial(lambda each, _: each, each) for at, each in self._strokes.items()}
         results = replace(self._stack, strokes=painted).segmented(model, maps, progress, threads)
-        first = result, image, truth = next(results)
+        result, image, truth = next(results)
+        fitted, peeked = result.model, [(result, image, truth)]
         where = to.folder, self.stem, self._outputs, to.overwrite
         notes: dict[str, Any] = {
             "legend": legend,
@@ -145,12 +146,14 @@ class Job:
             if kept:
                 report = read_report(self.targets[-1])
             elif self._is_stack:
-                report = export_stack(chain([first], results), *where, **notes).report
+                del result, image, truth  # so that a long series holds one part at a time
+                first = (peeked.pop() for _ in range(1))
+                report = export_stack(chain(first, results), *where, **notes).report
             else:
                 report = export(result, image, *where, tiff=to.tiff, truth=truth, **notes).report
             if to.model is not None:
                 spared = [*inputs, *self.targets]
-                save_model(result.model, to.model, to.overwrite, legend=legend, inputs=spared)
+                save_model(fitted, to.model, to.overwrite, legend=legend, inputs=spared)
         return Outcome(self.image, "kept" if kept else "done", report)
 
     @cached_property

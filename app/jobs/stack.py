@@ -112,7 +112,8 @@ class Stack:
         """These parts, one at a time. A volume is read-only, so that no result copies it."""
         if self.depth == 1:
             yield from read_planes(self.path, numbers, self.channels, **self.reading)
-        for frame in numbers if self.depth > 1 else ():
+            return
+        for frame in numbers:
             volume = read_volume(self.path, frame, self.channels, **self.reading)
             volume.pixels.flags.writeable = False
             yield volume
@@ -128,7 +129,8 @@ class Stack:
         count, truths = len(self.numbers), None
         for index, image in enumerate(self.parts(self.numbers)):
             # A part's truth is read before its fit, so that a wrong file is refused at once.
-            truth = next(truths := truths or self._truths(image))
+            truths = truths or self._truths(image)
+            truth = next(truths)
             if isinstance(model, Settings) and count > 1:
                 model = self.fit(model, image, portion(progress, 0, _FITTING_SHARE), threads)
                 progress = portion(progress, _FITTING_SHARE, 1)
@@ -170,10 +172,13 @@ class Stack:
             raise InputError(f"{path} has {planes} planes, but {self.path} has {layout.planes}")
         plane = plane if self.only is None else self.only
         shape = read_image(self.path, plane, self.channels, **self.reading).shape
-        if planes > 1:
-            shape = (depth, *shape) if depth > 1 else shape
-            found = ((at, read_scribbles(path, shape, at * depth)) for at in self.numbers)
-            return {at: each for at, each in found if (each.marks != NO_LABEL).any()}
+        if planes > 1:  # read as a whole, so that its colours are numbered alike throughout
+            whole = read_scribbles(path, (planes, *shape))
+            parts = whole.marks.reshape(-1, *[depth] * (depth > 1), *shape)
+            painted = [at for at in self.numbers if (parts[at] != NO_LABEL).any()]
+            if not painted and self.only is not None:
+                raise InputError(f"{path} has no strokes on plane {self.only}")
+            return {at: replace(whole, marks=parts[at]) for at in painted}
         strokes = read_scribbles(path, shape)
         if depth > 1:
             marks = np.full((depth, *shape), NO_LABEL, np.uint8)

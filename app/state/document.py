@@ -143,12 +143,14 @@ class Document:
 
     def shows_same_scene(self, other: "Document") -> bool:
         """Whether one truth serves both."""
-        return self.source is other.source and self.image.plane == other.image.plane
+        return self.source is other.source and (self.part, self.depth) == (other.part, other.depth)
 
     def difference_from(self, current: "Document") -> str:
         """Why a result on this document does not hold for `current`; empty if it does."""
         if self.source is not current.source:
             return f"made from {self.title}"
+        if self.depth != current.depth:
+            return "made from a volume" if self.depth > 1 else "made from the planes apart"
         if self.depth > 1 and not math.isclose(*(d.image.grid.depth_step for d in (self, current))):
             return "the spacing has changed"
         if self.channels != current.channels:
@@ -156,7 +158,7 @@ class Document:
         return "" if self.mask_path == current.mask_path else "the mask has changed"
 
 
-def open_file(
+def open_document(
     path: Path,
     truth_path: Path | None = None,
     dataset: str | None = None,
@@ -175,11 +177,11 @@ def open_file(
 def open_somehow(path: Path) -> tuple[Document, str]:
     """With its planes apart if it cannot be held as a volume, and then the reason why."""
     try:
-        return open_file(path), ""
+        return open_document(path), ""
     except InputError as error:
         if not read_layout(path).deep:
             raise
-        return open_file(path, as_volume=False), f"{error}; its planes are opened apart"
+        return open_document(path, as_volume=False), f"{error}; its planes are opened apart"
 
 
 def with_part(document: Document, part: int, channels: Sequence[int] | None) -> Document:
@@ -188,6 +190,12 @@ def with_part(document: Document, part: int, channels: Sequence[int] | None) -> 
     (image,) = other.stack.parts([part])
     other = replace(other, image=image, levels=display_levels(image))
     return with_mask(with_truth(other, other.truth_path), other.mask_path)
+
+
+def regrouped(document: Document, volume: bool, plane: int) -> Document:
+    """The same file as volumes or as separate planes, at the part that holds `plane`."""
+    other = replace(document, as_volume=volume)
+    return with_part(other, plane // other.stack.depth, other.channels)
 
 
 def with_size(document: Document, text: str) -> Document:
@@ -234,7 +242,7 @@ def from_set(name: str, seed: int) -> Document:
 def with_noise(clean: Document, kind: str, level: float, seed: int) -> Document:
     """A noisy image of the classes in `clean`: its truth if it has one, or else its own values."""
     if clean.depth > 1:
-        raise InputError("noise is added to a picture: untick Volume to take one plane")
+        raise InputError("noise is added to a picture: untick Planes form a volume")
     truth, path = clean.truth, clean.truth_path
     if truth is None:
         truth, path = _classes_of(clean), clean.image.path

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ class Export:
         outputs: Names from `OUTPUTS`.
         figure: Gives the PNG of the comparison figure, if that is wanted.
         whole: Whether every part of the file is segmented with each run's model, or only its own.
+        truths: By name, the file of each run's truth.
         inputs: Files that must never be replaced.
     """
 
@@ -41,6 +42,7 @@ class Export:
     legend: Legend
     figure: Callable[[], bytes] | None
     whole: bool
+    truths: Mapping[str, Path | None]
     inputs: tuple[Path | None, ...]
 
     def paths(self) -> list[Path]:
@@ -79,9 +81,9 @@ class Export:
                     export(run.result, image, *where, tiff=self.tiff, truth=truth, **options)
                 else:
                     export_stack(
-                        stack_with(run.document.stack, run.strokes).segmented(
-                            run.result.model, maps, share
-                        ),
+                        stack_with(
+                            replace(run.document.stack, truth=self.truths[name]), run.strokes
+                        ).segmented(run.result.model, maps, share),
                         *where,
                         **options,
                     )

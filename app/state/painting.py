@@ -132,6 +132,21 @@ class Painting:
         self._painted += int(np.count_nonzero(new != NO_LABEL) - np.count_nonzero(old != NO_LABEL))
 
 
+def regroup(paintings: dict[int, Painting], before: int, after: int) -> dict[int, Painting]:
+    """The same marks on parts of `after` planes each, where each had `before`."""
+    marks: dict[int, Labels] = {}
+    for part, painting in paintings.items():
+        frame = painting.shape[-2:]
+        for plane, own in enumerate(painting.marks.reshape(-1, *frame), part * before):
+            if (own != NO_LABEL).any():
+                new = marks.setdefault(plane // after, np.full((after, *frame), NO_LABEL, np.uint8))
+                new[plane % after] = own
+    found = {part: Painting(each.shape[after == 1 :]) for part, each in marks.items()}
+    for part, painting in found.items():
+        painting.replace(marks[part].reshape(painting.shape))
+    return found
+
+
 def strokes_of(history: History, shape: tuple[int, ...]) -> Strokes:
     """What `history` leaves painted, in a new array."""
     marks = np.full(shape, NO_LABEL, np.uint8)

@@ -36,7 +36,7 @@ class Runner:
     complain: Callable[[str], object]
     _offered: Run | None = None
     _followed: tuple[Document, list[Run]] | None = None
-    _mapped: list[Run] = field(default_factory=list)
+    _mapped: list[Segmentation] = field(default_factory=list)
 
     def segment(self) -> None:
         """Run each ticked model."""
@@ -68,6 +68,8 @@ class Runner:
         if old is None or old.difference_from(document):
             self.tasks.cancel(_SEGMENTING)
             self._stop_offering()
+        for run in self.session.runs if old and old.part != document.part else ():
+            run.refusals.clear()
         self.session.show(document)
         self.measure()
 
@@ -160,6 +162,7 @@ class Runner:
                 run.refusals[document.part] = outcome
             else:
                 run.result, run.document, run.measures = outcome, document, None
+                session.share_size()
                 self.measure()
 
         def work(task: Task) -> None:
@@ -172,28 +175,32 @@ class Runner:
                     outcome = str(error)
                 task.post(partial(arrive, run), outcome)
 
-        # After a cancel, a part is not tried again until the user has been to another.
-        if runs and (wanted := (document, runs)) != self._followed:
-            self._followed = wanted
+        if (document, runs) == self._followed:  # it was cancelled, or it failed
+            for run in runs:
+                run.refusals[document.part] = "Not applied here: step away and back to try again"
+        elif runs:
             self.tasks.start("Applying", _FOLLOWING, work)
+        self._followed = document, runs
 
     def complete_maps(self) -> None:
         """Make the maps that a ticked view wants, for the runs that were made without them."""
         maps = wanted_maps(self.session)
-        runs = [run for run in self.session.runs if run.shown and run.result.pending(maps)]
-        if not runs:
+        results = [
+            run.result for run in self.session.runs if run.shown and run.result.pending(maps)
+        ]
+        if not results:
             self._mapped = []
 
         def work(task: Task) -> None:
-            for index, run in enumerate(runs):
-                run.result.compute(
-                    maps, portion(task.report, index / len(runs), (index + 1) / len(runs))
+            for index, result in enumerate(results):
+                result.compute(
+                    maps, portion(task.report, index / len(results), (index + 1) / len(results))
                 )
                 task.post(lambda _: None, None)
 
         # After a failure or a cancel, runs are not tried again until the view is ticked anew.
-        if not self.tasks.busy(_MAPPING) and any(run not in self._mapped for run in runs):
-            self._mapped = runs
+        if not self.tasks.busy(_MAPPING) and any(result not in self._mapped for result in results):
+            self._mapped = results
             self.tasks.start("Working out probabilities", _MAPPING, work)
 
     def _start(self, requests: list[Request], alone: bool = True) -> None:

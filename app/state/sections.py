@@ -11,6 +11,7 @@ from peanoseg.core.internal import Array
 from .camera import Camera, Crop, Point
 
 GAP = 6
+_DEEPEST = 8  # times the width
 _THINNEST = 20  # pane units, for the side of a thin volume
 
 
@@ -70,7 +71,10 @@ class Sections:
         """Take on an image's proportions and, if `anew` or of another shape, see all of it."""
         size, height, width = image.pixel_size, *image.shape[-2:]
         self.camera.scale = (1, size.height / size.width if size and min(height, width) > 1 else 1)
-        self.step = image.grid.depth_step
+        # A slip in the unit of depth must not shrink XY to a dot.
+        self.step = min(
+            image.grid.depth_step, max(1, _DEEPEST * max(height, width) / image.grid.box[0])
+        )
         if anew or image.shape != self.shape:
             self.shape, self.camera.shape, self.camera.pose = image.shape, (height, width), None
             self.position = (

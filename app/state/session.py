@@ -10,7 +10,7 @@ from peanoseg.core.internal import IGNORED, MODELS, NO_LABEL
 from .camera import Point
 from .document import Document, sized_like
 from .offers import Offer
-from .painting import Histories, Painting
+from .painting import Histories, Painting, regroup
 from .runs import Request, Run, names_of
 from .sections import Section, Sections
 
@@ -93,7 +93,9 @@ class Session:
 
     def show(self, document: Document) -> None:
         """Work on `document`. Another source drops the strokes, and the runs that are not kept."""
-        old, self.document = self.document, document
+        old, plane = self.document, self.plane
+        self.document = document
+        self.painting.lift()
         if old is None or old.source is not document.source:
             self.paintings, self.saved_strokes, self.strokes_path = {}, {}, None
             self.display.enlarged = None
@@ -105,12 +107,25 @@ class Session:
         anew = old is None or old.source is not document.source or old.shape != document.shape
         self.sections.show(document.image, anew)
         self.display.pointer = None if anew else self.display.pointer
-        for run in self.own_runs:
-            sized = replace(
-                sized_like(run.document, document.image), typed_size=document.typed_size
-            )
-            run.document = run.document if sized.difference_from(run.document) else sized
+        if old and old.source is document.source and old.depth != document.depth:
+            self.paintings = regroup(self.paintings, old.depth, document.depth)
+            if document.depth > 1:
+                self.sections.go_to(0, plane % document.depth)
+        self.share_size()
         self.painting = self.paintings.setdefault(document.part, Painting(document.shape))
+
+    @property
+    def plane(self) -> int:
+        """The number in its file of the plane that XY shows."""
+        return (self.document.image.plane if self.document else 0) + sum(self.sections.position[:1])
+
+    def share_size(self) -> None:
+        """Give the image's pixel size to each of its runs that it would not have changed."""
+        for run in self.own_runs:
+            assert self.document is not None
+            sized = sized_like(run.document, self.document.image)
+            if not sized.difference_from(run.document):
+                run.document = replace(sized, typed_size=self.document.typed_size)
 
     @property
     def strokes(self) -> Histories:
@@ -181,6 +196,7 @@ class Session:
             run.shown = old.shown
         if self.selected is old or self.selected not in self.own_runs:
             self.selected = run
+        self.share_size()
 
     @property
     def offered(self) -> Offer | None:
@@ -271,11 +287,16 @@ class Session:
 
     def files_of(self, run: Run) -> dict[str, Path]:
         """The files known to hold the run's "image", "truth", "strokes" and "model"."""
-        current = self.document if self.document and not self.flaw(run) else run.document
-        files = {"image": run.document.image.path, "truth": current.truth_path, **run.files}
+        files = {"image": run.document.image.path, "truth": self.truth_path_of(run), **run.files}
         if run.strokes and run.strokes == self.saved_strokes:
             files["strokes"] = self.strokes_path
         return {kind: path for kind, path in files.items() if path is not None}
+
+    def truth_path_of(self, run: Run) -> Path | None:
+        """A truth may have been loaded, or removed, since the run was made."""
+        return (
+            self.document if self.document and run in self.own_runs else run.document
+        ).truth_path
 
     def forget_file(self, path: Path) -> None:
         """Stop counting on what `path` held, since it has been written anew."""

@@ -40,7 +40,7 @@ def describe_classes(run: Run, legend: Legend) -> str:
     counts, size = run.measures.counts, run.document.image.pixel_size
     columns = {
         "Share": [f"{count / max(1, counts.sum()):.1%}" for count in counts],
-        "Pixels": [f"{count:,}" for count in counts],
+        "Voxels" if run.document.depth > 1 else "Pixels": [f"{count:,}" for count in counts],
         "Mean": [", ".join(map(number, means)) for means in run.measures.means],
     }
     depth = run.document.image.depth

@@ -73,8 +73,11 @@ class ExportDialog(FormDialog):
         session, font = self._hub.session, self.font()
         panes, shown = [pane for pane in exhibits(session) if pane.layer], copy(session.sections)
         size = session.document.image.pixel_size if session.document else None
+        runs = {name: self._runs[name] for name in self.runs.ticked if self.outputs.ticked}
+        if not self.stack.isChecked():  # a run that is still on another plane has none to give
+            runs = {name: run for name, run in runs.items() if not session.lags(run)}
         return Export(
-            {name: self._runs[name] for name in self.runs.ticked if self.outputs.ticked},
+            runs,
             self.folder.path,
             self.stem.text().strip(),
             tuple(self.outputs.ticked),
@@ -85,6 +88,7 @@ class ExportDialog(FormDialog):
             if self.figure.isChecked()
             else None,
             self.stack.isChecked(),
+            {name: session.truth_path_of(run) for name, run in runs.items()},
             session.inputs(),
         )
 

@@ -173,8 +173,12 @@ class Menus:
         menu.addSeparator()
         add("&Save Strokes…", strokes.save, Key.Save, when=lambda: session.strokes)
         add("L&oad Strokes…", strokes.load)
-        clear = partial(self._restroke, lambda: session.painting.replace(NO_LABEL))
-        add("&Clear Strokes", clear, when=self._has_strokes)
+        add(
+            "&Clear Strokes",
+            self._clear_strokes,
+            when=lambda: session.strokes,
+            hint="On every plane",
+        )
 
     def _view(self, menu: QMenu) -> None:
         window, session, camera = self._window, self._session, self._session.camera
@@ -237,6 +241,11 @@ class Menus:
 
     def _restroke(self, change: Callable[[], object]) -> None:
         change()
+        self._hub.strokes_changed()
+
+    def _clear_strokes(self) -> None:
+        for painting in self._session.paintings.values():
+            painting.replace(NO_LABEL)
         self._hub.strokes_changed()
 
     def _pick(self, label: int) -> None:

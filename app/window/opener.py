@@ -16,9 +16,9 @@ from ..state.document import (
     Document,
     class_count,
     from_pixels,
-    open_file,
+    open_document,
     open_somehow,
-    with_mask,
+    regrouped,
     with_part,
     with_size,
 )
@@ -68,20 +68,13 @@ class Opener:
         self.open("Opening", make, then=opened)
 
     def open_as(self, volume: bool) -> None:
-        """Open the same planes again, as a volume or apart."""
-        if (old := self.hub.session.document) is None or (path := old.image.path) is None:
-            return
-
-        def make() -> Document:
-            document = open_file(path, old.truth_path, old.image.dataset, volume)
-            return with_mask(with_size(document, old.typed_size or ""), old.mask_path)
-
-        self.open("Opening", make, self.hub.session.settings.classes if old.truth_path else None)
+        """Take the same planes as a volume, or apart."""
+        self._amend(partial(regrouped, volume=volume, plane=self.hub.session.plane))
 
     def open_dataset(self, name: str) -> None:
         """Open another of the images in the same file."""
         if (document := self.hub.session.document) and (path := document.image.path):
-            self.open("Opening", partial(open_file, path, dataset=name))
+            self.open("Opening", partial(open_document, path, dataset=name))
 
     def open_sample(self, name: str) -> None:
         """Open one of `SAMPLES` with its truth, and undo what another's advice had the user set."""
@@ -90,7 +83,9 @@ class Opener:
         def reset() -> None:
             session.settings = replace(session.settings, noise=None, lighting=None)
 
-        self.open("Opening", partial(open_file, sample.image, sample.truth), sample.classes, reset)
+        self.open(
+            "Opening", partial(open_document, sample.image, sample.truth), sample.classes, reset
+        )
 
     def open_data(self, data: QMimeData | None) -> None:
         """Open what was dropped or pasted: a file, or else pixels."""

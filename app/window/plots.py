@@ -1,4 +1,4 @@
-"""Plots of the selected run: its histogram, shares by depth, likelihood, and maps along the scan."""
+"""Plots of the selected run: histogram, shares by depth, likelihood, and maps along the scan."""
 
 import numpy as np
 import pyqtgraph as pg

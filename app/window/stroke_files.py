@@ -69,7 +69,7 @@ class StrokeFiles:
     def _read(self, path: Path) -> None:
         session, document = self.hub.session, self.hub.session.document
         assert document is not None
-        plane = document.image.plane + sum(session.sections.position[:1])
+        plane = session.plane
 
         def work(task: object) -> tuple[dict[int, Strokes], int, bool]:
             if document.image.path is None:

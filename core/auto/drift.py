@@ -7,7 +7,6 @@ The values of plane t, from −1 to 1, are a mixture of levels μ_k in shares of
 Free shares keep a change in the specimen from passing for a change in the light.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -49,14 +48,16 @@ def without_drift(source: Source, classes: int) -> Source:
             samples[heights[plane]] = means[:, held]
     if len(samples) < _FEWEST_PLANES:
         return source
-    drift = np.tile(np.array([[0], [1]], np.float32), (depth, 1, source.channels))
+    offset, gain = np.zeros((depth, source.channels)), np.ones((depth, source.channels))
     for channel in range(source.channels):
         planes = [each[channel] for each in samples.values()]
         if found := _drift(np.array(list(samples)), planes, min(classes, _MOST_LEVELS)):
             black, (slope, bend), fading = found
-            gain = drift[:, 1, channel] = np.exp(fading * heights)
-            drift[:, 0, channel] = black * (1 - gain) + slope * heights + bend * heights**2
-    return replace(source, drift=drift) if drift[:, 0].any() else source
+            gain[:, channel] = np.exp(fading * heights)
+            offset[:, channel] = (
+                black * (1 - gain[:, channel]) + slope * heights + bend * heights**2
+            )
+    return source.relit(offset, gain) if offset.any() else source
 
 
 def _drift(

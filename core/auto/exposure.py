@@ -1,5 +1,7 @@
 """Whether a new image is exposed as the fitted one was, and what to do if it is not."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -12,6 +14,7 @@ from ..numerics.channels import mix
 from ..numerics.neighbours import differences
 from ..numerics.resampling import shrink
 from ..numerics.sampling import Sampler
+from ..runtime.source import Source
 from ..runtime.units import Units
 from ..settings import Settings
 from .choosing import holds_one_class
@@ -64,24 +67,23 @@ class Exposure:
         """Whether it shows more than noise."""
         return self.span > CONTRAST * self.noise
 
-    def is_faded(self, fitted: "Exposure", classes: int) -> bool:
-        """Whether it shows the same kind of scene more dimly.
+    def is_like(self, fitted: "Exposure", classes: int) -> bool:
+        """Whether it shows the same kind of scene, however dimly.
 
         A scene that lacks its brightest class is dimmer too, but then its deciles lie elsewhere.
         """
         ours, theirs = ((each.deciles - each.low) / each.span for each in (self, fitted))
         moves = np.abs(ours - theirs)
-        return bool(
-            self.span < FADED * fitted.span
-            and abs(self.low - fitted.low) < SAME_PLACE * fitted.span
-            and (moves[4] if classes == 2 else moves.max()) < SAME_PLACE
-        )
+        return bool((moves[4] if classes == 2 else moves.max()) < SAME_PLACE)
 
 
-def units_for(sampler: Sampler, fitted: Exposure | None, settings: Settings) -> tuple[Units, str]:
+def units_for(
+    sampler: Sampler, fitted: Exposure | None, settings: Settings, follows: bool
+) -> tuple[Units, str]:
     """The units in which a model should see a new image, and a remark if they are not its own.
 
-    A model from Auto follows other units and fading. The others refuse other units.
+    A model from Auto, or one that `follows`, adapts to other units and to fading. The rest refuse
+    other units.
     """
     units = sampler.units
     if not sampler.has_data:
@@ -97,14 +99,17 @@ def units_for(sampler: Sampler, fitted: Exposure | None, settings: Settings) -> 
     scaled = max(gain, 1 / gain) > OTHER_UNITS > max(noisier, 1 / noisier)
     moved = 2 * abs(new.centre - fitted.centre) > max(new.span, fitted.span)
     shifted = moved and max(gain, 1 / gain) < OTHER_UNITS
-    faded = new.is_faded(fitted, settings.classes)
+    alike = new.is_like(fitted, settings.classes)
+    faded = alike and gain < FADED and abs(new.low - fitted.low) < SAME_PLACE * fitted.span
     moves = sorted([new.low - fitted.low, new.high - fitted.high], key=abs)
-    drifted = abs(moves[0]) > DRIFT * fitted.span and 1 <= moves[1] / moves[0] < 2
+    drifted = abs(moves[0]) > DRIFT * fitted.span and 1 <= moves[1] / moves[0] < (
+        np.inf if follows and alike else 2
+    )
     if not (scaled or shifted or faded or drifted) or holds_one_class(sampler, settings):
         if _is_far(new, fitted):
             raise _refusal(units, new)
         return units, ""
-    if settings.model != "auto":
+    if settings.model != "auto" and not follows:
         if scaled or shifted:
             raise _refusal(units, new)
         return units, "brighter or dimmer than the fitted image"
@@ -113,6 +118,28 @@ def units_for(sampler: Sampler, fitted: Exposure | None, settings: Settings) -> 
     offset = _as_stored(units, shift + gain * float(units.brightness @ units.zero))
     adapted = replace(units, centre=gain * units.centre + offset, spread=gain * units.spread)
     return adapted, "contrast matched to the fitted image's"
+
+
+def exposed_alike(sources: Sequence[Source], settings: Settings) -> list[Source]:
+    """Each as a model of the first would see it, so that one fit suits frames that fade."""
+    if len(sources) < 2 or settings.lighting is False:
+        return list(sources)
+    found = [sources[0]]
+    try:
+        first = Sampler(sources[:1], None)
+    except InputError:  # it holds no data
+        return list(sources)
+    units, exposure = first.units, Exposure.of(first)
+    for source in sources[1:]:
+        adapted = units
+        with suppress(InputError):
+            if source.channels == units.channels:
+                adapted = units_for(Sampler([source], units), exposure, settings, True)[0]
+        if adapted is not units:
+            gain = adapted.spread[0] / units.spread[0]
+            source = source.relit(adapted.centre[0] - gain * units.centre[0], gain)
+        found.append(source)
+    return found
 
 
 def _is_far(new: Exposure, fitted: Exposure | None) -> bool:

@@ -35,6 +35,8 @@ DRIFT_IN_DEPTH = 0.35  # a level must move by this share of the gap to the next.
 WIDESPREAD = 0.7  # ...be seen in this share of the planes...
 DRIFT_GAIN = 0.1  # ...and gain this log-likelihood for each of its pixels
 
+SEEMS_THICK = 5  # pixels: slices that seem farther apart are taken to be; see `thickness`
+
 # The Dice distance below which two readings are the same: see `alternatives`.
 DISTINCT = 0.05
 UNRELATED = 0.3  # beyond this, a reading gains nothing by being farther still from the others

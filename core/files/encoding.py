@@ -34,13 +34,15 @@ AddPlane = Callable[[Picture, Image], None]
 """Writes one more plane, sized and placed as the image's plane that it was made from."""
 
 
-def open_writer(file: BinaryIO, target: Path, image: Image) -> AbstractContextManager[AddPlane]:
-    """For a `file` that will be called `target`. Its library is imported only now."""
+def open_writer(
+    file: BinaryIO, target: Path, image: Image, most: int
+) -> AbstractContextManager[AddPlane]:
+    """For a `file` of at `most` so many planes, that will be called `target`."""
     tiff = "geotiff" if isinstance(image.placement, MapPlacement) else "imagej"
     name = {".png": "png", ".gz": "nifti", ".tif": tiff}[target.suffix]
     writer: AbstractContextManager[AddPlane] = import_module(
         f".encoders.{name}", __package__
-    ).open_writer(file)
+    ).open_writer(file, most)
     return writer
 
 

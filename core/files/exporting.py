@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache, partial
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypedDict, Unpack
 
@@ -91,7 +90,7 @@ def export_stack(
 
     Each plane is written as it arrives, so pass a generator. If it raises, nothing is written.
     """
-    return _export(iter(planes), folder, stem, outputs, overwrite, True, options)
+    return _export(iter(planes), folder, stem, outputs, overwrite, True, options, stack=True)
 
 
 def _export(
@@ -102,11 +101,13 @@ def _export(
     overwrite: bool,
     tiff: bool,
     options: ExportOptions,
+    stack: bool = False,
 ) -> Exported:
     items = ((result, _as_image(image, result), truth) for result, image, truth in planes)
-    if (first := next(items, None)) is None:
+    if (item := next(items, None)) is None:
         raise InputError("planes must hold at least one result, got none")
-    result, image, _ = first
+    result, image, truth = item
+    most = image.planes if stack else result.grid.box[0]
     if (nifti := options.get("nifti", False)) and not isinstance(image.placement, ScannerPlacement):
         raise InputError("NIfTI is written only for a NIfTI input, whose geometry it takes")
     classes = result.model.settings.classes
@@ -121,19 +122,22 @@ def _export(
     inputs = [image.path, *options.get("inputs", ())]
     with atomic_writes(paths, overwrite, inputs, outdated) as drafts:
         opened = dict(zip(paths, drafts, strict=True))
-        with ExitStack() as stack:
+        with ExitStack() as writers:
             pictures = [
-                (draw, label, stack.enter_context(open_writer(opened[path], path, image)))
+                (draw, label, writers.enter_context(open_writer(opened[path], path, image, most)))
                 for path, output, label in wanted
                 if (draw := output.draw) is not None
             ]
-            for result, image, truth in chain([first], items):
+            while item is not None:
                 result.compute({target.output.needs for target in wanted})
                 figures.add(result, image, truth)
                 levels = cache(partial(display_levels, image))
                 for depth, plane in enumerate(image.slices()):
                     for draw, label, write in pictures:
                         write(draw(Sheet(result, plane, depth, levels, legend, label)), plane)
+                del item, result, image, truth, levels, plane  # before the next is made
+                if (item := next(items, None)) is not None:
+                    result, image, truth = item
         written = describe_files({path: opened[path] for path in paths if path not in reports})
         report = REPORT.dump(figures.report(paths, written, options.get("recipe")))
         for path in reports:

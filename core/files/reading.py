@@ -97,6 +97,8 @@ def with_pixel_size(image: Image, text: str) -> Image:
     size, depth, source = parse_scale(text)
     if size and not depth and image.depth and image.unit in METRES:
         depth = image.depth * METRES[image.unit] / METRES[size.unit]
+    elif size and not depth and image.depth and not image.unit:
+        depth = image.depth * size.width
     return replace(image, **Scale(size, depth, source)._asdict())
 
 

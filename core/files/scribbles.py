@@ -15,7 +15,7 @@ from .encoders.png import write_png
 from .encoding import LABELS, Picture
 from .legend import Legend
 from .opening import PathLike, open_file, reading
-from .swatches import Swatches, as_shaped, read_swatches
+from .swatches import Swatches, as_shaped, check_shape, read_swatches
 from .writing import atomic_write
 
 IGNORED = 254
@@ -87,7 +87,7 @@ def write_marks(
             return
         from .encoders.imagej import open_writer
 
-        with open_writer(file) as add:
+        with open_writer(file, layout.planes) as add:
             for plane, picture in enumerate(pictures):
                 marks = picture.values
                 add(picture, Image(marks, marks.view(bool), layout.planes, plane, layout=layout))
@@ -99,22 +99,43 @@ def read_scribbles(path: PathLike, shape: Sequence[int] | None = None, plane: in
     Without a `shape`, a file of several planes gives them all.
     """
     with open_file(path) as file:
-        if (total := file.layout.planes) > 1 and shape is None:
-            shape = (total, *file.decode(0).samples.shape[:2])
+        total = file.layout.planes
+        first = file.decode(0) if total > 1 else None
+    if first is not None and shape is None:
+        shape = (total, *first.samples.shape[:2])
     if shape is not None and len(shape) == 3 and total < shape[0]:
         raise InputError(
             f"cannot read {path}: it has {total} planes, but the volume has {shape[0]}"
         )
+    if first is not None and first.notes and shape is not None and len(shape) == 3:
+        return _own_volume(path, shape, plane)
     swatches = read_swatches(path, shape, plane)
     with reading(path):
         if len(swatches.levels) > MAX_CLASSES + 2:  # the classes, the ground and ignored pixels
             check_class_count(len(swatches.levels))
-        notes = LABELS.parse(swatches.raster.notes) if swatches.raster.notes else {}
-        legend = Legend(notes.get("names", ()), notes.get("colours", ()))
+        legend = _legend(swatches.raster.notes)
         numbers = _own_numbers(swatches, _palette(legend))
         return Strokes(
             as_shaped(swatches.numbered(numbers or _foreign_numbers(swatches)), shape), legend
         )
+
+
+def _own_volume(path: PathLike, shape: Sequence[int], plane: int) -> Strokes:
+    """Our own files hold the marks as they are, which spares a volume its colours."""
+    marks = np.empty(shape, np.uint8)
+    with open_file(path) as file:
+        for depth in range(shape[0]):
+            raster = file.decode(plane % file.layout.planes + depth)
+            with reading(path):
+                marks[depth] = np.asarray(check_shape(raster, shape).indices)
+    with reading(path):
+        _check_marks(marks)
+        return Strokes(marks, _legend(raster.notes))
+
+
+def _legend(notes: str) -> Legend:
+    found = LABELS.parse(notes) if notes else {}
+    return Legend(found.get("names", ()), found.get("colours", ()))
 
 
 def _palette(legend: Legend) -> tuple[str, ...]:

@@ -44,6 +44,10 @@ class Classifier(ABC):
     def cut(self, grid: Grid) -> Cutting:
         """The blocks that `decode` wants, with their halo."""
 
+    def uses_depth(self, grid: Grid) -> bool:
+        """Whether it takes a volume as such, and not plane by plane."""
+        return self.cut(grid).axes == 3
+
     def look(self, sampler: Sampler) -> "Classifier":
         """The classifier that suits a new image, which it may sample once before any decoding."""
         return self

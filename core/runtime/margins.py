@@ -25,19 +25,20 @@ _LEAST_AREA, _LEAST_SPAN = 0.35, 0.85
 _STRAY_FILL = 0.01  # ...and at most this much of it has the padding's value.
 
 
-def without_margins(source: Source) -> tuple[Source, Bools | None]:
-    """The source with its margins masked out, and where they are; None if it has none."""
-    margins, grid = None, source.grid
+def without_margins(source: Source, through: bool) -> tuple[Source, Bools | None]:
+    """The source with its margins masked out, and where they are; None if it has none.
+
+    Those of a volume are followed `through` it if asked, and else judged plane by plane.
+    """
+    margins, grid, through = None, source.grid, through and source.grid.is_volume
     for depth in range(grid.box[0]) if min(grid.frame) >= _LEAST_SIDE else ():
-        if not (grid.is_volume and _is_masked_around(source, depth)) and _has_flat_edge(
-            source, depth
-        ):
+        if not (through and _is_padding_masked(source, depth)) and _has_flat_edge(source, depth):
             found = _margins(source.read((depth, slice(None), slice(None))).pixels)
             found &= True if source.mask is None else source.mask[depth]
             if found.any() and not _is_painted(found, source, depth):
                 margins = np.zeros(grid.box, bool) if margins is None else margins
                 margins[depth] = found
-    margins = _through_the_volume(source, margins) if grid.is_volume else margins
+    margins = _through_the_volume(source, margins) if through else margins
     if margins is None:
         return source, None
     mask = ~margins if source.mask is None else source.mask & ~margins
@@ -45,7 +46,7 @@ def without_margins(source: Source) -> tuple[Source, Bools | None]:
 
 
 def _through_the_volume(source: Source, margins: Bools | None) -> Bools | None:
-    """With the padding that many planes have on the others too, and with blank planes at the ends.
+    """With the padding that many planes have on the others too, and with planes that are blank.
 
     A specimen's first and last slices are too small to show by themselves that they are padded.
     """
@@ -67,12 +68,14 @@ def _through_the_volume(source: Source, margins: Bools | None) -> Bools | None:
         for depth in np.setdiff1d(range(count), padded).tolist() if len(fills) == 1 else ():
             data = values(depth) != fills[0]
             mark(depth, ~(_between(data) & _between(data.T).T))
-    for planes in range(count), range(count)[::-1]:
-        fill = values(planes[0]).flat[0]
-        blank = planes[: next((n for n, at in enumerate(planes) if (values(at) != fill).any()), 0)]
-        if blank and np.mean((beside := values(planes[len(blank)])) == fill) < _RARE:
-            for depth in blank if _is_measured(beside) else ():
-                mark(depth, np.ones(source.grid.frame, bool))
+    row = (slice(source.grid.frame[0] // 2, source.grid.frame[0] // 2 + 1), slice(None))
+    flat = [at for at in range(count) if not np.ptp(_key(source.read((at, *row)).pixels))]
+    blank = [at for at in flat if not np.ptp(values(at))]
+    others = np.setdiff1d(range(count), blank)
+    for depth in blank if len(others) else ():
+        beside = values(int(others[np.abs(others - depth).argmin()]))
+        if np.mean(beside == values(depth).flat[0]) < _RARE and _is_measured(beside):
+            mark(depth, np.ones(source.grid.frame, bool))
     return found if margins is not None or found.any() else None
 
 
@@ -87,9 +90,12 @@ def _is_painted(margins: Bools, source: Source, depth: int) -> bool:
     return bool((there > _SLIP * anywhere).any())
 
 
-def _is_masked_around(source: Source, depth: int) -> bool:
-    """Whether a mask already says where the specimen is, which spares a volume a long search."""
-    return source.mask is not None and not source.mask[depth][np.ix_([0, -1], [0, -1])].any()
+def _is_padding_masked(source: Source, depth: int) -> bool:
+    """Whether a mask hides all that has a corner's value, which spares a volume a long search."""
+    if source.mask is None:
+        return False
+    values = _key(source.read((depth, slice(None), slice(None))).pixels)
+    return not (source.mask[depth] & (values == values[0, 0])).any()
 
 
 def _has_flat_edge(source: Source, depth: int) -> bool:

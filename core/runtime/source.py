@@ -68,6 +68,14 @@ class Source:
             return Part(pixels, valid, None)
         return Part(pixels, valid, np.where(valid, self.scribbles[window], np.uint8(NO_LABEL)))
 
+    def relit(self, offset: Any, gain: Any) -> "Source":
+        """With `offset` taken off what it reads, which is then divided by `gain`; (Z, C) at most."""
+        shape = self.grid.box[0], self.channels
+        own, by = (
+            (np.zeros(shape), np.ones(shape)) if self.drift is None else self.drift.swapaxes(0, 1)
+        )
+        return replace(self, drift=np.stack([own + by * offset, by * gain], 1, dtype=np.float32))
+
     def kept(self) -> "Source":
         """With pixels of its own, so that the caller may go on to change its array in memory."""
         if _is_on_disk(self.pixels) or _is_frozen(self.pixels):

@@ -108,7 +108,10 @@ def test_fading_with_depth_is_followed(pixels):
     result = segment(faded, **CUBIC)
     assert error(result) < 1.25 * error(segment(pixels, **CUBIC))
     assert error(result.model.apply(pixels * 0.55 + 101.65, **CUBIC)) < 0.08
-    assert error(segment(faded, lighting=False, model="hmc", **CUBIC)) > 0.15
+    followed, ignored = (
+        segment(faded, lighting=each, model="hmc", **CUBIC) for each in (None, False)
+    )
+    assert error(followed) < 0.6 * error(ignored)
 
 
 @pytest.mark.parametrize(
@@ -136,7 +139,7 @@ def test_strokes_across_the_planes_teach_a_texture():
     assert error(segment(pixels, scribbles=np.where(inside, strokes, 255), **CUBIC), truth) < 0.15
 
 
-def test_a_dab_on_one_slice_mends_the_whole_object():
+def test_a_dab_on_one_slice_mends_its_object_in_the_others():
     balls = [np.linalg.norm(np.indices(SHAPE).T - (20, 28, x), axis=3).T < 9 for x in (14, 48)]
     pixels = ndimage.gaussian_filter(balls[0] + 0.25 * balls[1], 1) + 0.04 * field(2, 0.6)
     bright, dim = balls
@@ -144,7 +147,7 @@ def test_a_dab_on_one_slice_mends_the_whole_object():
     strokes = np.full(SHAPE, 255, np.uint8)
     strokes[20, 27:30, 46:51] = wanted = int(first.labels[dim].mean() < 0.5)
     result = segment(pixels, scribbles=strokes, **CUBIC)
-    assert np.mean(result.labels[dim] == wanted) > 0.6
+    assert np.mean(result.labels[ndimage.binary_erosion(dim, iterations=3)] == wanted) > 0.9
     assert error(result, bright | dim & bool(wanted)) < 0.02
 
 
@@ -159,8 +162,8 @@ def test_padding_is_left_out_of_every_slice():
     inside = np.linalg.norm(np.indices(SHAPE).T / (20, 28, 32) - 1, axis=3).T < 1
     result = segment(np.where(inside, WHITE + 20, 0), model="hmc", **CUBIC)
     np.testing.assert_array_equal(result.margins, ~inside)
-    blank = segment(np.pad(WHITE + 20, [(3, 1), (0, 0), (0, 0)]), model="hmc", **CUBIC)
-    assert blank.margins.all(axis=(1, 2)).nonzero()[0].tolist() == [0, 1, 2, 43]
+    blank = segment(np.insert(WHITE + 20, [0, 0, 0, 9, 40], 0, axis=0), model="hmc", **CUBIC)
+    assert blank.margins.all(axis=(1, 2)).nonzero()[0].tolist() == [0, 1, 2, 12, 44]
 
 
 def test_strokes_on_several_images_train_one_model():
@@ -174,3 +177,26 @@ def test_strokes_on_several_images_train_one_model():
     for name in ("hmc", "auto", "plugin"):
         model = fit((2 * TRUTH + field(1, 0))[[0, 9, 30]], scribbles=strokes, model=name)
         assert error(model.apply((2 * TRUTH + field(1, 0))[20]), 1 - TRUTH[20]) < 0.2
+
+
+@each_route
+def test_thick_slices_are_noticed_where_no_spacing_is_known(pixels):
+    guessed, told = (segment(pixels[::8], spacing=each, **CUBIC) for each in (None, (8, 1, 1)))
+    assert "slices seem far apart" in guessed.remarks
+    assert guessed.grid.spacing is None
+    assert error(guessed, TRUTH[::8]) < 1.1 * error(told, TRUTH[::8])
+
+
+def test_a_mask_over_the_corners_leaves_the_rest_of_the_padding_out():
+    inside = np.broadcast_to(np.hypot(*np.indices(SHAPE[1:]) / [[[28]], [[32]]] - 1) < 1, SHAPE)
+    mask = np.ones(SHAPE, bool)
+    mask[:, :2] = mask[:, -2:] = False
+    result = segment(np.where(inside, WHITE + 20, 0), model="hmc", mask=mask, **CUBIC)
+    np.testing.assert_array_equal(result.labels != 255, inside & mask)
+
+
+@pytest.mark.parametrize("name", ["hmc", "auto"])
+def test_one_fit_suits_frames_that_fade(name):
+    frames = (3 * TRUTH + field(1, 0) + 6)[8:24] * np.geomspace(1, 0.4, 16)[:, None, None]
+    model = fit(frames, model=name)
+    assert max(error(model.apply(frame), TRUTH[8 + at]) for at, frame in enumerate(frames)) < 0.08

@@ -16,7 +16,7 @@ from ..stored.documents import software
 
 
 @contextmanager
-def open_writer(file: BinaryIO) -> Iterator[AddPlane]:
+def open_writer(file: BinaryIO, most: int) -> Iterator[AddPlane]:
     """Each further plane is a page, which GDAL calls a subdataset."""
     with MemoryFile(ext=".tif") as memory:
         yield lambda picture, image: _add(memory.name, picture, image)

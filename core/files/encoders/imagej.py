@@ -19,8 +19,8 @@ _SPELLINGS = {"µm": "micron", "Å": r"\u00C5", "in": "inch"}
 
 
 @contextmanager
-def open_writer(file: BinaryIO) -> Iterator[AddPlane]:
-    """The description is written last, when the planes are known."""
+def open_writer(file: BinaryIO, most: int) -> Iterator[AddPlane]:
+    """For at `most` so many planes. The description is written last, when the planes are known."""
     planes: list[Image] = []
     writer: Any = None
     sample = np.empty(0)
@@ -29,7 +29,7 @@ def open_writer(file: BinaryIO) -> Iterator[AddPlane]:
         nonlocal writer, sample
         sample, tags = picture.values, _tags(picture, image)
         if not planes:
-            big = sample.nbytes * image.planes > _CLASSIC_TIFF_BYTES
+            big = sample.nbytes * most > _CLASSIC_TIFF_BYTES
             writer = stack.enter_context(TiffWriter(file, bigtiff=big, ome=False))
             tags["description"] = "to be written"
         for page in sample if _channels(sample) > 1 else [sample]:
@@ -80,7 +80,7 @@ def _description(planes: list[Image], sample: Any) -> str:
         "frames": frames > 1 and frames,
         "hyperstack": sum(each > 1 for each in (channels, slices, frames)) > 1 and "true",
         "mode": channels > 1 and "grayscale",
-        "unit": first.unit and _SPELLINGS.get(first.unit, first.unit),
+        "unit": _SPELLINGS.get(first.unit, first.unit) if first.unit else first.depth and "pixel",
         "spacing": filled and first.depth,
         "finterval": frames > 1 and first.layout.interval,
         **({"min": "0.0", "max": "1.0"} if sample.dtype.kind == "f" else {}),

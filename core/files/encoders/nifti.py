@@ -18,7 +18,7 @@ _IN_MEMORY = 1 << 26
 
 
 @contextmanager
-def open_writer(file: BinaryIO) -> Iterator[AddPlane]:
+def open_writer(file: BinaryIO, most: int) -> Iterator[AddPlane]:
     """The header comes first but is known last, so the planes wait in a temporary file."""
     planes: list[Image] = []
     last = Picture(np.empty(0))

@@ -13,7 +13,7 @@ from ..encoding import AddPlane, Picture
 
 
 @contextmanager
-def open_writer(file: BinaryIO) -> Iterator[AddPlane]:
+def open_writer(file: BinaryIO, most: int) -> Iterator[AddPlane]:
     """Nothing is transparent, since ImageJ would then open labels as RGB."""
     yield lambda picture, _: write_png(file, picture)
 

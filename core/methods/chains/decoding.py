@@ -80,7 +80,7 @@ class ChainClassifier(Classifier):
     def look(self, sampler: Sampler) -> "ChainClassifier":
         if self.lighting is None or not sampler.has_data:
             return self
-        sample = draw_sample(sampler, self.light_pixels)
+        sample = draw_sample(sampler, self.light_pixels, self.cutting.axes == 3)
         if self.scale is not None:
             sample = sample.with_values(self.scale.apply(sample.values))
         sample = sample.thinned(TRIAL_PIXELS)

@@ -77,12 +77,12 @@ def scans_in_depth(grid: Grid) -> bool:
     return grid.is_volume and not grid.is_thick
 
 
-def draw_sample(sampler: Sampler, size: int | None) -> Sample:
-    """At most `size` valid pixels, from the sampler's windows one after another."""
+def draw_sample(sampler: Sampler, size: int | None, deep: bool = True) -> Sample:
+    """At most `size` valid pixels, from windows one after another; of a volume, boxes if `deep`."""
     grid = sampler.grid
     scene = (
         sampler.blocks(_BOX_SIDE, size)
-        if scans_in_depth(grid)
+        if deep and scans_in_depth(grid)
         else sampler.windows(_WINDOW_SIDE, size)
     )
     order = scan_valid(np.ones(scene.valid.shape[1:], bool))

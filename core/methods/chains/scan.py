@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from ...settings import require_whole
 
 _CACHED_PIXELS = 700_000
 _LEAF_PIXELS = 1 << 14
-_TURNS = [[*permutations(range(3))][at] for at in (0, 3, 4, 1, 2, 5)]
+_TURNS = ((0, 1, 2), (1, 2, 0), (2, 0, 1), (0, 2, 1), (1, 0, 2), (2, 1, 0))
 
 _Place = tuple[int, ...]  # plane, row and column
 

@@ -1,10 +1,10 @@
 """The classifiers that read the network's maps."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
@@ -35,9 +35,25 @@ def cutting_of(views: Iterable[View]) -> Cutting:
 
 
 class _Network(Classifier):
+    if TYPE_CHECKING:
+        words: str
+
+        @property
+        def views(self) -> Sequence[View]: ...
+
     @property
     def turned(self) -> bool:
         return True
+
+    def cut(self, grid: Grid) -> Cutting:
+        return cutting_of(self.views)
+
+    def uses_depth(self, grid: Grid) -> bool:
+        return any(view.axes for view in self.views)
+
+    def describe(self) -> str:
+        deep = any(view.axes for view in self.views)
+        return f"{self.words}, read by the network" + " in 3-D" * deep
 
 
 @stored("reading")
@@ -102,9 +118,6 @@ class TwoClasses(_Network):
         )
         return against_first(np.sum(list(odds), axis=0) + self.offset)
 
-    def cut(self, grid: Grid) -> Cutting:
-        return cutting_of(self.views)
-
     def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
         scores, done = np.zeros((2, *scene.valid.shape), np.float32), 0.0
         for reading in self.readings:
@@ -116,11 +129,6 @@ class TwoClasses(_Network):
             done += abs(reading.weight)
         scores[1] += self.offset
         return Posterior(scores)
-
-    def describe(self) -> str:
-        return f"{self.words}, read by the network" + " in 3-D" * any(
-            view.axes for view in self.views
-        )
 
 
 @stored("class levels")
@@ -156,20 +164,12 @@ class ClassLevels(_Network):
         scores = [level_scores(levels, maps[view][LEVEL_MAPS]) for view, levels in pairs]
         return by_owner(np.sum(scores, axis=0), self.owners)
 
-    def cut(self, grid: Grid) -> Cutting:
-        return cutting_of(self.views)
-
     def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
         first, *others = (
             view.read(scene, LEVEL_MAPS, len(levels), partial(level_scores, levels))
             for view, levels in zip(self.views, self.levels.T, strict=True)
         )
         return Posterior(by_owner(sum(others, first), self.owners))
-
-    def describe(self) -> str:
-        return f"{self.words}, read by the network" + " in 3-D" * any(
-            view.axes for view in self.views
-        )
 
 
 def level_scores(levels: Doubles, maps: Floats) -> Floats:

@@ -87,18 +87,18 @@ class View:
     def read(
         self,
         scene: Scene,
-        wanted: Any,
+        maps: Any,
         count: int,
         reduce: Callable[[Floats], Floats],
         known: Floats | None = None,
     ) -> Floats:
-        """(`count`, ...) what `reduce` makes of each pixel's `wanted` maps, at full size.
+        """(`count`, ...) what `reduce` makes of these of each pixel's `maps`, at full size.
 
         A tile in which `known`, at the view's size, has no NaN is copied from that instead.
         """
         plane, valid = self.blend.of(scene, self.size, self.depth)
         if self.depth:
-            found = self._read_box(plane, valid, scene.wanted, wanted, count, reduce)
+            found = self._read_box(plane, valid, scene.wanted, maps, count, reduce)
             return enlarge(found, self.size, scene.valid.shape, self.depth)
         found = np.empty((count, *plane.shape), np.float32)
 
@@ -107,7 +107,7 @@ class View:
             if known is not None and not np.isnan(known[:, *window]).any():
                 return [known[:, *window]]
             inputs = self.tone.inputs(plane[None, *window], valid[window])[:, None]
-            return [reduce(run(self.network, inputs, self.told, self.summary, wanted).maps[:, 0])]
+            return [reduce(run(self.network, inputs, self.told, self.summary, maps).maps[:, 0])]
 
         map_blocks(read_tile, _TILES.blocks(plane.shape), [found])
         return enlarge(found, self.size, scene.valid.shape)
@@ -117,7 +117,7 @@ class View:
         box: Floats,
         valid: Bools,
         part: Window | None,
-        wanted: Any,
+        maps: Any,
         count: int,
         reduce: Callable[[Floats], Floats],
     ) -> Floats:
@@ -137,7 +137,7 @@ class View:
                 planes = neighbours(sections, held, some) if self.axes else sections[None, some]
                 inputs = self.tone.inputs(planes, held[some])
                 sums[:, some] += reduce(
-                    run(self.network, inputs, self.told, self.summary, wanted).maps
+                    run(self.network, inputs, self.told, self.summary, maps).maps
                 )
 
             batch = max(1, _BATCH_PIXELS // held[0].size)
@@ -168,8 +168,7 @@ def try_view(windows: Scene, blend: Blend, size: int, told: int, grey: Blend) ->
     The view has its long tail up, even as a negative.
     """
     depth = depth_for(windows.grid, size)
-    stretch = depth * windows.grid.depth_step / size
-    axes = 0 if not 0 < stretch <= THICK else 3 if 1 / _SQUARE <= stretch <= _SQUARE else 1
+    axes = _axes_for(depth * windows.grid.depth_step / size)
 
     def planes_of(blend: Blend) -> tuple[Floats, Bools]:
         values, valid = blend.of(windows, size, depth)
@@ -191,6 +190,13 @@ def try_view(windows: Scene, blend: Blend, size: int, told: int, grey: Blend) ->
     maps, summary, counts, shares = run(NEWEST, tone.inputs(planes, valid), told)
     view = View(NEWEST, blend, size, told, tone, summary, depth, axes)
     return Trial(view, np.array([each[places] for each in maps]), brightness, counts, shares)
+
+
+def _axes_for(stretch: float) -> int:
+    """For voxels so many times as deep as they are wide; 0 times in a picture."""
+    if 1 / _SQUARE <= stretch <= _SQUARE:
+        return 3
+    return int(0 < stretch <= THICK)
 
 
 def depth_for(grid: Grid, size: int) -> int:

@@ -124,7 +124,7 @@ def _sites(places: Array, grid: Grid) -> Floats:
     """(D, ...) the planes, rows and columns `places` (3, ...), in widths of a pixel."""
     sites = places.astype(np.float32)
     sites[0] *= grid.depth_step
-    return sites[grid.box[0] == 1 and not sites[0].any() :]
+    return sites[1:] if grid.box[0] == 1 and not sites[0].any() else sites
 
 
 def fit_plugin(sampler: Sampler, settings: Settings) -> Fit:

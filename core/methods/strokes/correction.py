@@ -60,6 +60,9 @@ class Corrected(Wrapper):
     def cut(self, grid: Grid) -> Cutting:
         return self.base.cut(grid).reaching(HALO)
 
+    def uses_depth(self, grid: Grid) -> bool:
+        return self.base.uses_depth(grid)
+
     def look(self, sampler: Sampler) -> "Corrected":
         return replace(self, base=self.base.look(sampler))
 

@@ -150,7 +150,6 @@ def test_a_stack_is_exported_with_one_fit(user, tmp_path, truth, noisy):
     user.open(tmp_path / "z.tif")
     user.segment("hmc")
     dialog = export(user)
-    user.click(dialog.stack)
     finish(user, dialog)
     assert (tifffile.imread(tmp_path / "z.labels.tif") != truths).mean() < 0.05
 

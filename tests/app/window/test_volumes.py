@@ -140,6 +140,8 @@ def test_strokes_on_any_page_train_one_model_that_follows(user, tmp_path, noisy,
     user.click(box.volume)
     user.wait()
     assert user.session.document.shape == (5, 48, 64)
+    assert user.session.painting.marks[2, 40, 4] == 1
+    user.menu("Clear Strokes")
     user.menu("Load Strokes")
     user.choose_file(tmp_path / "s.tif")
     assert (user.session.painting.marks[0, 20, 40], user.session.painting.marks[2, 40, 4]) == (0, 1)
@@ -166,3 +168,21 @@ def test_a_volume_opens_where_there_is_something_to_see(user, tmp_path, noisy):
     tifffile.imwrite(tmp_path / "a.tif", pixels, imagej=True, metadata={"axes": "ZYX"})
     user.open(tmp_path / "a.tif")
     assert user.session.sections.position[0] == 5
+
+
+def test_a_late_truth_and_a_late_size_reach_the_export(user, tmp_path, noisy, truth):
+    tifffile.imwrite(tmp_path / "a.tif", [noisy(0), noisy(1)], metadata=None)
+    tifffile.imwrite(tmp_path / "truth.tif", truth)
+    user.open(tmp_path / "a.tif")
+    user.tick("hmc")
+    user.window.commands["Segment"].trigger()
+    user.window.opener.set_size("3 um")
+    user.wait()
+    user.menu("Load Truth")
+    user.choose_file(tmp_path / "truth.tif")
+    user.menu("Export")
+    user.click(user.dialog().go)
+    user.wait()
+    report = json.loads((tmp_path / "a.report.json").read_bytes())
+    assert report["truth"]["error_rate"] < 0.1
+    assert sum(each["area"] for each in report["classes"]) == 9 * 2 * truth.size

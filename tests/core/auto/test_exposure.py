@@ -53,12 +53,17 @@ def test_auto_follows_a_colour_image_from_8_to_16_bits():
 
 
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "auto"])
-def test_a_named_model_refuses_other_units(name, paint):
+def test_a_named_model_follows_other_units_or_without_lighting_refuses_them(name, paint):
     strokes = paint(TRUTH) if MODELS[name].needs_strokes else None
-    model = segment(sharp(TRUTH), model=name, scribbles=strokes).model
+    model, rigid = (
+        segment(sharp(TRUTH), model=name, scribbles=strokes, lighting=each).model
+        for each in (None, False)
+    )
+    usual = model.apply(sharp(NEXT)).labels
     for pixels in (257 * sharp(NEXT), sharp(NEXT) / 255, sharp(NEXT) + 1000):
+        assert np.mean(model.apply(pixels).labels != usual) < 0.03
         with pytest.raises(InputError, match="not in the units that the model was fitted to"):
-            model.apply(pixels)
+            rigid.apply(pixels)
 
 
 @OTHER_UNITS

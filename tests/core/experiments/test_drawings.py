@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from peanoseg.core import DRAWINGS, draw_classes, read_image, read_truth
+from peanoseg.core import DRAWINGS, draw_classes, read_image, read_truth, read_volume
 from peanoseg.resources import SAMPLES
-from peanoseg.resources.redraw import draw_sample
+from peanoseg.resources.redraw import draw_rock, draw_sample
 
 
 @pytest.mark.parametrize("name", DRAWINGS)
@@ -26,6 +26,11 @@ def test_samples_open_and_are_what_the_code_draws(name):
     pixels = read_image(sample.image).pixels
     if sample.truth is None:
         assert "CC0" in sample.credit
+        return
+    if name == "rock":
+        drawn, classes = draw_rock()
+        assert np.abs(read_volume(sample.image).pixels.astype(int) - drawn).mean() < 0.1
+        assert (read_truth(sample.truth, drawn.shape) == (classes > 0)).mean() > 0.999
         return
     assert np.abs(pixels.astype(int) - draw_sample(name)[0]).mean() < 0.1
     truth = read_truth(sample.truth, pixels.shape)

@@ -68,7 +68,7 @@ def test_layout_and_encoding_do_not_matter(path, model, encoding):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda d: d.update(version=3), "needs a newer peanoseg.*version 3"),
+        (lambda d: d.update(version=99), "needs a newer peanoseg.*version 99"),
         (lambda d: d.update(version="1"), "version must be a whole number"),
         (lambda d: d.update(format="peanoseg report"), "not a model file but a peanoseg report"),
         (lambda d: d.clear(), "not a model file"),
