@@ -140,14 +140,17 @@ def test_strokes_across_the_planes_teach_a_texture():
 
 
 def test_a_dab_on_one_slice_mends_its_object_in_the_others():
-    balls = [np.linalg.norm(np.indices(SHAPE).T - (20, 28, x), axis=3).T < 9 for x in (14, 48)]
+    balls = [
+        np.linalg.norm(np.indices(SHAPE).T - (20, 28, x), axis=3).T < r
+        for x, r in ((14, 9), (48, 8))
+    ]
     pixels = ndimage.gaussian_filter(balls[0] + 0.25 * balls[1], 1) + 0.04 * field(2, 0.6)
     bright, dim = balls
     first = segment(pixels, **CUBIC)
     strokes = np.full(SHAPE, 255, np.uint8)
     strokes[20, 27:30, 46:51] = wanted = int(first.labels[dim].mean() < 0.5)
     result = segment(pixels, scribbles=strokes, **CUBIC)
-    assert np.mean(result.labels[ndimage.binary_erosion(dim, iterations=3)] == wanted) > 0.9
+    assert np.mean(result.labels[ndimage.binary_erosion(dim)] == wanted) > 0.95
     assert error(result, bright | dim & bool(wanted)) < 0.02
 
 

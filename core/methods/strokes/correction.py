@@ -164,7 +164,10 @@ class Comparison:
                 ordinary[pixels] - start,
             )
             offsets -= np.outer((offsets @ way / (way @ way + 1e-6)).clip(0, 1), way)
-            alike = pixels[np.mean(offsets**2, axis=1) < _REACH**2] + len(marks)
+            # A rare class hardly adds to the deviations, so they understate its contrast.
+            contrast = ordinary[pixels].mean(axis=0) - way - start
+            reach = _REACH**2 * max(1, np.mean(contrast**2) / 4)
+            alike = pixels[np.mean(offsets**2, axis=1) < reach] + len(marks)
             surest = _SURER * np.quantile(self.at_strokes[right, shown], 0.1)
             if len(alike) < _LARGEST_KIND * len(pixels):
                 yield right, alike[self._scores[right, alike] >= surest]
