@@ -11,7 +11,7 @@ from .training import train
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m peanoseg.resources.training", description=__doc__)
     parser.add_argument("output", type=Path, help="a checkpoint beside it lets a stopped run go on")
-    parser.add_argument("--steps", type=int, default=73_000)
+    parser.add_argument("--steps", type=int, default=127_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if options.output.exists():

@@ -36,6 +36,8 @@ def _focus(canvas: Canvas, specimen: Specimen) -> Floats:
 def _illuminate(canvas: Canvas, values: Floats, specimen: Specimen) -> Floats:
     """Light can be far stronger than the contrast only where it is far broader than the shapes."""
     values = values + canvas.log_uniform(0.03, 3)
+    if specimen.width < canvas.side / 20 and specimen.labels.max() < 2 and canvas.chance(0.15):
+        values = _stain(canvas, values, specimen)
     if canvas.chance(0.4):
         return values
     if canvas.chance(0.4):
@@ -58,6 +60,14 @@ def _illuminate(canvas: Canvas, values: Floats, specimen: Specimen) -> Floats:
     return np.asarray(values * np.exp(gain * light), np.float32)
 
 
+def _stain(canvas: Canvas, values: Floats, specimen: Specimen) -> Floats:
+    """Blots, tears and folds far broader than the shapes, which still show through them."""
+    field = canvas.field(canvas.log_uniform(2 * specimen.width + 2, canvas.side / 5), 3)
+    blot = canvas.blur(field > quantile(field, canvas.uniform(0.6, 0.95)), canvas.log_uniform(1, 8))
+    tint = quantile(values, canvas.rng.choice([0.01, 0.99]))
+    return np.asarray(values + canvas.uniform(0.2, 0.65) * blot * (tint - values), np.float32)
+
+
 def _grain(canvas: Canvas) -> Floats:
     return canvas.white() if canvas.chance(0.5) else canvas.field(canvas.log_uniform(0.4, 1.6))
 
@@ -65,6 +75,7 @@ def _grain(canvas: Canvas) -> Floats:
 def _add_noise(canvas: Canvas, values: Floats, specimen: Specimen) -> Floats:
     """Sensor noise, shot noise, or the noise of a magnitude; perhaps with the lines of a scan."""
     most = min(1.5, 0.2 * specimen.width + 0.4) / max(1, specimen.labels.max()) ** 0.4
+    most *= 1 + (canvas.depth > 1) * 0.6 / canvas.step  # near planes let shapes show through more
     level = canvas.log_uniform(0.015, most) if canvas.chance(0.7) else canvas.uniform(0.2, 1) * most
     noise = _grain(canvas) * level
     if canvas.chance(0.3):

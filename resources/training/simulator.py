@@ -11,10 +11,11 @@ from peanoseg.core.numerics.resampling import block_sums
 
 from .canvas import Canvas, quantile
 from .instrument import photograph
+from .lettering import with_lettering
 from .specimen import draw_specimen
 
 _LARGEST = 288  # the side of a drawing that is then shrunk
-_CLASS_SHARES = np.array([7, 63, 13, 8, 3, 2, 1, 1, *[0.25] * 8]) / 100
+_CLASS_SHARES = np.array([6, 58, 17, 10, 3, 2, 1, 1, *[0.25] * 8]) / 100
 
 
 class Simulated(NamedTuple):
@@ -33,7 +34,7 @@ def simulate(rng: np.random.Generator, side: int, classes: int | None = None) ->
     """A square image of so many classes, or of 1 to 16."""
     classes = classes or 1 + int(rng.choice(len(_CLASS_SHARES), p=_CLASS_SHARES))
     classes = min(classes, side // 8)
-    depth = PLANES if rng.random() < 0.1 else 1
+    depth = PLANES if rng.random() < 0.22 else 1
     step = 1 if rng.random() < 0.6 else float(np.exp(rng.uniform(0, 2.3)))
     drawn = max(32, int(side / rng.uniform(1.3, 3))) if rng.random() < 0.12 else side
     shrinking = int(rng.integers(2, 1 + _LARGEST // side)) if 2 * side <= _LARGEST else 1
@@ -41,6 +42,8 @@ def simulate(rng: np.random.Generator, side: int, classes: int | None = None) ->
     canvas = Canvas(rng, drawn, depth, step)
     specimen = draw_specimen(canvas, min(classes, drawn // 8))
     values, labels = photograph(canvas, specimen), specimen.labels[depth // 2]
+    if depth == 1 and classes > 1 and canvas.chance(0.07):
+        values, labels = with_lettering(canvas, values, labels)
     if drawn < side:  # enlarged after it was taken, so that even its noise is smooth
         values = np.array([_enlarged(plane, side) for plane in values])
         covers = [_enlarged(labels == k, side) for k in range(labels.max() + 1)]

@@ -10,7 +10,7 @@ from ...arrays import Array, Floats
 from ...errors import InputError
 from .inputs import SHARES, SIGNAL_ROWS
 
-NEWEST = "1"
+NEWEST = "2"
 """The weights that new fits use. A retraining adds a file: saved models keep using their own."""
 
 MULTIPLE = 32

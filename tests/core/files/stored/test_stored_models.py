@@ -26,7 +26,9 @@ def test_a_stored_model_gives_the_labels_that_it_gave(name, tmp_path):
         assert np.mean(labels == stored["labels"]) > 0.998  # processors round differently
 
 
-DECODING = {v: zipfile.Path(Path(__file__).with_name(f"decoding-format-{v}.zip")) for v in (1, 2)}
+DECODING = {
+    v: zipfile.Path(Path(__file__).with_name(f"decoding-format-{v}.zip")) for v in (1, 2, 3)
+}
 CASES = {
     (version, name): case
     for version, archive in DECODING.items()
@@ -47,7 +49,7 @@ def test_decoding_has_not_moved_on_large_colour_masked_or_painted_images(version
     pixels, stored = images[case["image"]], arrays(DECODING[version] / f"{name}.npz")
     pixels = np.tile(pixels, (case["repeats"],) * 2) if "repeats" in case else pixels
     given = {key: images[case[key]] for key in ("mask", "scribbles") if key in case}
-    result = load_model(path).apply(pixels, **given)
+    result = load_model(path).apply(pixels, **given, **case.get("keywords", {}))
     assert np.mean(result.labels == stored["labels"]) > 0.998
     confidence = 255 * result.probabilities.max(axis=-1).ravel()[::EVERY]
     assert np.mean(np.abs(confidence - stored["confidence"]) < 1) > 0.998
