@@ -22,10 +22,13 @@ from .methods.classifier import FitRecord
 from .methods.spatial.estimators import FieldParameters, NormalInverseGamma
 from .methods.spatial.risk_table import RiskRow, risk_ratios, risk_table
 from .methods.spatial.rule import ExpectedRisk, SpatialRule
+from .objects import Objects, find_objects
+from .region import Region
 from .result import FittedModel, Segmentation
 from .runtime.work import Progress
 from .segmenting import alternatives, fit, segment, warm_up
 from .settings import Settings
+from .steps import Steps
 
 __all__ = [
     "DRAWINGS",
@@ -45,14 +48,17 @@ __all__ = [
     "InputError",
     "Legend",
     "NormalInverseGamma",
+    "Objects",
     "Output",
     "PixelSize",
     "Progress",
+    "Region",
     "RiskRow",
     "SampledSet",
     "Segmentation",
     "Settings",
     "SpatialRule",
+    "Steps",
     "Strokes",
     "add_noise",
     "alternatives",
@@ -65,6 +71,7 @@ __all__ = [
     "error_rate",
     "export",
     "export_stack",
+    "find_objects",
     "fit",
     "load_legend",
     "load_model",

@@ -15,18 +15,22 @@ from .files.display import (
 from .files.drafts import is_being_written, remove_abandoned_drafts
 from .files.formats import IMAGE_SUFFIXES, files_in, is_dicom, is_image_name, numbered, stem_of
 from .files.legend import CLASS_COLOURS
-from .files.opening import ReadOptions, files_of, is_one_image, read_layout
+from .files.opening import ReadOptions, files_of, is_one_image, read_layout, reading
 from .files.outputs import DEFAULT_OUTPUTS, output_paths
 from .files.raster import MAX_PIXELS
 from .files.reading import with_pixel_size
 from .files.report import fingerprint, read_report, was_made_by
 from .files.scribbles import IGNORED, IGNORED_COLOUR, write_marks
 from .files.sizes import parse_scale
-from .files.stored.documents import software
+from .files.spreadsheet import csv_bytes, write_csv
+from .files.stored.documents import DocumentKind, software
+from .files.stored.saved_model import dump_model, parse_model
 from .files.writing import atomic_write, check_targets
 from .image import Layout, ScannerPlacement
+from .measures.cleaning import refill
 from .methods.chains.scan import scan_within
 from .models import MODELS, Model
+from .runtime.limits import require_memory
 from .runtime.work import ProgressCallback, portion
 from .segmenting import other_models
 from .settings import ESTIMATORS, MAX_ALTERNATIVE, MAX_CLASSES, MAX_REGIMES, MAX_SCANS, NOISES
@@ -51,6 +55,7 @@ __all__ = [
     "NO_LABEL",
     "Array",
     "Bools",
+    "DocumentKind",
     "Doubles",
     "Floats",
     "Labels",
@@ -63,8 +68,10 @@ __all__ = [
     "check_targets",
     "colour_labels",
     "colour_table",
+    "csv_bytes",
     "display_levels",
     "display_pixels",
+    "dump_model",
     "files_in",
     "files_of",
     "fingerprint",
@@ -77,16 +84,21 @@ __all__ = [
     "outlines",
     "output_paths",
     "overlay",
+    "parse_model",
     "parse_scale",
     "portion",
     "read_layout",
     "read_report",
     "read_truths",
+    "reading",
+    "refill",
     "remove_abandoned_drafts",
+    "require_memory",
     "scan_within",
     "software",
     "stem_of",
     "was_made_by",
     "with_pixel_size",
+    "write_csv",
     "write_marks",
 ]

@@ -1,13 +1,14 @@
 """A fitted model, and the segmentation that it gives."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Bools, Doubles, Floats, Labels
+from .arrays import NO_LABEL, Array, Bools, Doubles, Floats, Indices, Labels
 from .auto.choosing import holds_one_class
 from .auto.drift import without_drift
 from .auto.exposure import Exposure, units_for
@@ -15,17 +16,21 @@ from .auto.thickness import with_seeming_step
 from .errors import InputError
 from .files.stored.tags import stored
 from .grid import Grid
-from .image import Image
+from .image import Image, Layout
 from .measures.classes import class_counts
+from .measures.cleaning import clean, edited_probabilities, likeliest_objects, merge_classes
+from .measures.splitting import connected, likeness_of, split_objects
 from .methods.classifier import Classifier, FitRecord, StopReason
 from .methods.decoding import MAPS, decode_image, empty_maps
 from .methods.one_class import OneClass
 from .numerics.sampling import Sampler
 from .runtime.margins import without_margins
-from .runtime.source import Source, check_source
+from .runtime.scene import Scene
+from .runtime.source import Source, check_marks, check_source
 from .runtime.units import Units
 from .runtime.work import ProgressCallback, working
 from .settings import Settings, require_choice
+from .steps import Steps
 
 
 @stored("model")
@@ -109,6 +114,7 @@ class Segmentation:
 
     Attributes:
         model: The fitted model, to apply to other images.
+        steps: Those that have changed its labels since they were decoded.
     """
 
     model: FittedModel
@@ -118,6 +124,8 @@ class Segmentation:
     _threads: int | None = field(repr=False)
     _remark: str = ""
     _maps: dict[str, Array] = field(default_factory=dict, repr=False)
+    steps: Steps = field(default_factory=Steps)
+    _edit: "_Edit | None" = field(default=None, repr=False)
 
     @property
     def grid(self) -> Grid:
@@ -152,6 +160,8 @@ class Segmentation:
     @cached_property
     def remarks(self) -> tuple[str, ...]:
         """What a user should know of this result before trusting its figures."""
+        if self._edit is not None:
+            return self._edit.decoded.remarks + self._edit.remarks
         settings, found = self.model.settings, []
         if np.count_nonzero(class_counts(self.labels, settings.classes)) == 1:
             found.append("one class only")
@@ -173,6 +183,90 @@ class Segmentation:
         """What the model chose, and any remarks."""
         return "; ".join([*self.remarks, self.model.description])
 
+    @property
+    def decoded(self) -> "Segmentation":
+        """The result as the model gave it, before any steps or touch-ups."""
+        return self._edit.decoded if self._edit else self
+
+    @property
+    def outside(self) -> Bools:
+        """True on the pixels that were not segmented."""
+        return np.asarray(self.decoded.labels == NO_LABEL)
+
+    @cached_property
+    def object_class(self) -> int | None:
+        """That of `steps` or, as a guess, the class whose largest connected part is the smallest.
+
+        There is nothing to guess in an image of one class.
+        """
+        if self.steps.of_class is not None:
+            return self.steps.of_class
+        return likeliest_objects(self.labels, self.model.settings.classes)
+
+    def edited(
+        self, steps: Steps | None = None, touch_ups: ArrayLike | None = None
+    ) -> "Segmentation":
+        """The decoded result with these labels laid over it, and then after these `steps`.
+
+        Args:
+            touch_ups: Shaped like the image: a class, or 255 where a pixel stays as it is.
+        """
+        decoded, steps, classes = self.decoded, steps or Steps(), self.model.settings.classes
+        steps.require(classes)
+        marks = check_marks("touch_ups", touch_ups, self.grid, classes)
+        labels, remarks, numbers = decoded.labels, [], None
+        if marks is not None:
+            marks = marks.reshape(labels.shape)
+            labels = np.where(np.maximum(marks, labels) == NO_LABEL, labels, marks)
+            remarks.append(f"{np.count_nonzero(labels != decoded.labels):,} pixels touched up")
+        if steps.merged or steps.cleans:
+            labels = merge_classes(labels, steps)
+        if steps.cleans and steps.of_class is None:
+            steps = steps.holding(likeliest_objects(labels, classes))
+        if steps.cleans:
+            numbers = clean(labels, steps, partial(self._number, steps=steps))
+        edit = _Edit(decoded, (*remarks, *steps.describe()), numbers)
+        maps = decoded._maps | {"labels": labels}
+        maps.pop("probabilities", None)
+        return replace(decoded, steps=steps, _maps=maps, _edit=edit)
+
+    def numbered(self, of_class: int | None, split: bool) -> Indices:
+        """Each object of a class gets a number from 1. See `find_objects`."""
+        steps = replace(self.steps, of_class=of_class, split=split)
+        if self._edit and self._edit.numbers is not None and steps == self.steps:
+            return self._edit.numbers
+        return self._number(self.labels, steps)
+
+    def _number(self, labels: Labels, steps: Steps) -> Indices:
+        inside = np.isin(labels, [] if steps.of_class is None else [steps.of_class])
+        around = ~inside & (labels != NO_LABEL)
+        if not (steps.split and inside.any() and around.any()):
+            return connected(inside & around.any())  # an object needs a ground
+        values = Scene.read(self._source, self._units, (slice(None),) * 3).values
+        likeness = likeness_of(values.reshape(-1, *inside.shape).clip(-50, 50), inside, around)
+        return split_objects(inside, likeness, self.grid.spacing or (1,) * inside.ndim)
+
+    def as_image(self, given: Image | ArrayLike) -> Image:
+        """What was segmented as an `Image`, once it is seen to have this result's shape."""
+        grid, channels, slices = self.grid, self.model.units.channels, self.grid.box[0]
+        if isinstance(given, Image):
+            image = given
+        else:
+            layout, depth = (
+                Layout(slices, deep=slices > 1),
+                grid.depth_step if grid.spacing else None,
+            )
+            image = Image(np.asarray(given), ~self.outside, slices, layout=layout, depth=depth)
+        if image.pixels.shape not in (
+            (*grid.shape, channels),
+            grid.shape if channels == 1 else None,
+        ):
+            raise InputError(
+                f"the result is of another image: it has shape {grid.shape} and "
+                f"{channels} channel(s), but the image has {image.pixels.shape}"
+            )
+        return image
+
     def has(self, name: str) -> bool:
         """Whether the model gives the map `name`."""
         return self.model.classifier.maker_of(name) is not None
@@ -188,12 +282,23 @@ class Segmentation:
                 self._decode(names, Sampler([self._source], self._units))
 
     def _decode(self, names: Iterable[str], sampler: Sampler) -> None:
-        classes, grid = self.model.settings.classes, self.grid
+        classes, grid, decoded = self.model.settings.classes, self.grid, self.decoded
+        if decoded is not self:
+            if decoded.pending(names := self.pending(names)):
+                decoded._decode(names, sampler)
+            self._maps.update({name: self._after_edits(name) for name in names})
+            return
         maps = empty_maps(self.pending(names), grid.box, classes)
         decode_image(self.model.classifier, classes, self._source, sampler, maps)
         self._maps.update(
             {name: each.reshape(*each.shape[:-3], *grid.shape) for name, each in maps.items()}
         )
+
+    def _after_edits(self, name: str) -> Array:
+        found, before = self.decoded._maps[name], self.decoded.labels
+        if name != "probabilities" or self.labels is before:
+            return found
+        return edited_probabilities(found, before, self.labels, self.steps)
 
     def _map(self, name: str) -> Array:
         if name not in self._maps:
@@ -219,6 +324,12 @@ class Segmentation:
     def bic(self) -> float | None:
         """Lower is better; None for a model that cannot be compared this way."""
         return self.model.record.bic
+
+
+class _Edit(NamedTuple):
+    decoded: Segmentation
+    remarks: tuple[str, ...]
+    numbers: Indices | None  # the objects that the steps have judged and kept
 
 
 def specimen_of(

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PIL import Image
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
@@ -57,7 +57,17 @@ def scenes(window):
     session.models = {"auto", "hemc"}
     do(window, SAMPLES["rock"].title, "Remove Truth", "Segment", "U map")
     yield "guide-volume", window
-    do(window, "U map")
+    session.models = {"auto"}
+    do(window, "Segment", "Count Objects")
+    window.sidebar.count.heading.setChecked(True)
+    table = window.panel.objects.table
+    table.sortByColumn(4, Qt.SortOrder.DescendingOrder)
+    table.selectRow(1)
+    settle(window)
+    yield "guide-count", window
+    window.sidebar.count.heading.setChecked(False)
+    show_page(window, "Classes")
+    do(window, "Objects", "U map", "Compare")
 
     session.models = {"auto", "hmc", "kmeans"}
     do(window, SAMPLES["sunset"].title, "Segment", "U map", "Errors", "Compare")

@@ -20,7 +20,7 @@ from .console import complain, say
 np.empty(30 << 20, np.uint8)
 
 _USAGE = """\
-peanoseg [IMAGE]
+peanoseg [IMAGE_OR_PROJECT]
        peanoseg segment IMAGE_OR_FOLDER... -o FOLDER [options]
        peanoseg reproduce chains|risk [options]"""
 
@@ -44,7 +44,7 @@ def dispatch(arguments: list[str]) -> int:
         "peanoseg",
         _USAGE,
         "Segment noisy images with no training and no tuning. "
-        "Without a command, open the window, with IMAGE in it if one is given.",
+        "Without a command, open the window, with the image or project in it if one is given.",
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(

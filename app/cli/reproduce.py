@@ -13,9 +13,8 @@ from peanoseg.core import (
     risk_ratios,
     risk_table,
 )
-from peanoseg.core.internal import check_targets
+from peanoseg.core.internal import check_targets, write_csv
 
-from ..jobs import write_csv
 from .console import Watch, say, say_table
 
 _RISK_COLUMNS = ("configuration", "estimator", "delta", "self_estimated", "actual")

@@ -6,13 +6,17 @@ import textwrap
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from peanoseg.core import OUTPUTS, InputError, Settings, read_scribbles
-from peanoseg.core.internal import DEFAULT_OUTPUTS, MODELS, NOISES
+from peanoseg.core.internal import DEFAULT_OUTPUTS, MODELS, NOISES, check_targets
 
 from ..jobs import Batch, Destination, Outcome, Recipe
 from .console import Watch, complain, say
 from .settings import add_settings, given_settings
+from .steps import add_steps, from_project, with_steps
+
+_COUNTING = [name for name, output in OUTPUTS.items() if output.counts]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +39,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-q", "--quiet", action="store_true", help="print failures only")
     _add_writing(parser)
     add_settings(parser)
+    add_steps(parser)
     _add_reading(parser)
 
 
@@ -47,7 +52,7 @@ def _add_writing(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="NAME,...",
-        help="more outputs from the list below, or all",
+        help="more outputs from the list below, or all (which leaves counting to --count)",
     )
     add("--tiff", action="store_true", help="write TIFF, which keeps pixel size and placement")
     add("--nifti", action="store_true", help="write NIfTI that overlays a NIfTI input")
@@ -60,6 +65,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading").add_argument
     add_file = partial(add, type=Path, metavar="FILE")
     add_file("--load-model", help="apply a saved model instead of fitting")
+    add_file("--project", help="apply a project's model, steps, region and typed pixel size")
     add_file("--scribbles", help="strokes painted on the image")
     add_file("--mask", help="segment only where this is not black; a file, or a folder of them")
     add_file("--truth", help="print the error against these classes; a file, or a folder of them")
@@ -85,7 +91,9 @@ def _glossary(title: str, entries: dict[str, str]) -> str:
 
 
 def _output_names(text: str) -> list[str]:
-    names = list(OUTPUTS) if text == "all" else text.split(",")
+    names = (
+        [name for name in OUTPUTS if name not in _COUNTING] if text == "all" else text.split(",")
+    )
     for name in names:
         if name not in OUTPUTS:
             raise argparse.ArgumentTypeError(
@@ -101,18 +109,32 @@ def _numbers(text: str) -> tuple[int, ...]:
 
 
 def _run(options: argparse.Namespace) -> int:
+    recipe = _recipe(options)
+    if options.project is None:
+        return _segment(with_steps(recipe, options), options)
+    check_targets(filter(None, [options.save_model, options.sheet]), True, [options.project])
+    with TemporaryDirectory() as scratch:
+        recipe = with_steps(from_project(recipe, options.project, Path(scratch)), options)
+        taken = {"region": recipe.region, "pixel size": recipe.pixel_size}
+        for name, value in taken.items():
+            if value and not options.quiet:
+                say(f"every image gets the {name} {value}")
+        return _segment(recipe, options)
+
+
+def _segment(recipe: Recipe, options: argparse.Namespace) -> int:
     if options.threads is not None and options.threads < 1:
         raise InputError(f"threads must be 1 or more, got {options.threads}")
     destination = Destination(
         options.output,
-        (*DEFAULT_OUTPUTS, *options.outputs),
+        (*DEFAULT_OUTPUTS, *options.outputs, *_COUNTING * options.count),
         options.tiff,
         options.overwrite,
         model=options.save_model,
         sheet=options.sheet,
         nifti=options.nifti,
     )
-    batch = Batch(options.sources, _recipe(options), destination)
+    batch = Batch(options.sources, recipe, destination)
     watch = Watch(options.quiet)
 
     def announce(outcome: Outcome) -> None:
@@ -133,11 +155,10 @@ def _run(options: argparse.Namespace) -> int:
 
 def _recipe(options: argparse.Namespace) -> Recipe:
     settings = given_settings(options)
-    if options.load_model is not None and settings:
-        option = next(iter(settings)).replace("_", "-")
-        raise InputError(
-            f"--{option} cannot go with --load-model: a saved model is not fitted again"
-        )
+    saved = [name for name in ("load_model", "project") if getattr(options, name)]
+    if saved and (others := [*saved[1:], *settings]):
+        first, second = (name.replace("_", "-") for name in (others[0], saved[0]))
+        raise InputError(f"--{first} cannot go with --{second}: a saved model is not fitted again")
     if options.scribbles is not None and "classes" not in settings:
         settings["classes"] = read_scribbles(options.scribbles).classes
     return Recipe(
@@ -163,6 +184,8 @@ def _news(outcome: Outcome, folder: Path) -> str:
     notes += report.get("remarks", ())
     if empty := [str(figures["label"]) for figures in report["classes"] if not figures["pixels"]]:
         notes.append(f"no pixel in class {', '.join(empty)}")
+    if objects := report.get("objects"):
+        notes.append(objects["description"])
     if report["truth"] is not None:
         notes.append(f"error {report['truth']['error_rate']:.2%}")
     return f"{outcome.image} -> {folder / report['files'][0]}: {'; '.join(notes)}"

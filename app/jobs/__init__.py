@@ -7,8 +7,7 @@ from .job import Outcome
 from .recipe import Destination, Recipe
 from .scripts import as_command, as_python
 from .sources import find_images
-from .spreadsheet import write_csv
-from .stack import Stack, segment_part
+from .stack import Stack, mask_of, segment_part
 
 __all__ = [
     "Batch",
@@ -22,7 +21,7 @@ __all__ = [
     "as_python",
     "explain",
     "find_images",
+    "mask_of",
     "previews",
     "segment_part",
-    "write_csv",
 ]

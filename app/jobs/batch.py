@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from peanoseg.core import Cancelled, InputError, Progress, load_model
+from peanoseg.core import Cancelled, InputError, Progress, Steps, load_model
 from peanoseg.core.internal import (
     MAX_CLASSES,
     ProgressCallback,
     parse_scale,
     portion,
+    read_report,
     remove_abandoned_drafts,
 )
 
@@ -20,7 +21,7 @@ from .failures import explain
 from .job import Job, Outcome
 from .recipe import Destination, Recipe
 from .sources import Companions, distinct_stems, find_images, named_like_result
-from .summary import write_summary
+from .summary import write_objects, write_summary
 
 
 class BatchResult(NamedTuple):
@@ -56,6 +57,8 @@ class Batch:
             settings.classes,
             settings.auto_classes and recipe.model is None,
         )
+        if not self._chosen:
+            recipe.steps.require(self._classes)
         self._masks = Companions("mask", recipe.mask)
         self._truths = Companions("truth", recipe.truth)
         # Only these can be in a result's way, and comparing every pair of files would be slow.
@@ -66,9 +69,12 @@ class Batch:
     def conflicts(self) -> list[Path]:
         """Existing files that hold other results, and that only `overwrite` would replace."""
         found: list[Path] = []
+        steps = self._recipe.steps
         for image in self.images:
             with suppress(InputError, OSError):  # `run` names the images that cannot be read
-                if not (job := self._job(image)).is_done():
+                if (job := self._job(image, steps)).is_done():
+                    steps = steps.holding(_guess_in(read_report(job.targets[-1])))
+                else:
                     found += filter(os.path.lexists, job.targets)
         return found
 
@@ -90,7 +96,7 @@ class Batch:
         """
         saving = saving or nullcontext()
         outcomes: list[Outcome] = []
-        summary = None
+        summary, steps = None, self._recipe.steps
         remove_abandoned_drafts(self._destination.folder)
         try:
             for index, image in enumerate(self.images):
@@ -98,21 +104,24 @@ class Batch:
                 share = portion(progress, index / count, (index + 1) / count, image.name)
                 share(Progress(0, "Reading"))
                 try:
-                    outcome = self._job(image).run(share, threads, saving)
+                    outcome = self._job(image, steps).run(share, threads, saving)
                 except Cancelled:
                     raise
                 except Exception as error:
                     outcome = Outcome(image, "failed", {}, _reason(image, error))
+                steps = steps.holding(_guess_in(outcome.report))
                 outcomes.append(outcome)
                 finished(outcome)
         finally:
             if self._summarised and outcomes:
                 with saving:
                     summary = write_summary(outcomes, self._classes, self._destination)
+                    write_objects(outcomes, self._destination)
         return BatchResult(outcomes, summary)
 
-    def _job(self, image: Path) -> Job:
-        recipe = replace(self._recipe, mask=self._masks.of(image), truth=self._truths.of(image))
+    def _job(self, image: Path, steps: Steps) -> Job:
+        mask, truth = self._masks.of(image), self._truths.of(image)
+        recipe = replace(self._recipe, mask=mask, truth=truth, steps=steps)
         stem = self._stems[image]
         return Job(
             image,
@@ -130,6 +139,8 @@ class Batch:
                 f"strokes belong to one image, got {count}: segment the painted one, "
                 "save its model, and apply that to the others"
             )
+        if count > 1 and self._recipe.touch_ups is not None:
+            raise InputError(f"touch-ups belong to one image, got {count}")
         if count > 1 and self._recipe.settings.alternative and self._recipe.model is None:
             raise InputError(
                 f"an alternative belongs to one image, got {count}: segment that one, "
@@ -155,6 +166,12 @@ class Batch:
             raise InputError(f"cannot write to {folder}: {nearest} is a file, not a folder")
         if not os.access(nearest, os.W_OK):
             raise InputError(f"cannot write to {folder}: permission denied")
+
+
+def _guess_in(report: dict[str, Any]) -> int | None:
+    """The class that was taken for the objects. All later images must count the same one."""
+    guess: int | None = (report.get("objects") or report.get("steps") or {}).get("of_class")
+    return guess
 
 
 def _reason(image: Path, error: Exception) -> str:

@@ -14,6 +14,7 @@ from peanoseg.core import (
     InputError,
     Legend,
     Progress,
+    Steps,
     Strokes,
     export,
     export_stack,
@@ -126,8 +127,12 @@ class Job:
         recipe, record, legend = self.recipe, self._record, self._legend()
         model = recipe.settings if recipe.model is None else load_model(recipe.model)
         maps = {OUTPUTS[name].needs for name in self._outputs}
-        painted = {at: partial(lambda each, _: each, each) for at, each in self._strokes.items()}
-        results = replace(self._stack, strokes=painted).segmented(model, maps, progress, threads)
+        strokes, touch_ups = (
+            {at: partial(lambda each, _: each, each) for at, each in marks.items()}
+            for marks in (self._strokes, self._marks_in(recipe.touch_ups))
+        )
+        stack = replace(self._stack, strokes=strokes, touch_ups=touch_ups)
+        results = stack.segmented(model, maps, progress, threads)
         result, image, truth = next(results)
         fitted, peeked = result.model, [(result, image, truth)]
         where = to.folder, self.stem, self._outputs, to.overwrite
@@ -137,7 +142,7 @@ class Job:
             "inputs": inputs,
             "nifti": to.nifti,
         }
-        answers = list(previews(result, image, portion(progress, 1, 1))) if to.sheet else []
+        answers = list(previews(result.decoded, image, portion(progress, 1, 1))) if to.sheet else []
         with saving:
             if to.sheet is not None:
                 colours = (legend or Legend()).filled(result.model.settings.classes).colours
@@ -176,6 +181,7 @@ class Job:
             **asdict(self.recipe),
             **{name: f"sha256:{fingerprint(*each)}" for name, each in files.items()},
             "settings": None if self.recipe.model else asdict(self.recipe.settings),
+            "steps": self.recipe.steps != Steps() and asdict(self.recipe.steps),
             "legend": self.destination.legend and asdict(self.destination.legend),
             "outputs": self._outputs,
             "tiff": self.destination.tiff,
@@ -188,13 +194,13 @@ class Job:
 
     @cached_property
     def _stack(self) -> Stack:
-        recipe = self.recipe
-        files = self.image, recipe.channels, recipe.mask, recipe.truth
-        return Stack(*files, recipe.plane, reading=recipe.reading, apart=recipe.planes_apart)
+        return self.recipe.stack(self.image)
 
     @cached_property
     def _strokes(self) -> dict[int, Strokes]:
-        path = self.recipe.scribbles
+        return self._marks_in(self.recipe.scribbles)
+
+    def _marks_in(self, path: Path | None) -> dict[int, Strokes]:
         return self._stack.strokes_in(path, self.recipe.painted_plane) if path else {}
 
     def _legend(self) -> Legend | None:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from peanoseg.core import Legend, Settings
+from peanoseg.core import Legend, Region, Settings, Steps
 from peanoseg.core.internal import DEFAULT_OUTPUTS, ReadOptions
+
+from .stack import Stack
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,9 @@ class Recipe:
         slices: Whether each folder is one volume of numbered slices.
         volume: Whether unnamed pages or frames lie along Z.
         planes_apart: Whether even the planes along Z are separate pictures.
+        region: The drawn shape to which the work is limited.
+        touch_ups: A file like `scribbles`, whose classes are laid over the result.
+        steps: What is done to the labels, and how objects are counted.
     """
 
     settings: Settings = field(default_factory=Settings)
@@ -40,6 +45,21 @@ class Recipe:
     slices: bool = False
     volume: bool = False
     planes_apart: bool = False
+    region: Region | None = None
+    touch_ups: Path | None = None
+    steps: Steps = field(default_factory=Steps)
+
+    def stack(self, image: Path) -> Stack:
+        """An image's file as the recipe reads it, without strokes or touch-ups."""
+        files = image, self.channels, self.mask, self.truth
+        return Stack(
+            *files,
+            self.plane,
+            reading=self.reading,
+            apart=self.planes_apart,
+            region=self.region,
+            steps=self.steps,
+        )
 
     @property
     def reading(self) -> ReadOptions:

@@ -6,19 +6,22 @@ import shlex
 from dataclasses import asdict
 from pathlib import Path
 
-from peanoseg.core import Settings
+from peanoseg.core import Settings, Steps
 
 from .recipe import Recipe
-from .stack import Stack
 
-_FILE_OPTIONS = {"model": "--load-model"}
+_FILE_OPTIONS = {"model": "--load-model", "touch_ups": "--touch-ups"}
+_STEP_OPTIONS = {"of_class": "object_class"}
 
 
 def as_command(image: Path, recipe: Recipe, folder: Path = Path("results")) -> str:
     """The `peanoseg segment` line for an image or a folder of them, quoted for this system."""
     words = ["peanoseg", "segment", str(image.absolute()), "-o", str(folder)]
-    for name, value in _stated_settings(recipe).items():
-        option = name.replace("_", "-")
+    steps = _stated_steps(recipe)
+    words += [f"--merge={one}:{to}" for one, to in recipe.steps.merged]
+    steps.pop("merged", None)
+    for name, value in (_stated_settings(recipe) | steps).items():
+        option = _STEP_OPTIONS.get(name, name).replace("_", "-")
         if isinstance(value, bool):
             words.append(f"--{option}" if value else f"--no-{option}")
         else:
@@ -31,7 +34,7 @@ def as_command(image: Path, recipe: Recipe, folder: Path = Path("results")) -> s
         words += ["--plane", str(recipe.plane)]
     elif recipe.painted_plane:
         words += ["--painted-plane", str(recipe.painted_plane)]
-    for name in ("dataset", "pixel_size", "slices", "volume", "planes_apart"):
+    for name in ("dataset", "pixel_size", "slices", "volume", "planes_apart", "region"):
         option, value = f"--{name.replace('_', '-')}", getattr(recipe, name)
         words += (
             [option] * value
@@ -53,29 +56,43 @@ def _quoted_for_windows(word: str) -> str:
 def as_python(image: Path, recipe: Recipe, part: int = 0) -> str:
     """A script that leaves in `result` the segmentation of one plane or volume of the file."""
     files = {name: repr(str(path.absolute())) for name, path in recipe.files.items()}
-    stack = Stack(image, only=recipe.plane, reading=recipe.reading, apart=recipe.planes_apart)
+    stack = recipe.stack(image)
     reader, number = ("read_volume", "frame") if stack.depth > 1 else ("read_image", "plane")
     options = {number: recipe.plane or part, "channels": recipe.channels and list(recipe.channels)}
     stated = "".join(f", {k}={v!r}" for k, v in {**options, **recipe.reading}.items() if v)
     lines = [f"image = core.{reader}({str(image.absolute())!r}{stated})"]
     plane = ", plane=image.plane" if options[number] else ""
     arguments = ["image", *(f"{key}={value!r}" for key, value in _stated_settings(recipe).items())]
-    if "mask" in files:
-        lines.append(f"mask = core.read_mask({files['mask']}, image.shape{plane})")
+    masks = [f"core.read_mask({files['mask']}, image.shape{plane})"] if "mask" in files else []
+    if recipe.region:
+        masks.append(f"core.Region.parse({str(recipe.region)!r}).mask(image.shape)")
+    if masks:
+        lines.append(f"mask = {' & '.join(masks)}")
         arguments.append("mask=mask")
     if "scribbles" in files:
         lines.append(f"strokes = core.read_scribbles({files['scribbles']}, image.shape{plane})")
         arguments.append("scribbles=strokes.scribbles")
-        if "mask" in files:
+        if masks:
             lines.append("mask = mask if strokes.mask is None else mask & strokes.mask")
         else:
             arguments.append("mask=strokes.mask")
     call = f"core.load_model({files['model']}).apply" if "model" in files else "core.segment"
     lines.append(f"result = {call}({', '.join(arguments)})")
+    edits = [f"core.Steps({', '.join(f'{k}={v!r}' for k, v in _stated_steps(recipe).items())})"]
+    if "touch_ups" in files:
+        lines.append(f"touch_ups = core.read_scribbles({files['touch_ups']}, image.shape{plane})")
+        edits.append("touch_ups.scribbles")
+    if edits[1:] or _stated_steps(recipe):
+        lines.append(f"result = result.edited({', '.join(edits)})")
     if "truth" in files:
         lines.append(f"truth = core.read_truth({files['truth']}, image.shape{plane})")
         lines.append('print(f"error {core.error_rate(result.labels, truth):.2%}")')
     return "\n".join(["from peanoseg import core", "", *lines, ""])
+
+
+def _stated_steps(recipe: Recipe) -> dict[str, object]:
+    steps, defaults = asdict(recipe.steps) | {"guessed": False}, asdict(Steps())
+    return {name: value for name, value in steps.items() if value != defaults[name]}
 
 
 def _stated_settings(recipe: Recipe) -> dict[str, object]:

@@ -24,7 +24,7 @@ _RESULT_ENDINGS = tuple(
     for path in output_paths("", "stem", OUTPUTS, MAX_CLASSES, tiff=tiff, nifti=nifti)
 )
 # "a.truth.png", "a_mask.tif" and "a.strokes.png" go with "a.png", or with "a.image.png".
-_ROLE = re.compile(r"(.+)[-_. ](truth|mask|strokes|comparison)", re.IGNORECASE)
+_ROLE = re.compile(r"(.+?)[-_. ](truth|mask|strokes|touch-ups|comparison)", re.IGNORECASE)
 # Ever longer names for an image's results: the first that no other image would take is used.
 _NAMINGS: tuple[Callable[[Path], str], ...] = (
     stem_of,

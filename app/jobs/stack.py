@@ -12,8 +12,10 @@ from peanoseg.core import (
     FittedModel,
     Image,
     InputError,
+    Region,
     Segmentation,
     Settings,
+    Steps,
     Strokes,
     fit,
     read_image,
@@ -65,6 +67,10 @@ def segment_part(
     )
 
 
+Painted = Mapping[int, Callable[[tuple[int, ...]], Strokes]]
+"""For each painted part of a file, what gives its marks from the part's shape."""
+
+
 @dataclass(frozen=True)
 class Stack:
     """The parts of a file with their masks and truths, of which few are in memory at once.
@@ -73,9 +79,9 @@ class Stack:
 
     Attributes:
         only: The one plane that is wanted; None for all.
-        strokes: For each painted part, what gives its strokes from the part's shape.
         reading: The keywords for reading the file.
         apart: Whether the planes are separate pictures even if they lie along Z.
+        steps: Done to each result, after its `touch_ups`.
     """
 
     path: Path
@@ -83,9 +89,12 @@ class Stack:
     mask: Path | None = None
     truth: Path | None = None
     only: int | None = None
-    strokes: Mapping[int, Callable[[tuple[int, ...]], Strokes]] = field(default_factory=dict)
+    strokes: Painted = field(default_factory=dict)
     reading: ReadOptions = field(default_factory=ReadOptions)
     apart: bool = False
+    region: Region | None = None
+    touch_ups: Painted = field(default_factory=dict)
+    steps: Steps = field(default_factory=Steps)
 
     @cached_property
     def layout(self) -> Layout:
@@ -126,7 +135,7 @@ class Stack:
         threads: int | None = None,
     ) -> Iterator[tuple[Segmentation, Image, Labels | None]]:
         """Each part's result, image and truth, as `export_stack` takes them."""
-        count, truths = len(self.numbers), None
+        count, truths, steps = len(self.numbers), None, self.steps
         for index, image in enumerate(self.parts(self.numbers)):
             # A part's truth is read before its fit, so that a wrong file is refused at once.
             truths = truths or self._truths(image)
@@ -136,11 +145,13 @@ class Stack:
                 progress = portion(progress, _FITTING_SHARE, 1)
             title = f"{'Frame' if self.depth > 1 else 'Plane'} {index + 1} of {count}" * (count > 1)
             share = portion(progress, index / count, (index + 1) / count, title)
-            yield (
-                segment_part(image, model, *self._markings(image), maps, share, threads),
-                image,
-                truth,
-            )
+            result = segment_part(image, model, *self._markings(image), maps, share, threads)
+            touched = self.touch_ups.get(image.plane // self.depth)
+            if touched or steps != Steps():
+                result = result.edited(steps, touched(image.shape).scribbles if touched else None)
+                steps = result.steps  # which hold on to a guess
+            yield result, image, truth
+            del result  # before the next is made
 
     def fit(
         self,
@@ -187,7 +198,7 @@ class Stack:
         return {plane // depth: strokes}
 
     def _markings(self, image: Image) -> tuple[Bools | None, Strokes | None]:
-        mask = None if self.mask is None else read_mask(self.mask, image.shape, image.plane)
+        mask = mask_of(image, self.mask, self.region)
         strokes = self.strokes.get(image.plane // self.depth)
         return mask, strokes(image.shape) if strokes else None
 
@@ -200,6 +211,16 @@ class Stack:
             return repeat(read_truth(self.truth, first.shape, first.plane) if self.truth else None)
         planes = read_truths(self.truth, first.shape)
         return (np.reshape([*islice(planes, self.depth)], first.shape) for _ in self.numbers)
+
+
+def mask_of(image: Image, path: Path | None, region: Region | None) -> Bools | None:
+    """True where a mask's file and a region both let pixels count; None if there is neither."""
+    mask = None if path is None else read_mask(path, image.shape, image.plane)
+    if region is None:
+        return mask
+    if not (inside := region.mask(image.shape)).any():
+        raise InputError(f"the region holds no pixel of the image, got {region}")
+    return inside if mask is None else mask & inside
 
 
 def _masked(image: Image, mask: Bools | None, strokes: Strokes | None) -> Image:

@@ -1,40 +1,71 @@
-"""A batch's summary CSV: one row for each image, taken from its report."""
+"""A batch's two CSV files: a row for each image, from its report, and a row for each object."""
 
+import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from peanoseg.core.internal import atomic_write, numbered
+from peanoseg.core.internal import atomic_write, csv_bytes, numbered
 
 from .job import Outcome
 from .recipe import Destination
-from .spreadsheet import csv_bytes
 
 _COLUMNS = (
     *("status", "image", "folder", "reason", "results", "model", "description"),
     *("width", "height", "planes", "error_rate", "mean_dice", "area_unit", "remarks"),
 )
 _CLASS_COLUMNS = ("name", "pixels", "fraction", "area", "mean")
-_SOMETIMES = re.compile(r"volume|_mean_\d")  # columns that only volumes and several channels have
+_SOMETIMES = re.compile(r"volume|_mean_\d|^object")  # only with volumes, channels or counting
 
 
 def write_summary(
     outcomes: Sequence[Outcome], least_classes: int, destination: Destination
 ) -> Path | None:
-    """Write `summary.csv`, or `summary-2.csv` and so on where that would lose another's rows.
-
-    A run that has no result to show leaves an earlier summary as the only one.
-    """
+    """Write `summary.csv`, and give its path unless an earlier one stays the only one."""
     classes = max(least_classes, *(len(each.report.get("classes", ())) for each in outcomes))
     header = [*_COLUMNS, *(f"class_{k}_{name}" for k in range(classes) for name in _CLASS_COLUMNS)]
     rows = [_row(outcome) for outcome in outcomes]
     header += sorted(
         {name for row in rows for name in row if _SOMETIMES.search(name)}, key=numbered
     )
-    table = csv_bytes(header, (map(row.get, header) for row in rows))
+    return _write(
+        "summary", csv_bytes(header, (map(row.get, header) for row in rows)), outcomes, destination
+    )
+
+
+def write_objects(outcomes: Sequence[Outcome], destination: Destination) -> None:
+    """Join the images' tables of objects, if they have any, in `objects.csv`."""
+    tables = {
+        destination.folder / name: outcome.image
+        for outcome in outcomes
+        for name in outcome.report.get("files", ())
+        if name.endswith(".csv")
+    }
+    names = list(dict.fromkeys(name for path in tables for name in next(_lines(path))))
+
+    def rows() -> Iterator[list[object]]:
+        for path, image in tables.items():
+            (header, *lines), folder = _lines(path), str(image.parent.resolve())
+            for line in lines:
+                numbers = (int(cell) if cell.isdecimal() else float(cell) for cell in line)
+                row = dict(zip(header, numbers, strict=True))
+                yield [image.name, *map(row.get, names), folder]
+
+    if tables:
+        _write("objects", csv_bytes(["image", *names, "folder"], rows()), outcomes, destination)
+
+
+def _lines(path: Path) -> Iterator[list[str]]:
+    return csv.reader(path.read_text("utf-8-sig").splitlines())
+
+
+def _write(
+    name: str, table: bytes, outcomes: Sequence[Outcome], destination: Destination
+) -> Path | None:
+    """As `name.csv`, or `name-2.csv` and so on where that would lose another run's rows."""
     for number in count(1):
-        path = destination.folder / ("summary.csv" if number == 1 else f"summary-{number}.csv")
+        path = destination.folder / (f"{name}.csv" if number == 1 else f"{name}-{number}.csv")
         old = path.read_bytes() if path.exists() else b""
         if old == table:
             break
@@ -60,6 +91,9 @@ def _row(outcome: Outcome) -> dict[str, object]:
         return {**row, "status": "failed", "reason": reason}
     row |= {name: report["input"][name] for name in ("width", "height")}
     row |= report["truth"] or {}
+    if objects := report.get("objects"):
+        row |= {"objects": objects["count"], "object_class": objects["of_class"]}
+        row["object_class_is"] = "guessed" if objects["guessed"] else "chosen"
     for k, figures in enumerate(report["classes"]):
         row |= {f"class_{k}_{name}": figures[name] for name in _CLASS_COLUMNS}
         means = [float(mean) for mean in figures["mean"] or ()]

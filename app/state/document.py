@@ -10,9 +10,9 @@ import numpy as np
 from peanoseg.core import (
     Image,
     InputError,
+    Region,
     add_noise,
     read_image,
-    read_mask,
     read_truth,
     sample_set,
 )
@@ -30,7 +30,7 @@ from peanoseg.core.internal import (
     with_pixel_size,
 )
 
-from ..jobs import Stack
+from ..jobs import Stack, mask_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Document:
         channels: The chosen channels, or None for all.
         channel_names: Those of all the file's channels.
         truth: The true classes, if known.
-        mask: True where pixels count, if the user gave one.
+        mask: True where pixels count, if the user gave a file or drew a `region`.
         delta: The true δ of a sampled set.
         typed_size: The pixel size that the user gave in place of the file's.
         as_volume: Whether the user said that the planes lie along Z, or that they do not.
@@ -66,6 +66,12 @@ class Document:
     delta: Floats | None = None
     typed_size: str | None = None
     as_volume: bool | None = None
+    region: Region | None = None
+
+    @property
+    def choices(self) -> tuple[object, ...]:
+        """All that the user has settled about it, but for the part on show."""
+        return *self.inputs, self.channels, self.typed_size, self.as_volume, self.region
 
     @property
     def reading(self) -> ReadOptions:
@@ -83,7 +89,9 @@ class Document:
         """Its file, which it must have, as it is read."""
         assert self.image.path is not None
         files = self.image.path, self.channels, self.mask_path, self.truth_path
-        return Stack(*files, reading=self.reading, apart=self.as_volume is False)
+        return Stack(
+            *files, reading=self.reading, apart=self.as_volume is False, region=self.region
+        )
 
     @property
     def depth(self) -> int:
@@ -155,6 +163,8 @@ class Document:
             return "the spacing has changed"
         if self.channels != current.channels:
             return "made from other channels"
+        if self.region != current.region:
+            return "the region has changed"
         return "" if self.mask_path == current.mask_path else "the mask has changed"
 
 
@@ -222,8 +232,12 @@ def with_truth(document: Document, path: Path | None) -> Document:
 
 def with_mask(document: Document, path: Path | None) -> Document:
     """With the mask in a file, or with none."""
-    mask = None if path is None else read_mask(path, document.shape, document.image.plane)
-    return replace(document, mask=mask, mask_path=path)
+    return replace(document, mask=mask_of(document.image, path, document.region), mask_path=path)
+
+
+def with_region(document: Document, region: Region | None) -> Document:
+    """Limited to a drawn shape, or no longer."""
+    return with_mask(replace(document, region=region), document.mask_path)
 
 
 def from_pixels(title: str, stem: str, pixels: Array, valid: Bools | None = None) -> Document:

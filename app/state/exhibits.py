@@ -7,6 +7,7 @@ import numpy as np
 from peanoseg.core.internal import IGNORED, MAX_CLASSES, NO_LABEL, Labels, colour_table
 
 from .camera import Crop
+from .keys import Classes
 from .runs import Run, names_of
 from .session import Session
 from .views import VIEWS, Layer, image_layer, truth_layer
@@ -56,7 +57,8 @@ def exhibits_of(session: Session, view: str) -> list[Exhibit]:
     found = []
     for name, run in session.named_runs().items():
         title = name if view == "labels" else f"{name}: {VIEWS[view].title}"
-        if session.fits_panes(run) and run.result.pending([VIEWS[view].needs]):
+        uncounted = view == "objects" and run.objects is None
+        if session.fits_panes(run) and (uncounted or run.result.pending([VIEWS[view].needs])):
             found.append(Exhibit(title, "working…", None, run))
         elif session.lags(run) and (run.refusals or not session.fits_panes(run)):
             found += [Exhibit(title, session.note(run), None, run)] * (view == "labels")
@@ -68,6 +70,8 @@ def exhibits_of(session: Session, view: str) -> list[Exhibit]:
                 note = f"of {session.legend.filled(label + 1).names[label]}"
             elif view == "auxiliary" and current:
                 note = "calm and busy areas"
+            elif view == "objects" and current and run.objects is not None:
+                note = run.objects.description
             scored = run.agreement if view in ("labels", "overlay", "errors") else None
             score = f"{scored.error_rate:.1%} error" if scored else ""
             found.append(Exhibit(title, note, layer, run, score, stale))
@@ -75,11 +79,12 @@ def exhibits_of(session: Session, view: str) -> list[Exhibit]:
 
 
 def draw_with_strokes(session: Session, layer: Layer, crop: Crop) -> Labels:
-    """A crop of `layer`, with the strokes on top if it shows the image."""
+    """A crop of `layer`, with the strokes, or else the touch-ups in hand, if it shows the image."""
     picture = layer.draw(crop)
-    if layer.picture is None or session.painting.empty:
+    of_run = isinstance(layer.key, Classes) and session.in_hand is session.retouching
+    if layer.picture is None or session.in_hand.empty or (of_run and not session.drawing):
         return picture
-    marks = session.painting.marks[crop]
+    marks = session.in_hand.marks[crop]
     painted = np.nonzero(marks != NO_LABEL)
     table = colour_table(session.legend.filled(MAX_CLASSES).colours)[:, :3]
     table[IGNORED] = _IGNORED_COLOUR

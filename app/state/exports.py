@@ -15,6 +15,7 @@ from peanoseg.core.internal import (
     remove_abandoned_drafts,
 )
 
+from .edits import Edits
 from .painting import stack_with
 from .runs import Run
 from .tasks import Task
@@ -30,6 +31,7 @@ class Export:
         figure: Gives the PNG of the comparison figure, if that is wanted.
         whole: Whether every part of the file is segmented with each run's model, or only its own.
         truths: By name, the file of each run's truth.
+        edits: By name, those that each run is to show.
         inputs: Files that must never be replaced.
     """
 
@@ -43,6 +45,7 @@ class Export:
     figure: Callable[[], bytes] | None
     whole: bool
     truths: Mapping[str, Path | None]
+    edits: Mapping[str, Edits]
     inputs: tuple[Path | None, ...]
 
     def paths(self) -> list[Path]:
@@ -67,8 +70,10 @@ class Export:
         for index, (name, run) in enumerate(self.runs.items()):
             share = portion(task.report, index / len(self.runs), (index + 1) / len(self.runs))
             maps = {OUTPUTS[key].needs for key in self.outputs}
+            edits = self.edits[name]
+            result = run.finished(edits, any(OUTPUTS[key].counts for key in self.outputs))
             if not self._spans(run):
-                run.result.compute(maps, share)
+                result.compute(maps, share)
             where = self.folder, self._stem(name), self.outputs, overwrite
             options: dict[str, Any] = {
                 "legend": self.legend,
@@ -78,15 +83,13 @@ class Export:
             with task.saving:
                 if not self._spans(run):
                     image, truth = run.document.image, run.truth
-                    export(run.result, image, *where, tiff=self.tiff, truth=truth, **options)
+                    export(result, image, *where, tiff=self.tiff, truth=truth, **options)
                 else:
-                    export_stack(
-                        stack_with(
-                            replace(run.document.stack, truth=self.truths[name]), run.strokes
-                        ).segmented(run.result.model, maps, share),
-                        *where,
-                        **options,
+                    stack = stack_with(
+                        replace(run.document.stack, truth=self.truths[name]), run.strokes
                     )
+                    stack = replace(edits, steps=result.steps).on(stack, run.settings.classes)
+                    export_stack(stack.segmented(result.model, maps, share), *where, **options)
         if self.figure is not None:
             with task.saving, atomic_write(self._figure_path, overwrite) as file:
                 file.write(self.figure())

@@ -37,6 +37,13 @@ class Classes:
         return self.names[int(value)] if value < len(self.names) else NO_DATA
 
 
+class Numbers(Classes):
+    """The key of a map of numbered objects. Its one name says how many there are."""
+
+    def text(self, value: Array) -> str:
+        return f"object {value}" if value else "no object"
+
+
 @dataclass(frozen=True)
 class Ramp:
     """The key of a map of real numbers: colours evenly spaced from `low` to `high`."""

@@ -1,7 +1,8 @@
 """Painted pixels, with undo and redo."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import count
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from ..jobs import Stack
 from .camera import Point
 from .sections import Section
 
+SERIALS = count()
+"""Numbers every change that can be undone, whatever it is a change of."""
+
 
 @dataclass(frozen=True, eq=False)
 class Edit:
@@ -20,6 +24,7 @@ class Edit:
     places: Array
     before: Labels
     after: Labels
+    serial: int = field(default_factory=SERIALS.__next__)
 
 
 History = tuple[Edit, ...]
@@ -32,12 +37,14 @@ Histories = dict[int, History]
 class Painting:
     """What is painted on one picture or volume: a class, `IGNORED` or `NO_LABEL` on each pixel."""
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
+    def __init__(self, shape: tuple[int, ...], history: History = ()) -> None:
         self.shape = shape
-        self.history: History = ()
+        self.history = history
         self._undone: list[Edit] = []
         self._under_way: list[Edit] = []
         self._painted = 0
+        for edit in history:
+            self._put(edit.places, edit.before, edit.after)
 
     @cached_property
     def marks(self) -> Labels:
@@ -60,9 +67,14 @@ class Painting:
         return bool(self._under_way)
 
     @property
-    def can_redo(self) -> bool:
-        """Whether an undone edit is waiting."""
-        return bool(self._undone)
+    def done(self) -> list[int]:
+        """The serial number of the edit that `undo` would take back, if there is one."""
+        return [edit.serial for edit in self.history[-1:]]
+
+    @property
+    def undone(self) -> list[int]:
+        """Likewise for `redo`."""
+        return [edit.serial for edit in self._undone[-1:]]
 
     def draw(self, start: Point, end: Point, width: float, mark: int, section: Section) -> None:
         """Add a straight piece to the stroke under way, touching only the rectangle around it.
@@ -93,7 +105,8 @@ class Painting:
         if not pieces:
             return False
         fields = zip(*((piece.places, piece.before, piece.after) for piece in pieces), strict=True)
-        self.history += (Edit(*map(np.concatenate, fields)),)
+        places, before, after = map(np.concatenate, fields)
+        self.history += (Edit(places, before, after),)
         self._undone.clear()
         return True
 
@@ -103,6 +116,12 @@ class Painting:
         places = np.flatnonzero(self.marks != marks)
         after = np.broadcast_to(np.asarray(marks, np.uint8), self.shape).flat[places]
         self._change(places, after)
+        self.lift()
+
+    def fill(self, places: Array, mark: int) -> None:
+        """Put one mark on some flat places, as one edit."""
+        self.lift()
+        self._change(places, np.full(len(places), mark, np.uint8))
         self.lift()
 
     def undo(self) -> None:
@@ -155,12 +174,23 @@ def strokes_of(history: History, shape: tuple[int, ...]) -> Strokes:
     return Strokes(marks)
 
 
-def classes_in(history: History) -> int:
-    """The least K that covers every class that `history` leaves painted."""
+def painted_by(history: History) -> tuple[Array, Labels]:
+    """The flat places that `history` leaves painted, and their marks."""
     places, marks = (
         np.concatenate([getattr(e, name) for e in history])[::-1] for name in ("places", "after")
     )
-    return Strokes(marks[np.unique(places, return_index=True)[1]]).classes
+    places, last = np.unique(places, return_index=True)
+    return places[kept := marks[last] != NO_LABEL], marks[last][kept]
+
+
+def classes_in(history: History) -> int:
+    """The least K that covers every class that `history` leaves painted."""
+    return Strokes(painted_by(history)[1]).classes
+
+
+def histories_of(paintings: dict[int, Painting]) -> Histories:
+    """Those of the parts on which something is painted."""
+    return {part: each.content for part, each in paintings.items() if each.content}
 
 
 def stack_with(stack: Stack, histories: Histories) -> Stack:

@@ -11,6 +11,7 @@ from peanoseg.core.internal import MODELS, ProgressCallback, portion
 
 from ..jobs import previews, segment_part
 from .document import Document
+from .edits import Edits
 from .kernels import Kernels
 from .offers import Offer
 from .painting import Histories, classes_in, stack_with, strokes_of
@@ -94,7 +95,7 @@ class Runner:
                 jobs.append((run, replace(run), truth))  # it may move on to another part
 
         def store(run: Run, measured: Run, measures: Measures) -> None:
-            run.measures = measures if run.result is measured.result else None
+            run.measures = measures if run.result is measured.result else run.measures
 
         def work(task: Task) -> None:
             for run, copy, truth in jobs:
@@ -132,7 +133,7 @@ class Runner:
         run = self._offered = runs[0]
         new = session.offer = Offer(run.document, run.settings)
 
-        result, document = run.result, run.document
+        result, document = run.result.decoded, run.document
 
         def work(task: Task) -> None:
             sampled = document.stack.sampled(document.image) if document.parts > 1 else ()
@@ -162,13 +163,14 @@ class Runner:
                 run.refusals[document.part] = outcome
             else:
                 run.result, run.document, run.measures = outcome, document, None
+                run.edits, run.counted = Edits(), None
                 session.share_size()
                 self.measure()
 
         def work(task: Task) -> None:
             for run in runs:
                 try:
-                    outcome: Segmentation | str = _segment(
+                    outcome: Segmentation | str = segment_document(
                         run.result.model, document, run.strokes, maps, task.report
                     )
                 except InputError as error:
@@ -261,20 +263,21 @@ def _perform(
             model, document.image, portion(report, 0, 0.7)
         )
         report = portion(report, 0.7, 1)
-    result = _segment(model, document, histories, maps, report)
+    result = segment_document(model, document, histories, maps, report)
     seconds = time.perf_counter() - started
     applied = request.model is not None and not request.adopted
     files = {} if request.model_path is None else {"model": request.model_path}
     return Run(result, document, histories, seconds, applied, files)
 
 
-def _segment(
+def segment_document(
     model: FittedModel | Settings,
     document: Document,
     histories: Histories,
     maps: Collection[str],
     report: ProgressCallback,
 ) -> Segmentation:
+    """With its mask and its own part's strokes. Call it from a worker."""
     history = histories.get(document.part)
     strokes = strokes_of(history, document.shape) if history else None
     result = segment_part(document.image, model, document.mask, strokes, maps, report)

@@ -10,8 +10,10 @@ import numpy as np
 from peanoseg.core import (
     Agreement,
     FittedModel,
+    Objects,
     Segmentation,
     Settings,
+    Steps,
     class_counts,
     class_means,
     compare,
@@ -19,6 +21,7 @@ from peanoseg.core import (
 from peanoseg.core.internal import MODELS, NO_LABEL, Array, Doubles, Labels
 
 from .document import Document
+from .edits import Edits
 from .painting import Histories
 
 
@@ -57,7 +60,7 @@ class Run:
     """A segmentation on show.
 
     Attributes:
-        result: What the library returned.
+        result: What the library returned, after `edits`.
         document: The image that was segmented.
         strokes: What was painted on its file at the time.
         seconds: How long it took.
@@ -67,6 +70,8 @@ class Run:
         shown: Whether it has panes.
         measures: None until they have been taken.
         refusals: Why its model cannot read some other parts of the file.
+        counted: The objects of `result`, and the pixel size that they were measured in.
+        guesses: The class that was taken for the objects, under each list of merged classes.
     """
 
     result: Segmentation
@@ -79,6 +84,31 @@ class Run:
     shown: bool = True
     measures: Measures | None = None
     refusals: dict[int, str] = field(default_factory=dict)
+    edits: Edits = field(default_factory=Edits)
+    counted: tuple[Objects, str] | None = None
+    saved_touch_ups: tuple[Histories, Path] | None = None
+    guesses: dict[object, int | None] = field(default_factory=dict)
+
+    @property
+    def objects(self) -> Objects | None:
+        """Those of `result`, if they have been measured in the pixel size that it now has."""
+        found, size = self.counted or (None, "")
+        return found if size == self.document.size_text else None
+
+    def settled(self, steps: Steps) -> Steps:
+        """With a class for the objects. It is guessed once, so that all parts count the same."""
+        if steps.of_class is None and self.guesses.get(steps.merged) is None:
+            self.guesses[steps.merged] = self.result.edited(Steps(steps.merged)).object_class
+        return steps.holding(self.guesses.get(steps.merged))
+
+    def finished(self, edits: Edits, counting: bool) -> Segmentation:
+        """The result after these `edits`, which is slow unless they are its own."""
+        steps = self.settled(edits.steps) if counting or edits.steps.cleans else edits.steps
+        if (edits, steps) == (self.edits, self.result.steps):
+            return self.result
+        part, classes, shape = self.document.part, self.settings.classes, self.document.shape
+        marks = edits.marks(part, classes, shape).marks if part in edits.touch_ups else None
+        return self.result.edited(steps, marks)
 
     @property
     def settings(self) -> Settings:

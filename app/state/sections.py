@@ -139,6 +139,15 @@ class Sections:
         self.position = (*self.position[:axis], place, *self.position[axis + 1 :])
         self.depth_centre = place + 0.5 if axis == 0 else self.depth_centre
 
+    def bring_in(self, place: tuple[float, ...]) -> None:
+        """Have a point of the image, x last, on show in every section."""
+        for axis, at in enumerate(place[: len(self.position)]):
+            self.go_to(axis, int(at))
+        camera = self.camera
+        if not camera.holds(seen := camera.to_pane((place[-1], place[-2]))):
+            middle = camera.to_pane(camera.centre)
+            camera.pan(middle[0] - seen[0], middle[1] - seen[1])
+
     def pick(self, section: Section, point: Point) -> None:
         """Put the crosshair on an image point of a section."""
         if self.position and (pixel := section.camera.pixel_at(point)):

@@ -1,73 +1,20 @@
 """Everything that the window shows. Widgets read it and change it on the GUI thread only."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from peanoseg.core import Legend, Settings
-from peanoseg.core.internal import IGNORED, MODELS, NO_LABEL
+from peanoseg.core.internal import MODELS
 
-from .camera import Point
+from .display import Display
 from .document import Document, sized_like
+from .edits import Edits, StepHistory
 from .offers import Offer
-from .painting import Histories, Painting, regroup
+from .painting import Histories, Painting, histories_of, regroup
 from .runs import Request, Run, names_of
 from .sections import Section, Sections
-
-TOOLS = {
-    "pan": "Drag to move the image",
-    "brush": "Paint pixels whose class you know",
-    "eraser": "Remove strokes",
-    "ignore": "Mark pixels to leave out",
-}
-MAX_BRUSH_WIDTH = 500
-
-
-@dataclass
-class Display:
-    """How the results are looked at.
-
-    Attributes:
-        views: The names in `VIEWS` that have panes.
-        levels: The values shown as black and white; None chooses them.
-        opacity: Of the overlay.
-        probable_class: The class whose probability is shown.
-        reference: The name of the run that the others are compared with.
-        enlarged: The title of the pane that fills the window alone.
-        pointer: The image point under the mouse.
-        section: The number of the section that it is in.
-        scanning: Whether the plot along the scan is open, which offers every view.
-    """
-
-    views: set[str] = field(default_factory=lambda: {"labels", "auxiliary"})
-    levels: tuple[float, float] | None = None
-    opacity: float = 0.4
-    probable_class: int = 1
-    reference: str = ""
-    enlarged: str | None = None
-    pointer: Point | None = None
-    section: int = 0
-    scanning: bool = False
-
-
-@dataclass
-class Brush:
-    """What dragging does: `tool` is a name from `TOOLS`, and `width` is in pixels."""
-
-    tool: str = "pan"
-    label: int = 0
-    width: int = 7
-    live: bool = False
-
-    @property
-    def mark(self) -> int:
-        """What the tool leaves on a pixel."""
-        return {"eraser": NO_LABEL, "ignore": IGNORED}.get(self.tool, self.label)
-
-    def resize(self, steps: int) -> None:
-        """Grow or shrink by about a quarter for each step, and by a pixel at least."""
-        width = self.width + steps * max(1, self.width // 4)
-        self.width = min(max(width, 1), MAX_BRUSH_WIDTH)
+from .tools import Brush
 
 
 class Session:
@@ -88,16 +35,24 @@ class Session:
         self.camera = self.sections.camera
         self.paintings: dict[int, Painting] = {}
         self.painting = Painting((1, 1))
+        self.retouchings: dict[int, Painting] = {}
+        self.retouching = Painting((1, 1))
+        self.steps = StepHistory()
         self.saved_strokes: Histories = {}
         self.strokes_path: Path | None = None
+        self.saved_work: tuple[object, ...] | None = None
+        self.project_path: Path | None = None
 
     def show(self, document: Document) -> None:
-        """Work on `document`. Another source drops the strokes, and the runs that are not kept."""
+        """Work on `document`. Another source drops what is painted, and runs that are not kept."""
         old, plane = self.document, self.plane
         self.document = document
         self.painting.lift()
+        self.retouching.lift()
         if old is None or old.source is not document.source:
             self.paintings, self.saved_strokes, self.strokes_path = {}, {}, None
+            self.retouchings, self.saved_work, self.project_path = {}, None, None
+            self.steps = StepHistory(replace(self.steps.now, merged=()))
             self.display.enlarged = None
             self._retain([run for run in self.runs if run.kept])
         if old is None or old.difference_from(document):
@@ -109,10 +64,12 @@ class Session:
         self.display.pointer = None if anew else self.display.pointer
         if old and old.source is document.source and old.depth != document.depth:
             self.paintings = regroup(self.paintings, old.depth, document.depth)
+            self.retouchings = regroup(self.retouchings, old.depth, document.depth)
             if document.depth > 1:
                 self.sections.go_to(0, plane % document.depth)
         self.share_size()
         self.painting = self.paintings.setdefault(document.part, Painting(document.shape))
+        self.retouching = self.retouchings.setdefault(document.part, Painting(document.shape))
 
     @property
     def plane(self) -> int:
@@ -130,7 +87,35 @@ class Session:
     @property
     def strokes(self) -> Histories:
         """Those of every painted part."""
-        return {part: each.content for part, each in self.paintings.items() if each.content}
+        return histories_of(self.paintings)
+
+    @property
+    def edits(self) -> Edits:
+        """The steps, and the touch-ups of every part."""
+        return Edits(self.steps.now, histories_of(self.retouchings))
+
+    def edits_for(self, run: Run) -> Edits:
+        """Those that `run` should show. One of other pixels stays as it was."""
+        if self.document and run in self.own_runs and run.document.depth == self.document.depth:
+            return replace(self.edits, steps=self.steps.now.within(run.settings.classes))
+        return run.edits
+
+    @property
+    def in_hand(self) -> Painting:
+        """What the tool in hand paints on."""
+        return self.retouching if self.brush.held.job == "correct" else self.painting
+
+    @property
+    def drawing(self) -> bool:
+        """Whether a stroke is under way, from under which nothing may move."""
+        return self.painting.drawing or self.retouching.drawing
+
+    def to_undo(self, again: bool = False) -> Painting | StepHistory | None:
+        """Which of the strokes, touch-ups and steps changed last or, `again`, was undone last."""
+        kinds: list[Painting | StepHistory] = [self.painting, self.retouching, self.steps]
+        if again:
+            return min((k for k in kinds if k.undone), key=lambda k: k.undone, default=None)
+        return max((k for k in kinds if k.done), key=lambda k: k.done, default=None)
 
     @property
     def pointed(self) -> Section:
@@ -275,19 +260,31 @@ class Session:
         return run.document.shape == self.sections.shape
 
     @property
-    def unsaved(self) -> bool:
-        """Whether there are strokes that no file holds."""
-        return self.strokes not in ({}, self.saved_strokes)
+    def work(self) -> tuple[object, ...]:
+        """Changes whenever something does that is worth saving in a project."""
+        runs = [(run.result.model, run.kept) for run in self.runs]
+        image = self.document and self.document.choices
+        return image, self.strokes, self.edits, self.settings, self.legend, runs
 
-    def inputs(self, strokes: bool = True) -> tuple[Path | None, ...]:
+    @property
+    def unsaved(self) -> bool:
+        """Whether a project has changed or, without one, something is drawn that no file holds."""
+        if self.saved_work is not None:
+            return self.work != self.saved_work
+        drawn = self.edits.touch_ups or (self.document and self.document.region)
+        return bool(drawn) or self.strokes not in ({}, self.saved_strokes)
+
+    def inputs(self, strokes: bool = True, project: bool = True) -> tuple[Path | None, ...]:
         """The files in use, which nothing may replace."""
         documents = filter(None, (self.document, *(run.document for run in self.runs)))
-        painted = [self.strokes_path] * strokes
+        painted = [self.strokes_path] * strokes + [self.project_path] * project
         return (*painted, *(path for document in documents for path in document.inputs))
 
     def files_of(self, run: Run) -> dict[str, Path]:
-        """The files known to hold the run's "image", "truth", "strokes" and "model"."""
+        """The files that hold the run's "image", "truth", "strokes", "touch-ups", "model"."""
         files = {"image": run.document.image.path, "truth": self.truth_path_of(run), **run.files}
+        if (saved := run.saved_touch_ups) and saved[0] == self.edits_for(run).touch_ups:
+            files["touch-ups"] = saved[1]
         if run.strokes and run.strokes == self.saved_strokes:
             files["strokes"] = self.strokes_path
         return {kind: path for kind, path in files.items() if path is not None}
@@ -302,6 +299,8 @@ class Session:
         """Stop counting on what `path` held, since it has been written anew."""
         for run in self.runs:
             run.files = {kind: held for kind, held in run.files.items() if held != path}
+            if run.saved_touch_ups and run.saved_touch_ups[1] == path:
+                run.saved_touch_ups = None
         if self.strokes_path == path:
             self.saved_strokes, self.strokes_path = {}, None
 

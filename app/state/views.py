@@ -13,6 +13,7 @@ import numpy as np
 from peanoseg.core import uncertainty
 from peanoseg.core.internal import (
     AUXILIARY_COLOURS,
+    CLASS_COLOURS,
     MAX_CLASSES,
     NO_LABEL,
     Array,
@@ -25,7 +26,7 @@ from peanoseg.core.internal import (
 
 from .camera import Crop
 from .document import Document
-from .keys import GREYS, MAGMA, VIRIDIS, Classes, Ramp
+from .keys import GREYS, MAGMA, VIRIDIS, Classes, Numbers, Ramp
 from .runs import Run
 from .session import Session
 
@@ -33,6 +34,8 @@ Where = Crop
 """Some pixels: a crop, or an array of places along each axis."""
 
 _MISMATCH_COLOURS = ("#e4e6ea", "#c1272d")
+# A prime number of them, so that the rows of a regular array of objects do not share one.
+_TINTS = (*CLASS_COLOURS[:7], *CLASS_COLOURS[13:15], CLASS_COLOURS[8], CLASS_COLOURS[11])
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,20 @@ def _classes(session: Session, classes: int) -> Classes:
 def _labels(session: Session, run: Run) -> Layer:
     key = _classes(session, run.settings.classes)
     counts = run.measures.by_slice if run.measures else None
-    return Layer(run.result.labels.__getitem__, replace(key, by_slice=counts))
+    labels, painting = run.result.labels, session.retouching
+    current = run in session.own_runs and session.fits_panes(run) and not session.lags(run)
+    made = run.edits.touch_ups.get(run.document.part, ())
+
+    def values(where: Where) -> Labels:
+        """Touch-ups show at once, before the run has taken them in."""
+        if not current or painting.empty or (painting.content == made and not painting.drawing):
+            return np.asarray(labels[where])
+        marks = painting.marks[where]
+        return np.where(
+            (marks < len(key.names)) & (labels[where] != NO_LABEL), marks, labels[where]
+        )
+
+    return Layer(values, replace(key, by_slice=counts))
 
 
 def _over_image(
@@ -129,6 +145,21 @@ def _overlay(session: Session, run: Run) -> Layer:
 
 def _outlines(session: Session, run: Run) -> Layer:
     return _over_image(session, run, lambda labels: outlines(np.ascontiguousarray(labels)), 1)
+
+
+def _objects(session: Session, run: Run) -> Layer | None:
+    if (objects := run.objects) is None:
+        return None
+    image = image_layer(session, run.document)
+
+    def picture(crop: Crop) -> Labels:
+        numbers = objects.labels[crop]
+        tints = np.where(numbers > 0, numbers % len(_TINTS), NO_LABEL).astype(np.uint8)
+        tinted = overlay(image.draw(crop), tints, _TINTS, 0.35)
+        return overlay(tinted, outlines(tints), _TINTS, 1)
+
+    key = Numbers((objects.description.partition(" of ")[0],), _TINTS[:1])
+    return Layer(objects.labels.__getitem__, key, picture)
 
 
 def _auxiliary(session: Session, run: Run) -> Layer | None:
@@ -192,6 +223,7 @@ VIEWS = {
     ),
     "overlay": View("Overlay", "The classes' colours over the image.", _overlay),
     "outlines": View("Outlines", "The borders between classes, over the image.", _outlines),
+    "objects": View("Objects", "The separate objects of one class, over the image.", _objects),
     "probability": View(
         "Probability", "How likely one class is at each pixel.", _probability, "probabilities"
     ),

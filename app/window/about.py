@@ -1,4 +1,4 @@
-"""The Help menu's two pages."""
+"""The Help menu's two short pages."""
 
 from html import escape
 
@@ -22,11 +22,14 @@ _GESTURES = {
     "Right or middle drag": "Pan while a brush is in hand",
     "Wheel": "Zoom a picture, or step through planes; with Shift, through frames",
     "Ctrl + wheel, or pinch": "Zoom",
-    "Click": "In a volume, move the crosshair; with a brush in hand, use the right button",
+    "Click": "Pick out an object, or move a volume’s crosshair",
+    "Right click": "The same while a tool is in hand",
     "Double-click, or Enter": "Enlarge a pane, or go back",
     "Tab": "Go to the next pane or control",
     "Arrow keys": "Move the crosshair; the view follows it",
     "Shift + arrow keys": "Paint along the way",
+    "Space": "Click at the crosshair",
+    "Esc": "Give up the region that is being drawn",
     "0 to 9": "Pick the class to paint",
 }
 

@@ -1,6 +1,7 @@
 """Under the panes: thumbnails of Auto's other answers, any of which one click adopts."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -15,15 +16,16 @@ from .controls import label, tip
 from .hub import Hub
 from .pictures import to_qt
 
-_SIDE = 64
+_SIDE = 56
+_ROOMY = 800  # a lower window has no room for both the thumbnails and the tables
 
 
 class AlternativeStrip(QWidget):
     """Takes its room as soon as the search begins, so that the panes move only once."""
 
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: Hub, panel_wanted: Callable[[], bool]) -> None:
         super().__init__()
-        self._hub = hub
+        self._hub, self._panel_wanted = hub, panel_wanted
         self._drawn: dict[QToolButton, tuple[object, tuple[str, ...]]] = {}
         self.caption = label(faint=True)
         self.buttons = [QToolButton() for _ in range(MAX_ALTERNATIVE + 1)]
@@ -50,8 +52,9 @@ class AlternativeStrip(QWidget):
 
     def _refresh(self) -> None:
         session = self._hub.session
-        self.setVisible((offer := session.offered) is not None)
-        if offer is None or session.painting.drawing:
+        cramped = self._panel_wanted() and self.window().height() < _ROOMY
+        self.setVisible((offer := session.offered) is not None and not cramped)
+        if offer is None or session.drawing:
             return
         alone = offer.complete and len(offer.answers) == 1
         self.caption.setText(

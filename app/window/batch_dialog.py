@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QRadioButton, QWidget
 
-from peanoseg.core import FittedModel, InputError, save_model
+from peanoseg.core import OUTPUTS, FittedModel, InputError, save_model
 from peanoseg.core.internal import DEFAULT_OUTPUTS, MODELS
 
 from ..jobs import Batch, BatchResult, Destination, Outcome, Recipe
@@ -44,11 +44,17 @@ class BatchDialog(FormDialog):
         self.refit.setEnabled(
             not (MODELS[run.settings.model].needs_strokes or run.settings.alternative)
         )
-        self.outputs = output_ticks(DEFAULT_OUTPUTS)
+        self.outputs = output_ticks(DEFAULT_OUTPUTS, run.counted is not None)
         self.outputs.boxes["report"].setEnabled(False)  # Resuming depends on it.
         self.tiff, self.nifti = tiff_tick(image), nifti_tick(image)
         typed = run.document.typed_size
         self.sized = tick(f"Give every image the pixel size {typed}", ticked=bool(typed))
+        region, self._steps = run.document.region, hub.session.edits_for(run).steps
+        self.limited = tick(
+            f"Limit every image to the same {region and region.kind}", ticked=bool(region)
+        )
+        done = self._steps.holding(run.guesses.get(self._steps.merged)).describe()
+        self.repeated = label("; ".join(done), faint=True, wrap=True)
         hint = "The truth of a.png is named like a.truth.png. Errors go into the summary."
         self.score = tick("Compare with the truths beside the images", hint)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
@@ -59,11 +65,14 @@ class BatchDialog(FormDialog):
         self.form.addRow("&Results", self.target)
         self.form.addRow("Model", self.reuse)
         self.form.addRow("", self.refit)
+        self.form.addRow("Steps", self.repeated)
+        self.form.setRowVisible(self.repeated, bool(done))
         self.form.addRow("Files", self.outputs)
-        for box in (self.tiff, self.nifti, self.sized, self.score):
+        for box in (self.tiff, self.nifti, self.sized, self.limited, self.score):
             self.form.addRow("", box)
         self.form.setRowVisible(self.nifti, self.nifti.isEnabled())
         self.form.setRowVisible(self.sized, bool(typed))
+        self.form.setRowVisible(self.limited, bool(region))
         for widget in (self.log, self.progress, self.verdict):
             self.form.addRow(widget)
         self.finished.connect(lambda: hub.tasks.cancel(_LANE))
@@ -102,14 +111,16 @@ class BatchDialog(FormDialog):
         )
         recipe = replace(recipe, planes_apart=run.document.as_volume is False)
         recipe = recipe if self.sized.isChecked() else replace(recipe, pixel_size=None)
+        recipe = replace(recipe, region=run.document.region if self.limited.isChecked() else None)
+        counts = self._steps.cleans or any(OUTPUTS[name].counts for name in outputs)
         model = run.result.model if self.reuse.isChecked() else None
-        job = partial(_run_batch, self.source.path, recipe, model, destination, self._note)
-        kernels = self._hub.kernels
+        source, kernels, steps = self.source.path, self._hub.kernels, self._steps
 
         def work(task: Task) -> BatchResult | list[Path] | str:
             kernels.wait(task)
             try:
-                return job(task)
+                whole = replace(recipe, steps=run.settled(steps) if counts else steps)
+                return _run_batch(source, whole, model, destination, self._note, task)
             except InputError as error:
                 return str(error)
 
@@ -119,9 +130,10 @@ class BatchDialog(FormDialog):
         self._hub.start("Batch", _LANE, work, self._finish)
 
     def _note(self, outcome: Outcome) -> None:
-        state = _STATES.get(outcome.status)
+        state, objects = _STATES.get(outcome.status), outcome.report.get("objects")
+        notes = [*outcome.report.get("remarks", ()), *([objects["description"]] if objects else [])]
         self.log.appendPlainText(
-            f"{outcome.image.name}: {'; '.join([state, *outcome.report.get('remarks', ())])}"
+            f"{outcome.image.name}: {'; '.join([state, *notes])}"
             if state
             else f"✗ {outcome.reason}"
         )

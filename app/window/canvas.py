@@ -9,7 +9,14 @@ from ..state.exhibits import draw_with_strokes
 from ..state.session import Session
 from ..state.views import Layer
 from .captions import FRAME_COLOUR
-from .overlays import draw_crosshair, draw_fractions, draw_scale_bar, draw_tag
+from .overlays import (
+    draw_crosshair,
+    draw_fractions,
+    draw_ring,
+    draw_scale_bar,
+    draw_shape,
+    draw_tag,
+)
 
 
 class Canvas(pg.GraphicsView):  # type: ignore[misc]
@@ -64,6 +71,13 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         draw_fractions(painter, sections, self.layer.key)
         if self.layer.picture:
             draw_scale_bar(painter, sections[0], session.document.image.pixel_size)
+        brush, pointer, run = session.brush, session.display.pointer, session.selected
+        if brush.corners:
+            draw_shape(painter, sections[0], brush.tool, [*brush.corners, *filter(None, [pointer])])
+        elif (region := session.document.region) is not None:
+            draw_shape(painter, sections[0], region.kind, region.points)
+        if run and run.objects is not None and 0 < session.display.chosen <= len(run.objects):
+            draw_ring(painter, sections, run.objects, session.display.chosen)
         if session.display.pointer is None:
             return
         point = QPointF(*session.pointed.camera.to_pane(session.display.pointer))
@@ -71,8 +85,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         for colour, width in ((QColor(0, 0, 0, 110), 3), (QColor(255, 255, 255, 230), 1)):
             painter.setPen(QPen(colour, width))
             radius = 5.0
-            if session.brush.tool != "pan":
-                radius = max(2, session.brush.width * session.camera.zoom / 2)
+            if brush.held.drags:
+                radius = max(2, brush.width * session.camera.zoom / 2)
                 painter.drawEllipse(point, radius, radius)
             for direction in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
                 painter.drawLine(point + direction * radius, point + direction * (radius + 14))

@@ -32,15 +32,23 @@ def margins(font: QFont, lines: int) -> tuple[int, int]:
 
 
 def draw_captions(
-    painter: QPainter, frame: QRect, exhibit: Exhibit, palette: QPalette, lines: int
+    painter: QPainter,
+    frame: QRect,
+    exhibit: Exhibit,
+    palette: QPalette,
+    lines: int,
+    corner: int = 0,
 ) -> None:
-    """Draw the title and the note at the top of `frame`, and the legend at its bottom."""
+    """Draw the title and the note at the top of `frame`, and the legend at its bottom.
+
+    So much of the top right `corner` is left free.
+    """
     plain = painter.font()
     height = painter.fontMetrics().height()
     line = QRect(frame.left() + PADDING, frame.top() + 4, frame.width() - 2 * PADDING, height)
     painter.setPen(palette.text().color())
-    painter.drawText(line, _RIGHT, exhibit.score)
-    taken = painter.fontMetrics().horizontalAdvance(f" {exhibit.score}")
+    painter.drawText(line.adjusted(0, 0, -corner, 0), _RIGHT, exhibit.score)
+    taken = corner + painter.fontMetrics().horizontalAdvance(f" {exhibit.score}")
     bold = QFont(plain)
     bold.setBold(True)
     painter.setFont(bold)

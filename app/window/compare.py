@@ -6,8 +6,11 @@ from PySide6.QtWidgets import QSplitter, QTabWidget
 from .commands import Commands
 from .details import Details, describe_classes, describe_confusion, describe_transitions
 from .hub import Hub
+from .object_page import ObjectPage
 from .plots import DepthPlot, HistogramPlot, LikelihoodPlot, ScanPlot
 from .run_table import RunTable
+
+Page = Details | ObjectPage | DepthPlot | HistogramPlot | LikelihoodPlot | ScanPlot
 
 
 class ComparePanel(QSplitter):
@@ -19,8 +22,10 @@ class ComparePanel(QSplitter):
         self.table = RunTable(hub)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.table.addActions(commands.of_run())
-        self.pages: dict[str, Details | DepthPlot | HistogramPlot | LikelihoodPlot | ScanPlot] = {
+        self.objects = ObjectPage(hub)
+        self.pages: dict[str, Page] = {
             "Classes": Details(hub, describe_classes),
+            "Objects": self.objects,
             "By Depth": DepthPlot(hub),
             "Confusion": Details(hub, describe_confusion),
             "Transitions": Details(hub, describe_transitions),
@@ -36,6 +41,7 @@ class ComparePanel(QSplitter):
         self.setSizes([1000, 1000])
         self._iterations = 0
         self.tabs.currentChanged.connect(self._refresh)
+        self.tabs.currentChanged.connect(self._share_room)
         hub.changed.connect(self._refresh)
         hub.ticked.connect(self._follow_fit)
 
@@ -45,6 +51,9 @@ class ComparePanel(QSplitter):
     def _refresh(self) -> None:
         if self.isVisible():
             self.pages[self.tabs.tabText(self.tabs.currentIndex())].refresh()
+
+    def _share_room(self) -> None:
+        self.setSizes([1000, 6000 if self.tabs.currentWidget() is self.objects else 1000])
 
     def _follow_fit(self) -> None:
         iterations = sum(len(request.likelihoods) for request in self._session.requests)

@@ -41,7 +41,8 @@ class ExportDialog(FormDialog):
         self.folder = FolderField("Export to", export_folder())
         self.stem = QLineEdit(session.document.stem)
         self.runs = Ticks(titles, fresh or shown)
-        self.outputs = output_ticks(str(QSettings().value("outputs", _FIRST_OUTPUTS)).split(","))
+        remembered = str(QSettings().value("outputs", _FIRST_OUTPUTS)).split(",")
+        self.outputs = output_ticks(remembered, any(run.counted for run in session.runs))
         self.figure = tick("Comparison figure of the panes, with captions", ticked=True)
         self.tiff, self.nifti = tiff_tick(image), nifti_tick(image)
         parts, kind = session.document.parts, "frames" if session.document.depth > 1 else "planes"
@@ -89,6 +90,7 @@ class ExportDialog(FormDialog):
             else None,
             self.stack.isChecked(),
             {name: session.truth_path_of(run) for name, run in runs.items()},
+            {name: session.edits_for(run) for name, run in runs.items()},
             session.inputs(),
         )
 

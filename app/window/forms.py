@@ -97,8 +97,11 @@ class Ticks(QWidget):
         return [name for name, box in self.boxes.items() if box.isChecked()]
 
 
-def output_ticks(ticked: Collection[str]) -> Ticks:
-    """A tick box for each of `OUTPUTS`."""
+def output_ticks(wanted: Collection[str], counted: bool) -> Ticks:
+    """A tick box for each of `OUTPUTS`. Those of objects are ticked if the user has `counted`."""
+    ticked = [
+        name for name, kind in OUTPUTS.items() if (counted if kind.counts else name in wanted)
+    ]
     return Ticks({name: (kind.title, kind.summary) for name, kind in OUTPUTS.items()}, ticked)
 
 

@@ -1,7 +1,9 @@
-"""What the mouse and the keys do in a pane: pan, zoom, point and paint."""
+"""What the mouse and the keys do in a pane: pan, zoom, point, paint, fill and outline."""
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QNativeGestureEvent, QWheelEvent
+
+from peanoseg.core import InputError
 
 from ..state.camera import Point
 from .canvas import Canvas
@@ -53,22 +55,24 @@ class Gestures(QObject):
         return True
 
     def _use_mouse(self, event: QMouseEvent) -> None:
-        kind, position = event.type(), event.position()
+        kind, position, brush = event.type(), event.position(), self._session.brush
         left = event.button() == Qt.MouseButton.LeftButton
-        paints = left and self._session.brush.tool != "pan"
-        if self._held is None and self._tip is None:  # a drag stays in the section where it began
-            self._enter(position)
+        uses_tool = left and brush.tool != "pan"
+        if self._held is None and self._tip is None and not brush.corners:
+            self._enter(position)  # a drag stays in the section where it began
+        point = self._on_image(position)
         if kind == QEvent.Type.MouseButtonPress:
             self._pressed = position
             self.chosen.emit()
         if kind == QEvent.Type.MouseButtonRelease:
             if (
                 self._pressed
-                and not paints
+                and not uses_tool
                 and (position - self._pressed).manhattanLength() < _CLICK
             ):
-                self._session.sections.pick(self._session.pointed, self._on_image(position))
-                self._hub.moved.emit()
+                self._click(point)
+            elif uses_tool and brush.corners and brush.tool != "polygon":
+                self._add_corner(point, last=True)
             self._held = self._pressed = None
             self._lift()
         elif kind == QEvent.Type.MouseMove:
@@ -77,14 +81,49 @@ class Gestures(QObject):
                 self._session.sections.pan(self._session.pointed, shift.x(), shift.y())
                 self._hub.moved.emit()
             elif self._tip is not None:
-                self._paint(self._on_image(position))
-        elif paints:
-            self._paint(self._on_image(position))
+                self._paint(point)
+        elif uses_tool:
+            self._use_tool(point, again=kind == QEvent.Type.MouseButtonDblClick)
         elif kind == QEvent.Type.MouseButtonDblClick and left:
             self.enlarged.emit()
-        elif event.button() != Qt.MouseButton.RightButton or self._session.brush.tool != "pan":
+        elif event.button() != Qt.MouseButton.RightButton or brush.tool != "pan":
             self._held = position
         self._point(self._on_image(position))
+
+    def _click(self, point: Point) -> None:
+        """Move a volume's crosshair, and pick out the object that is there."""
+        session, run = self._session, self._session.selected
+        session.sections.pick(session.pointed, point)
+        session.display.pointer = point
+        if run and run.objects is not None and session.fits_panes(run) and session.pixel:
+            session.display.chosen = int(run.objects.labels[session.pixel])
+            self._hub.update()
+        self._hub.moved.emit()
+
+    def _use_tool(self, point: Point, again: bool = False) -> None:
+        """At a press, which may be the second of a double-click."""
+        session, brush = self._session, self._session.brush
+        session.display.pointer = point
+        if brush.held.drags:
+            self._paint(point)
+        elif brush.held.job == "limit":
+            self._add_corner(point, last=again)
+        elif session.pixel and not again:
+            try:
+                self._hub.finisher.fill(
+                    session.pixel, brush.label if brush.tool == "fill" else None
+                )
+            except InputError as error:
+                self._hub.complained.emit(str(error))
+            self._hub.update()
+
+    def _add_corner(self, point: Point, last: bool) -> None:
+        if self._session.pointed.normal and self._session.sections.position:
+            self._hub.informed.emit("Draw the region in XY. It runs through all planes.")
+            return
+        self._session.brush.corners.append(point)
+        if last and (region := self._session.brush.finish_region()):
+            self._hub.region_drawn.emit(region)
 
     def _use_wheel(self, event: QWheelEvent) -> None:
         """It steps through a volume or a stack, and zooms a picture, or anything with Ctrl."""
@@ -110,9 +149,16 @@ class Gestures(QObject):
             elif key in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):  # which has just led here
                 self.chosen.emit()
             return False
-        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or (
-            key == Qt.Key.Key_Escape and self._session.display.enlarged
-        ):
+        brush, pointer = self._session.brush, self._session.display.pointer
+        enter = key in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if key == Qt.Key.Key_Escape and brush.corners:
+            brush.take(brush.tool)
+            self._hub.pointed.emit()
+        elif enter and brush.corners:
+            self._add_corner(brush.corners[-1], last=True)
+        elif key == Qt.Key.Key_Space and pointer and not brush.held.drags:
+            (self._click if brush.tool == "pan" else self._use_tool)(pointer)
+        elif enter or (key == Qt.Key.Key_Escape and self._session.display.enlarged):
             self.enlarged.emit()
         elif key in _ARROWS:
             self._step(*_ARROWS[key], bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
@@ -129,7 +175,7 @@ class Gestures(QObject):
         end = (start[0] + right * stride, start[1] + down * stride)
         if camera.pixel_at(end) is None:
             end = start if camera.pixel_at(start) else camera.centre
-        if painting and self._session.brush.tool != "pan":
+        if painting and self._session.brush.held.drags:
             self._paint(start)
             self._paint(end)
         x, y = camera.to_pane(end)
@@ -142,7 +188,7 @@ class Gestures(QObject):
 
     def _paint(self, point: Point) -> None:
         brush = self._session.brush
-        self._session.painting.draw(
+        self._session.in_hand.draw(
             self._tip or point, point, brush.width, brush.mark, self._session.pointed
         )
         self._tip = point
@@ -153,6 +199,8 @@ class Gestures(QObject):
             self._tip = None
             if self._session.painting.lift():
                 self._hub.strokes_changed()
+            elif self._session.retouching.lift():
+                self._hub.update()
 
     def _zoom(self, factor: float, position: QPointF) -> None:
         self._enter(position)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from ..jobs import explain
 from ..state.exhibits import exhibits
+from ..state.finisher import Finisher
 from ..state.kernels import Kernels
 from ..state.runner import Runner
 from ..state.session import Session
@@ -19,7 +20,7 @@ class Hub(QObject):
     Three changes come many times a second, and have cheaper signals of their own: `moved` for
     the camera, `painted` for a stroke under way and `pointed` for the crosshair. `ticked` comes
     while tasks run, and `began` when the user starts something that makes old messages stale.
-    `part_wanted` asks for the picture or volume so many steps on.
+    `part_wanted` asks for the picture or volume so many steps on, and `region_drawn` for a limit.
     """
 
     changed = Signal()
@@ -31,6 +32,7 @@ class Hub(QObject):
     complained = Signal(str)
     informed = Signal(str)
     part_wanted = Signal(int, bool)
+    region_drawn = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -38,6 +40,7 @@ class Hub(QObject):
         self.tasks = Tasks(self.complained.emit)
         self.kernels = Kernels()
         self.runner = Runner(self.session, self.tasks, self.kernels, self.complained.emit)
+        self.finisher = Finisher(self.session, self.tasks)
         self._clock = QTimer(self, interval=20)
         self._clock.timeout.connect(self._tick)
 
@@ -45,6 +48,7 @@ class Hub(QObject):
         """Show the session as it now is, and watch over any task that was started."""
         self.runner.forget_abandoned()
         self.runner.follow()
+        self.finisher.update()
         self.runner.complete_maps()
         self.runner.offer_alternatives()
         self.watch()
@@ -110,6 +114,13 @@ class Hub(QObject):
             self.began.emit()
             self.runner.follow_strokes()
         self.update()
+
+    def undo(self, again: bool = False) -> None:
+        """Take back the last stroke, touch-up or step or, `again`, make it once more."""
+        if (changed := self.session.to_undo(again)) is not None:
+            (changed.redo if again else changed.undo)()
+            if changed is self.session.painting:
+                self.strokes_changed()
 
     def fail(self, error: BaseException) -> None:
         """Show an error that nothing caught, in place of a traceback."""

@@ -32,6 +32,7 @@ def launch(path: Path | None = None) -> int:
     window.hub.kernels.prepare()
     if path is not None:
         window.opener.open_path(path)
+    window.recovery.offer()
     gc.freeze()  # What start-up made lasts, and need not be searched by every collection.
     status = application.exec()
     if not window.hub.shut_down(_PATIENCE):

@@ -16,6 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from peanoseg.core.internal import MODELS
+
+from ..state.views import VIEWS
 from .alternatives import AlternativeStrip
 from .commands import Commands
 from .compare import ComparePanel
@@ -23,6 +26,8 @@ from .hub import Hub
 from .menus import Menus
 from .opener import Opener
 from .panes import PaneGrid
+from .project_files import ProjectFiles
+from .recovery import Recovery
 from .reuse import Reuse
 from .sidebar import Sidebar
 from .status import Notice, StatusBar
@@ -47,7 +52,10 @@ class MainWindow(QMainWindow):
         self.hub = Hub(self)
         self.hub.changed.connect(self._refresh)  # First, so that the parts know if they show.
         self.strokes = StrokeFiles(self, self.hub)
-        self.opener = Opener(self, self.hub, self.strokes)
+        self.projects = ProjectFiles(self, self.hub)
+        self.recovery = Recovery(self, self.hub, self.projects)
+        self.opener = Opener(self, self.hub, self.projects)
+        self.hub.region_drawn.connect(self.opener.set_region)
         self.reuse = Reuse(self, self.hub, self.strokes)
         self.commands = Commands(self.hub)
         self.menus = Menus(self)
@@ -55,7 +63,7 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(self.commands, self.opener)
         self.sidebar = Sidebar(self.hub, self.commands, self.opener)
         self.views, self.grid = ViewBar(self.hub, self.commands), PaneGrid(self.hub)
-        self.alternatives = AlternativeStrip(self.hub)
+        self.alternatives = AlternativeStrip(self.hub, self.panel_wanted)
         self.panel = ComparePanel(self.hub, self.commands)
         self._lay_out()
         self._restore()
@@ -77,6 +85,13 @@ class MainWindow(QMainWindow):
         """Open or close the comparison panel."""
         self.panel.setVisible(not self.panel_wanted())
 
+    def count(self) -> None:
+        """Show the selected run's objects, in a pane and in the table."""
+        self.hub.session.display.views.add("objects")
+        self.hub.finisher.try_again()
+        self.panel.show()
+        self.panel.tabs.setCurrentWidget(self.panel.objects)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         data = event.mimeData()
         if data.hasImage() or any(url.isLocalFile() for url in data.urls()):
@@ -95,9 +110,10 @@ class MainWindow(QMainWindow):
             self.hub.informed.emit("Closing once everything is saved")
         elif self.hub.session.unsaved and not self._discarding:
             event.ignore()
-            self.strokes.before_losing(self._close_anyway)
+            self.projects.before_losing(self._close_anyway)
         else:
             self.hub.tasks.cancel()
+            self.recovery.end()
             self._store()
 
     def _store(self) -> None:
@@ -106,6 +122,11 @@ class MainWindow(QMainWindow):
         settings.setValue("split", self._split.saveState())
         settings.setValue("panel", self.panel_wanted())
         settings.setValue("theme", self.theme)
+        session = self.hub.session
+        settings.setValue(
+            "models", ",".join(n for n in session.models if not MODELS[n].needs_strokes)
+        )
+        settings.setValue("views", ",".join(session.display.views))
         settings.sync()
 
     def _close_anyway(self) -> None:
@@ -113,8 +134,9 @@ class MainWindow(QMainWindow):
         self._discarding = self.close()
 
     def _lay_out(self) -> None:
+        self._strips: dict[QWidget, QVBoxLayout] = {}
         self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self._split.addWidget(self.grid)
+        self._split.addWidget(self._beneath_notice(self.grid))
         self._split.addWidget(self.panel)
         self._split.setStretchFactor(0, 1)
         right = QVBoxLayout()
@@ -126,22 +148,25 @@ class MainWindow(QMainWindow):
         bench.addWidget(self.sidebar)
         bench.addLayout(right, 1)
         self._pages = QStackedWidget()
-        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self._beneath_notice(self.welcome))
         self._pages.addWidget(self._bench)
-        centre = QWidget()
-        self.setCentralWidget(centre)
-        # The notice floats over the rest, so that nothing moves from under the pointer.
-        whole = QGridLayout(centre)
-        whole.addWidget(self._pages, 0, 0)
-        strip = QVBoxLayout()
-        strip.setContentsMargins(self.sidebar.width() + 16, 0, 16, 32)
-        strip.addStretch(1)
-        strip.addWidget(self.notice)
-        whole.addLayout(strip, 0, 0)
-        for layout in (right, bench, whole):
+        self._strips[self.welcome].addWidget(self.notice)
+        self.setCentralWidget(self._pages)
+        for layout in (right, bench):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
         self.setStatusBar(self.status)
+
+    def _beneath_notice(self, widget: QWidget) -> QWidget:
+        """The notice floats, so that nothing moves from under the pointer, but over no table."""
+        holder, strip = QWidget(), self._strips.setdefault(widget, QVBoxLayout())
+        strip.setContentsMargins(16, 0, 16, 32)
+        strip.addStretch(1)
+        whole = QGridLayout(holder)
+        whole.setContentsMargins(0, 0, 0, 0)
+        whole.addWidget(widget, 0, 0)
+        whole.addLayout(strip, 0, 0)
+        return holder
 
     def _restore(self) -> None:
         settings = QSettings()
@@ -155,6 +180,14 @@ class MainWindow(QMainWindow):
         ):
             if isinstance(state := settings.value(name), QByteArray):
                 restore(state)
+        session = self.hub.session
+        for name, ticked, known in (
+            ("models", session.models, MODELS),
+            ("views", session.display.views, VIEWS),
+        ):
+            if stored := {*str(settings.value(name, "")).split(",")} & {*known}:
+                ticked.clear()
+                ticked.update(stored)
         self.panel.setVisible(bool(settings.value("panel", False, bool)))
 
     def _follow_system(self, scheme: Qt.ColorScheme) -> None:
@@ -173,9 +206,14 @@ class MainWindow(QMainWindow):
 
     def _refresh(self) -> None:
         session = self.hub.session
-        name = "" if session.document is None else f"{session.document.title} – "
+        names = [
+            session.project_path and session.project_path.name,
+            session.document and session.document.title,
+        ]
+        name = "".join(f"{each} – " for each in names if each)
         self.setWindowTitle(f"{'• ' * session.unsaved}{name}peanoseg")
-        if session.document is not None and self._pages.currentWidget() is self.welcome:
+        if session.document is not None and self._pages.currentWidget() is not self._bench:
+            self._strips[self.grid].addWidget(self.notice)
             self._pages.setCurrentWidget(self._bench)
             self.sidebar.segment.setFocus()
         if self._closing and not self.hub.tasks.busy(None):

@@ -1,6 +1,5 @@
 """The menu bar, which defines every command and its shortcut."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,13 +12,14 @@ from peanoseg.resources import SAMPLES
 from ..state.document import Document, with_mask, with_truth
 from ..state.exhibits import exhibits_of
 from ..state.runs import Run
-from ..state.session import TOOLS
+from ..state.tools import TOOLS
 from ..state.views import VIEWS
 from .about import show_about, show_gestures
 from .batch_dialog import BatchDialog
 from .controls import literal
 from .experiments import NoiseDialog, SetDialog
 from .export_dialog import ExportDialog
+from .guide import Guide
 from .places import recent_files
 from .prompts import ask_for_folder, show_dialog
 from .theme import THEMES
@@ -35,7 +35,6 @@ _STEPS = (
     ("Next Frame", "Shift+PgDown; >", 1, True),
     ("Previous Frame", "Shift+PgUp; <", -1, True),
 )
-_TOOL_KEYS = {"pan": "P", "brush": "B", "eraser": "E", "ignore": "I"}
 
 
 class Menus:
@@ -49,15 +48,17 @@ class Menus:
         self._edit(bar.addMenu("&Edit"))
         self._run(bar.addMenu("&Run"))
         self._paint(bar.addMenu("&Paint"))
+        self._correct(bar.addMenu("&Correct"))
         self._view(bar.addMenu("&View"))
         self._experiment(bar.addMenu("E&xperiment"))
         menu = bar.addMenu("&Help")
-        self._add(menu, "&Mouse and Keys", partial(show_gestures, window), Key.HelpContents)
+        self._add(menu, "&Guide", lambda: Guide(window).show(), Key.HelpContents)
+        self._add(menu, "&Mouse and Keys", partial(show_gestures, window))
         self._add(menu, "&About peanoseg", partial(show_about, window))
 
     def _file(self, menu: QMenu) -> None:
         window, session, opener, add = self._window, self._session, self._window.opener, self._add
-        add(menu, "&Open…", partial(opener.choose, "Open", opener.open_path), Key.Open)
+        add(menu, "&Open…", opener.choose_any, Key.Open)
         add(
             menu,
             "Open &Folder as Volume…",
@@ -70,6 +71,10 @@ class Menus:
         samples = menu.addMenu("Open &Sample")
         for name, sample in SAMPLES.items():
             add(samples, sample.title, partial(opener.open_sample, name), hint=sample.description)
+        menu.addSeparator()
+        hint = "Keep the strokes, corrections, settings and runs, to go on another day"
+        add(menu, "Save &Project", window.projects.save, Key.Save, self._has_image, hint=hint)
+        add(menu, "Save Project &As…", window.projects.save_as, "Ctrl+Shift+S", self._has_image)
         menu.addSeparator()
         for kind, attach, hint in (
             ("Truth", with_truth, "The known classes, to measure errors against"),
@@ -106,14 +111,9 @@ class Menus:
 
     def _edit(self, menu: QMenu) -> None:
         window, session, add = self._window, self._session, self._add
-        add(menu, "&Undo", lambda: self._restroke(session.painting.undo), Key.Undo, self._can_undo)
-        add(
-            menu,
-            "&Redo",
-            lambda: self._restroke(session.painting.redo),
-            "Ctrl+Shift+Z; Ctrl+Y",
-            lambda: session.painting.can_redo,
-        )
+        add(menu, "&Undo", self._hub.undo, Key.Undo, session.to_undo)
+        redo, can_redo = partial(self._hub.undo, True), partial(session.to_undo, True)
+        add(menu, "&Redo", redo, "Ctrl+Shift+Z; Ctrl+Y", can_redo)
         menu.addSeparator()
         reuse, clipboard = window.reuse, QApplication.clipboard()
         add(
@@ -159,10 +159,7 @@ class Menus:
     def _paint(self, menu: QMenu) -> None:
         session, brush, strokes = self._session, self._session.brush, self._window.strokes
         add = partial(self._add, menu, when=self._has_image)
-        for tool, hint in TOOLS.items():
-            held = partial(lambda tool: brush.tool == tool, tool)
-            take = partial(setattr, brush, "tool", tool)
-            add(f"&{tool.title()}", take, _TOOL_KEYS[tool], checked=held, hint=hint)
+        self._tools(menu, "paint")
         add("Larger Brush", partial(brush.resize, 1), "]")
         add("Smaller Brush", partial(brush.resize, -1), "[")
         for label in range(10):
@@ -171,7 +168,7 @@ class Menus:
         hint = "Run the selected model again after each stroke"
         add("&Live Update", self._toggle_live, "L", checked=lambda: brush.live, hint=hint)
         menu.addSeparator()
-        add("&Save Strokes…", strokes.save, Key.Save, when=lambda: session.strokes)
+        add("&Save Strokes…", strokes.save, when=lambda: session.strokes)
         add("L&oad Strokes…", strokes.load)
         add(
             "&Clear Strokes",
@@ -179,6 +176,43 @@ class Menus:
             when=lambda: session.strokes,
             hint="On every plane",
         )
+
+    def _correct(self, menu: QMenu) -> None:
+        session, window, add = self._session, self._window, partial(self._add, menu)
+        self._tools(menu, "correct")
+        add(
+            "&Clear Touch-ups",
+            self._clear_touch_ups,
+            when=lambda: session.edits.touch_ups,
+            hint="On every plane",
+        )
+        menu.addSeparator()
+        self._tools(menu, "limit")
+        add(
+            "Remove Re&gion",
+            partial(window.opener.set_region, None),
+            when=partial(self._has, "region"),
+            hint="Work on the whole image again",
+        )
+        menu.addSeparator()
+        hint = "List the selected run's objects, with their sizes"
+        add("Count &Objects", window.count, "Ctrl+N", self._has_run, hint=hint)
+
+    def _tools(self, menu: QMenu, job: str) -> None:
+        brush = self._session.brush
+        for name, tool in TOOLS.items():
+            if tool.job == job:
+                held = partial(lambda name: brush.tool == name, name)
+                take = partial(brush.take, name)
+                self._add(
+                    menu,
+                    f"&{tool.title}",
+                    take,
+                    tool.key,
+                    self._has_image,
+                    checked=held,
+                    hint=tool.hint,
+                )
 
     def _view(self, menu: QMenu) -> None:
         window, session, camera = self._window, self._session, self._session.camera
@@ -239,18 +273,18 @@ class Menus:
         names = {run: name for name, run in self._session.named_runs().items()}
         show_dialog(BatchDialog(self._window, self._hub, names[self._selected], self._selected))
 
-    def _restroke(self, change: Callable[[], object]) -> None:
-        change()
-        self._hub.strokes_changed()
-
     def _clear_strokes(self) -> None:
         for painting in self._session.paintings.values():
             painting.replace(NO_LABEL)
         self._hub.strokes_changed()
 
+    def _clear_touch_ups(self) -> None:
+        for painting in self._session.retouchings.values():
+            painting.replace(NO_LABEL)
+
     def _pick(self, label: int) -> None:
         if self._has_image() and label < self._session.settings.classes:
-            self._session.brush.label, self._session.brush.tool = label, "brush"
+            self._session.brush.pick(label)
             self._hub.update()
 
     def _toggle_sides(self) -> None:
@@ -278,9 +312,6 @@ class Menus:
 
     def _has_strokes(self) -> bool:
         return not self._session.painting.empty
-
-    def _can_undo(self) -> bool:
-        return bool(self._session.painting.history)
 
     def _is_enlarged(self) -> bool:
         return self._session.display.enlarged is not None

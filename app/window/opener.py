@@ -9,9 +9,11 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
+from peanoseg.core import Region
 from peanoseg.core.internal import IMAGE_SUFFIXES
 from peanoseg.resources import SAMPLES
 
+from ..jobs.project import SUFFIX
 from ..state.document import (
     Document,
     class_count,
@@ -20,16 +22,16 @@ from ..state.document import (
     open_somehow,
     regrouped,
     with_part,
+    with_region,
     with_size,
 )
 from .hub import Hub
 from .pictures import from_qt
 from .places import remember_image
+from .project_files import OPENING, ProjectFiles
 from .prompts import Chosen, ask_to_open
-from .stroke_files import StrokeFiles
 
-_LANE = "opening"
-_IMAGES = f"Images ({' '.join(f'*{s} *{s.upper()}' for s in sorted(IMAGE_SUFFIXES))})"
+_PATTERNS = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in sorted(IMAGE_SUFFIXES))
 
 Attach = Callable[[Document, Path | None], Document]
 
@@ -40,19 +42,27 @@ class Opener:
 
     window: QWidget
     hub: Hub
-    strokes: StrokeFiles
+    projects: ProjectFiles
 
     @property
     def busy(self) -> bool:
         """Whether something is being read."""
-        return self.hub.tasks.busy(_LANE)
+        return self.hub.tasks.busy(OPENING)
 
     def choose(self, title: str, then: Chosen) -> None:
         """Ask for an image file."""
-        ask_to_open(self.window, title, _IMAGES, then)
+        ask_to_open(self.window, title, f"Images ({_PATTERNS})", then)
+
+    def choose_any(self) -> None:
+        """Ask for an image or a project, and open it."""
+        kinds = f"Images and projects (*{SUFFIX} {_PATTERNS})"
+        ask_to_open(self.window, "Open", kinds, self.open_path)
 
     def open_path(self, path: Path) -> None:
         """Open a user's file, and remember it."""
+        if path.suffix.lower() == SUFFIX:
+            self.projects.open(path)
+            return
         reasons = []
 
         def make() -> Document:
@@ -121,7 +131,9 @@ class Opener:
             then()
             self.hub.update()
 
-        self.hub.start(title, _LANE, work, lambda r: self.strokes.before_losing(partial(show, *r)))
+        self.hub.start(
+            title, OPENING, work, lambda r: self.projects.before_losing(partial(show, *r))
+        )
 
     def choose_part(self, part: int, channels: Sequence[int] | None) -> None:
         """Go to another picture or volume of the file, or use other channels."""
@@ -131,10 +143,14 @@ class Opener:
         """Take a pixel size that the user typed; no text goes back to the file's."""
         self._amend(partial(with_size, text=text))
 
+    def set_region(self, region: Region | None) -> None:
+        """Limit the work to a drawn shape, or no longer."""
+        self._amend(partial(with_region, region=region))
+
     def attach(self, attach: Attach, path: Path | None) -> None:
         """Take on a truth or a mask with `with_truth` or `with_mask`; no `path` removes it."""
         self._amend(lambda document: attach(document, path))
 
     def _amend(self, change: Callable[[Document], Document]) -> None:
         if (document := self.hub.session.document) is not None:
-            self.hub.start("Reading", _LANE, lambda task: change(document), self.hub.runner.show)
+            self.hub.start("Reading", OPENING, lambda task: change(document), self.hub.runner.show)

@@ -1,13 +1,15 @@
 """What is drawn over the sections, alike in panes and in exported figures."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
-from peanoseg.core import PixelSize
+from peanoseg.core import Objects, PixelSize
 
+from ..state.camera import Point
 from ..state.keys import Classes, Ramp
 from ..state.sections import Section
 
@@ -89,6 +91,36 @@ def draw_fractions(painter: QPainter, sections: list[Section], key: Classes | Ra
     painter.drawLine(QLineF(frame.left(), y, frame.right(), y))
     if min(frame.width(), frame.height()) > 3 * painter.fontMetrics().height():
         draw_tag(painter, frame.topLeft(), "% by Z")
+    painter.restore()
+
+
+def draw_shape(painter: QPainter, section: Section, kind: str, corners: Sequence[Point]) -> None:
+    """The outline of a region, or of one that is being drawn."""
+    points, path = [QPointF(*section.camera.to_pane(each)) for each in corners], QPainterPath()
+    if kind == "polygon":
+        path.addPolygon(QPolygonF([*points, points[0]]))
+    else:
+        (path.addEllipse if kind == "ellipse" else path.addRect)(QRectF(points[0], points[-1]))
+    _draw_outline(painter, section, path)
+
+
+def draw_ring(painter: QPainter, sections: list[Section], objects: Objects, number: int) -> None:
+    """Around one object, in every section."""
+    reach, centre = objects.table["major_axis"][number - 1] / 2, objects.centre(number)
+    for section in sections:
+        (down, across), path = section.axes, QPainterPath()
+        radius = reach / objects.spacing[across] * section.camera.dots[0] + _OPENING
+        middle = QPointF(*section.camera.to_pane((centre[across], centre[down])))
+        path.addEllipse(middle, radius, radius)
+        _draw_outline(painter, section, path)
+
+
+def _draw_outline(painter: QPainter, section: Section, path: QPainterPath) -> None:
+    painter.save()
+    painter.setClipRect(QRectF(*section.camera.origin, *section.camera.size))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.strokePath(path, QPen(_SHADE, 3.5))
+    painter.strokePath(path, QPen(QColor("yellow"), 1.5))
     painter.restore()
 
 

@@ -9,46 +9,36 @@ from PySide6.QtWidgets import QColorDialog, QListWidget, QListWidgetItem
 from peanoseg.core import Legend
 from peanoseg.core.internal import MAX_CLASSES
 
-from ..state.session import MAX_BRUSH_WIDTH, TOOLS
 from .commands import Commands
-from .controls import Section, action_button, button, row, show_value, spin, swatch, tick, tip
+from .controls import action_button, button, row, swatch, tick, tip
 from .hub import Hub
 from .prompts import show_dialog
+from .tool_section import ToolSection
 
 
-class PaintSection(Section):
-    """Unfolding it takes up the brush, and folding it puts the brush down."""
+class PaintSection(ToolSection):
+    """Strokes that teach the models."""
 
     def __init__(self, hub: Hub, commands: Commands) -> None:
-        super().__init__("Paint")
-        self._hub, self._brush = hub, hub.session.brush
-        self._legend, self._tool = Legend(), self._brush.tool
+        super().__init__("Paint", hub, commands, "brush", ["paint"])
+        self._legend = Legend()
         self.classes = QListWidget()
         self.classes.setAccessibleName("Class to paint")
         self.classes.setToolTip(tip("Keys 0 to 9 pick a class. Double-click or F2 renames it."))
         self.classes.currentRowChanged.connect(self._pick)
         self.classes.itemChanged.connect(self._rename)
-        self.brush_width = spin(1, MAX_BRUSH_WIDTH, self._brush.width, "[ and ] change it too")
-        self.brush_width.setSuffix(" px")
-        self.brush_width.valueChanged.connect(lambda width: setattr(self._brush, "width", width))
         self.colour = button("Colour…", self._choose_colour, "Change the colour of this class")
         self.live = tick("Live update", commands["Live Update"].statusTip())
         self.live.clicked.connect(commands["Live Update"].trigger)
-        self.form.addRow(row(*(action_button(commands[tool.title()]) for tool in TOOLS)))
+        self.form.addRow(self.tools_for("paint"))
         self.form.addRow(self.classes)
         self.form.addRow("Size", row(self.brush_width, self.colour))
         history = (action_button(commands[name]) for name in ("Undo", "Redo"))
         self.form.addRow(row(self.live, *history))
-        self.heading.toggled.connect(self._take_up)
-        hub.changed.connect(self._refresh)
-
-    def _take_up(self, unfolded: bool) -> None:
-        if unfolded == (self._brush.tool == "pan"):
-            self._brush.tool = "brush" if unfolded else "pan"
-            self._hub.update()
 
     def _pick(self, label: int) -> None:
-        self._brush.label, self._brush.tool = label, "brush"
+        self._brush.label = label
+        self._brush.take("brush")
         self._hub.update()
 
     def _rename(self, item: QListWidgetItem) -> None:
@@ -69,6 +59,7 @@ class PaintSection(Section):
         self._hub.update()
 
     def _refresh(self) -> None:
+        super()._refresh()
         session, classes = self._hub.session, self.classes
         legend = self._legend = session.legend.filled(session.settings.classes)
         classes.blockSignals(True)
@@ -82,8 +73,4 @@ class PaintSection(Section):
         classes.setCurrentRow(self._brush.label)
         classes.blockSignals(False)
         classes.setFixedHeight(min(classes.count(), 5) * classes.sizeHintForRow(0) + 4)
-        show_value(self.brush_width, self._brush.width)
         self.live.setChecked(self._brush.live)
-        if self._tool == "pan" != self._brush.tool:
-            self.heading.setChecked(True)
-        self._tool = self._brush.tool

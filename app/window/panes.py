@@ -4,7 +4,7 @@ import math
 
 from PySide6.QtCore import QPoint, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QStyle, QToolButton, QWidget
 
 from ..state.camera import best_columns
 from ..state.exhibits import Exhibit, exhibits
@@ -30,6 +30,10 @@ class Pane(QWidget):
         gestures = Gestures(hub, self.canvas)
         gestures.chosen.connect(self._choose)
         gestures.enlarged.connect(self.enlarge)
+        self.corner = QToolButton(self, autoRaise=True)
+        self.corner.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.corner.clicked.connect(self._choose)
+        self.corner.clicked.connect(self.enlarge)
 
     def present(self, exhibit: Exhibit) -> None:
         """Show `exhibit` from the next redraw on."""
@@ -43,7 +47,16 @@ class Pane(QWidget):
         painting = self._hub.session.brush.tool != "pan"
         cursor = Qt.CursorShape.CrossCursor if painting else Qt.CursorShape.OpenHandCursor
         self.canvas.viewport().setCursor(cursor)
+        enlarged, icons = self._hub.session.display.enlarged, QStyle.StandardPixmap
+        icon = icons.SP_TitleBarNormalButton if enlarged else icons.SP_TitleBarMaxButton
+        self.corner.setIcon(self.style().standardIcon(icon))
+        self.corner.setToolTip("Show all panes" if enlarged else "Show this pane large")
+        self.corner.setAccessibleName(self.corner.toolTip())
         self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        side = self.fontMetrics().height() + 2
+        self.corner.setGeometry(self.width() - side - 3, 3, side, side)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.canvas.geometry().contains(event.rect()):
@@ -56,7 +69,9 @@ class Pane(QWidget):
             edge = palette.highlight() if selected else palette.mid()
             painter.setPen(QPen(edge, 3 if self.canvas.hasFocus() else 1))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
-            draw_captions(painter, self.rect(), self.exhibit, palette, self.lines)
+            draw_captions(
+                painter, self.rect(), self.exhibit, palette, self.lines, self.corner.width()
+            )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.canvas.setFocus()
@@ -75,7 +90,6 @@ class Pane(QWidget):
         """Fill the grid alone, or go back among the others."""
         display = self._hub.session.display
         display.enlarged = None if display.enlarged else self.exhibit.title
-        self._hub.informed.emit("Double-click again for all panes" if display.enlarged else "")
         self._hub.update()
 
 
@@ -115,7 +129,7 @@ class PaneGrid(QWidget):
             self.menu_wanted.emit(event.globalPos())
 
     def _refresh(self) -> None:
-        if self._session.painting.drawing:
+        if self._session.drawing:
             return  # A pane must not move from under the brush.
         found, display = exhibits(self._session), self._session.display
         while len(self._made) < len(found):
@@ -136,12 +150,12 @@ class PaneGrid(QWidget):
             return
         sections, font = self._session.sections, self.font()
         columns, width, height = self._cells(sum(margins(font, 1)))
-        # Long notes get the lines that they want, as far as the panes can spare them.
+        # A long note gets a second line unless the picture is tiny, and more only if they are free.
         lines = note_lines((pane.exhibit for pane in self.panes), font, width - _GAP)
         picture = (width - _GAP - 2 * PADDING) * sections.extent[1] / sections.extent[0]
         while lines > 1:
             captions = sum(margins(font, lines))
-            if min(picture, 1.5 * captions) + captions <= height - _GAP:
+            if (picture if lines > 2 else min(picture, 1.5 * captions)) + captions <= height - _GAP:
                 break
             lines -= 1
         above, below = margins(font, lines)
@@ -173,7 +187,9 @@ class PaneGrid(QWidget):
 
     def _redraw_strokes(self) -> None:
         for pane in self.panes:
-            if pane.exhibit.layer and pane.exhibit.layer.picture:
+            if pane.exhibit.layer and (
+                pane.exhibit.layer.picture or self._session.retouching.drawing
+            ):
                 pane.canvas.redraw()
 
     def _redraw_crosshair(self) -> None:

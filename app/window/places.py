@@ -8,7 +8,7 @@ _RECENT_FILES = 10
 
 
 def recent_files() -> list[Path]:
-    """The images last opened, newest first."""
+    """The images and projects last opened, newest first."""
     stored = QSettings().value("recent", [], list)
     return [Path(path) for path in stored] if isinstance(stored, list) else []
 
@@ -33,6 +33,14 @@ def last_folder() -> Path:
 def remember_folder(folder: Path) -> None:
     """Start the next file dialog in `folder`."""
     QSettings().setValue("folder", str(folder))
+
+
+def recovery_folder() -> Path:
+    """Where copies of unsaved work are kept: beside the user's settings."""
+    settings = QSettings(
+        QSettings.Format.IniFormat, QSettings.Scope.UserScope, "peanoseg", "peanoseg"
+    )
+    return Path(settings.fileName()).with_name("unsaved")
 
 
 def export_folder() -> Path:

@@ -81,7 +81,7 @@ class Reuse:
     def copy_text(self, run: Run, python: bool) -> None:
         """Copy a command or a script that repeats `run`, once all that it needs is in a file."""
         document, files = run.document, self.hub.session.files_of(run)
-        again = partial(self.copy_text, run, python)
+        again, edits = partial(self.copy_text, run, python), self.hub.session.edits_for(run)
         # A script reads one part, so it cannot repeat a fit to several.
         applied = run.applied or (python and document.parts > 1)
 
@@ -89,11 +89,20 @@ class Reuse:
             run.files[kind] = path
             again()
 
+        def touch_ups_saved(path: Path) -> None:
+            run.saved_touch_ups = edits.touch_ups, path
+            again()
+
         if "image" not in files:
             self._needs("image", partial(self.save_image, document, partial(saved, "image")))
         elif run.strokes and "strokes" not in files:
             write = partial(self.strokes.write, run.strokes, document, partial(saved, "strokes"))
             self._needs("strokes", write)
+        elif edits.touch_ups and "touch-ups" not in files:
+            write = partial(
+                self.strokes.write, edits.touch_ups, document, touch_ups_saved, "touch-ups"
+            )
+            self._needs("touch-ups", write)
         elif applied and "model" not in files:
             self._needs("model", partial(self.save_model, run, again))
         else:
@@ -106,6 +115,9 @@ class Reuse:
                 document.channels,
                 planes_apart=document.as_volume is False,
                 slices=files["image"].is_dir(),
+                region=document.region,
+                touch_ups=files.get("touch-ups"),
+                steps=edits.steps.holding(run.guesses.get(edits.steps.merged)),
                 **document.reading,
             )
             image = files["image"]

@@ -113,7 +113,9 @@ class RunTable(QTreeWidget):
         current = [other for other in self._session.runs if not self._session.flaw(other)]
         rivals = [value for other in current if (value := figure.value(other)) is not None]
         value = figure.value(run) if run in current or not figure.relative else None
-        contest = run in current and len(rivals) > 1
+        # A star recommends a run over all the others, so it must have been compared with them.
+        compared = all(figure.value(other) is not None for other in current if other.shown)
+        contest = run in current and len(rivals) > 1 and compared
         text = "" if value is None else figure.format.format(value)
         # Figures that read the same share the star.
         best = contest and bool(figure.best and text == figure.format.format(figure.best(rivals)))

@@ -1,6 +1,6 @@
 """The column on the left: the image, K and Segment, with the rest folded away beneath."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
     QFrame,
     QScrollArea,
@@ -20,6 +20,8 @@ from .controls import (
     show_value,
     spin,
 )
+from .correct_section import CorrectSection
+from .count_section import CountSection
 from .display_section import DisplaySection
 from .hub import Hub
 from .image_box import ImageBox
@@ -50,7 +52,15 @@ class Sidebar(QWidget):
         self.segment.setObjectName("primary")
         self.models, self.options = ModelSection(hub, commands), OptionSection(hub)
         self.paint, self.display = PaintSection(hub, commands), DisplaySection(hub)
-        self.sections: list[Section] = [self.models, self.options, self.paint, self.display]
+        self.correct, self.count = CorrectSection(hub, commands), CountSection(hub)
+        self.sections: list[Section] = [
+            self.models,
+            self.options,
+            self.paint,
+            self.correct,
+            self.count,
+            self.display,
+        ]
 
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
@@ -72,7 +82,9 @@ class Sidebar(QWidget):
         layout.addWidget(row(caption, 1, self.classes))
         layout.addWidget(self.segment)
         layout.addWidget(self._scroll)
-        names = ("Compare", "Export", "Batch")
+        names = ("Compare", "Count Objects", "Export", "Batch")
+        for name in names:
+            commands[name].setIconText(name.split()[0])
         layout.addWidget(row(*(action_button(commands[name]) for name in names)))
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 30 + 24)
         hub.changed.connect(self._refresh)
@@ -90,6 +102,8 @@ class Sidebar(QWidget):
         for section in self.sections:
             if unfolded and self.models not in (section, opened) and section is not opened:
                 section.heading.setChecked(False)
+        if unfolded and isinstance(opened, QWidget):  # once the layout has made room for it
+            QTimer.singleShot(20, self, lambda: self._scroll.ensureWidgetVisible(opened, 0, 0))
 
     def _shown_classes(self) -> int:
         settings = self._hub.session.settings

@@ -1,4 +1,4 @@
-"""Saving and loading strokes, and asking before any are lost."""
+"""Strokes in files of their own."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -23,14 +23,6 @@ class StrokeFiles:
     window: QWidget
     hub: Hub
 
-    def before_losing(self, then: Callable[[], object]) -> None:
-        """Ask about any unsaved strokes."""
-        if self.hub.session.unsaved:
-            question = "The strokes have not been saved."
-            ask(self.window, question, {"Save…": partial(self.save, then), "Discard": then})
-        else:
-            then()
-
     def save(self, then: Callable[[], object] = lambda: None) -> None:
         """Save the strokes of all planes in one file."""
         session, histories = self.hub.session, self.hub.session.strokes
@@ -42,8 +34,10 @@ class StrokeFiles:
 
         self.write(histories, session.document, saved)
 
-    def write(self, histories: Histories, document: Document, then: Chosen) -> None:
-        """Ask where these strokes on the document's file should go, and write them there."""
+    def write(
+        self, histories: Histories, document: Document, then: Chosen, kind: str = "strokes"
+    ) -> None:
+        """Ask where these marks on the document's file should go, and write them there."""
         session, image = self.hub.session, document.image
         legend, inputs = session.legend, session.inputs(strokes=False)
         shapes = {part: each.shape for part, each in session.paintings.items()}
@@ -56,15 +50,23 @@ class StrokeFiles:
         def write(path: Path) -> None:
             write_marks(path, planes(), image.layout, legend, True, inputs)
 
-        name = f"{document.stem}.strokes.{'tif' if image.planes > 1 else 'png'}"
+        name = f"{document.stem}.{kind}.{'tif' if image.planes > 1 else 'png'}"
         ask_to_save(
-            self.window, "Save Strokes", name, lambda path: self.hub.save(path, write, then)
+            self.window, f"Save {kind.title()}", name, lambda path: self.hub.save(path, write, then)
         )
 
     def load(self) -> None:
         """Replace the strokes with those of a file. One of a single plane goes on that on show."""
         kinds = "Strokes (*.png *.tif *.tiff *.nii *.nii.gz *.npy)"
-        self.before_losing(partial(ask_to_open, self.window, "Load Strokes", kinds, self._read))
+        choose, session = (
+            partial(ask_to_open, self.window, "Load Strokes", kinds, self._read),
+            self.hub.session,
+        )
+        if session.unsaved and session.strokes not in ({}, session.saved_strokes):
+            answers = {"Save…": partial(self.save, choose), "Discard": choose}
+            ask(self.window, "The strokes have not been saved.", answers)
+        else:
+            choose()
 
     def _read(self, path: Path) -> None:
         session, document = self.hub.session, self.hub.session.document

@@ -62,7 +62,7 @@ class ViewBar(QWidget):
     def _refresh(self) -> None:
         session = self._hub.session
         display = session.display
-        if session.painting.drawing:
+        if session.drawing:
             return
         self.setVisible(bool(session.runs or session.requests))
         path = session.document and session.document.image.path

@@ -1,16 +1,20 @@
-"""The empty window: what to do, and samples to try."""
+"""The empty window: what to do, recent files, and samples to try."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from peanoseg.resources import SAMPLES
 
 from .commands import Commands
-from .controls import button, label, row, tip
+from .controls import button, label, literal, row, tip
 from .opener import Opener
+from .places import recent_files
+
+_RECENT = 5
 
 
 class Welcome(QWidget):
@@ -20,7 +24,7 @@ class Welcome(QWidget):
         super().__init__()
         heading = label("Segment a noisy image")
         heading.setStyleSheet(f"font-size: {self.font().pointSize() * 2}pt; font-weight: bold")
-        self.open = button("Open an image…", commands["Open"].trigger)
+        self.open = button("Open an image or a project…", commands["Open"].trigger)
         self.open.setObjectName("primary")
         self.samples: dict[str, QToolButton] = {}
         for name, sample in SAMPLES.items():
@@ -43,7 +47,20 @@ class Welcome(QWidget):
             label("or drop a file here, or paste an image", faint=True),
         ):
             layout.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
+        self.recent = [_link(path, opener) for path in recent_files() if path.exists()][:_RECENT]
+        if self.recent:
+            layout.addStretch(1)
+            layout.addWidget(row(1, label("Go on with"), 1))
+            layout.addWidget(row(1, *self.recent, 1))
         layout.addStretch(1)
         layout.addWidget(row(1, label("Or try a sample"), 1))
         layout.addWidget(row(1, *self.samples.values(), 1))
         layout.addStretch(2)
+
+
+def _link(path: Path, opener: Opener) -> QPushButton:
+    link = button("", partial(opener.open_path, path), str(path))
+    link.setText(
+        literal(link.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, 160))
+    )
+    return link

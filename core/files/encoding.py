@@ -20,7 +20,8 @@ class Picture(NamedTuple):
     """One plane to write.
 
     Attributes:
-        values: Bytes, (H, W) or (H, W, 3); or floats from 0 to 1, (H, W) or (K, H, W).
+        values: Bytes, (H, W) or (H, W, 3); 32-bit numbers of objects; or floats from 0 to 1,
+            (H, W) or (K, H, W).
         palette: The colours of the values, if they are labels. 255 is then no data.
         notes: JSON to store beside labels, by which they are later known as this program's.
     """

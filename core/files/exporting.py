@@ -6,18 +6,18 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, TypedDict, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import NO_LABEL, Labels
+from ..arrays import Labels
 from ..errors import InputError
-from ..image import Image, Layout, ScannerPlacement
+from ..image import Image, ScannerPlacement
 from ..result import Segmentation
 from .display import display_levels
 from .encoding import open_writer
 from .legend import Legend
+from .object_table import ObjectTable
 from .opening import PathLike
-from .outputs import DEFAULT_OUTPUTS, Sheet, suffix_of, targets
+from .outputs import DEFAULT_OUTPUTS, OUTPUTS, Sheet, suffix_of, targets
 from .report import REPORT, ReportFigures, describe_files, unchanged_files
 from .stored.documents import Json
 from .writing import atomic_writes
@@ -103,7 +103,7 @@ def _export(
     options: ExportOptions,
     stack: bool = False,
 ) -> Exported:
-    items = ((result, _as_image(image, result), truth) for result, image, truth in planes)
+    items = ((result, result.as_image(image), truth) for result, image, truth in planes)
     if (item := next(items, None)) is None:
         raise InputError("planes must hold at least one result, got none")
     result, image, truth = item
@@ -117,7 +117,11 @@ def _export(
     )
     wanted = [target for target in files if result.has(target.output.needs)]
     paths, figures = [target.path for target in wanted], ReportFigures(result.model, legend)
-    reports = [target.path for target in wanted if target.output.draw is None]
+    reports, tables = (
+        [target.path for target in wanted if target.output is OUTPUTS[name]]
+        for name in ("report", "table")
+    )
+    table = ObjectTable() if any(target.output.counts for target in wanted) else None
     outdated = [path for report in reports if overwrite for path in unchanged_files(report)]
     inputs = [image.path, *options.get("inputs", ())]
     with atomic_writes(paths, overwrite, inputs, outdated) as drafts:
@@ -131,32 +135,21 @@ def _export(
             while item is not None:
                 result.compute({target.output.needs for target in wanted})
                 figures.add(result, image, truth)
+                objects = table.add(result, image) if table else None
                 levels = cache(partial(display_levels, image))
                 for depth, plane in enumerate(image.slices()):
                     for draw, label, write in pictures:
-                        write(draw(Sheet(result, plane, depth, levels, legend, label)), plane)
-                del item, result, image, truth, levels, plane  # before the next is made
+                        write(
+                            draw(Sheet(result, plane, depth, levels, legend, label, objects)), plane
+                        )
+                del item, result, image, truth, levels, plane, objects  # before the next is made
                 if (item := next(items, None)) is not None:
                     result, image, truth = item
+        for path in tables:
+            opened[path].write(table.to_csv() if table else b"")
         written = describe_files({path: opened[path] for path in paths if path not in reports})
+        written["objects"] = table and table.figures
         report = REPORT.dump(figures.report(paths, written, options.get("recipe")))
         for path in reports:
             opened[path].write(report)
     return Exported(paths, REPORT.parse(report))
-
-
-def _as_image(given: Image | ArrayLike, result: Segmentation) -> Image:
-    if isinstance(given, Image):
-        image = given
-    else:
-        grid, slices = result.grid, result.grid.box[0]
-        layout, depth = Layout(slices, deep=slices > 1), grid.spacing and grid.depth_step
-        valid = result.labels != NO_LABEL
-        image = Image(np.asarray(given), valid, slices, layout=layout, depth=depth or None)
-    shape, channels = result.grid.shape, result.model.units.channels
-    if image.pixels.shape not in ((*shape, channels), shape if channels == 1 else None):
-        raise InputError(
-            f"the result is of another image: it has shape {shape} and "
-            f"{channels} channel(s), but the image has {image.pixels.shape}"
-        )
-    return image

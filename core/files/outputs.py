@@ -11,6 +11,7 @@ from ..arrays import NO_LABEL, Array, Floats, Labels
 from ..errors import InputError
 from ..image import Image
 from ..measures.classes import uncertainty
+from ..objects import Objects
 from ..result import Segmentation
 from ..settings import require_choice
 from .display import AUXILIARY_COLOURS, display_pixels, overlay
@@ -27,6 +28,7 @@ class Sheet(NamedTuple):
         depth: Its place in the result, if that is a volume.
         levels: Gives the values to show as black and white.
         label: The class, for an output with a file for each.
+        objects: Those of the result, if any output `counts` them.
     """
 
     result: Segmentation
@@ -35,6 +37,7 @@ class Sheet(NamedTuple):
     levels: Callable[[], tuple[float, float]]
     legend: Legend
     label: int
+    objects: Objects | None
 
     def plane(self, values: Any) -> Array:
         """(H, W, ...) its part of one of the result's maps, also for a signal."""
@@ -54,10 +57,11 @@ class Output:
     Attributes:
         title: Its name on screen.
         summary: What it holds, in a user's words.
-        draw: Makes its picture; None for the report.
+        draw: Makes its picture; None for the table and the report.
         suffixes: The types of file that can hold it. The first stands in for any other.
         per_class: What its files are called, if it has one for each class.
         needs: The map that it is drawn from.
+        counts: Whether it is made of the result's objects.
     """
 
     title: str
@@ -66,6 +70,7 @@ class Output:
     suffixes: tuple[str, ...] = (".png", ".tif", ".nii.gz")
     per_class: str | None = None
     needs: str = "labels"
+    counts: bool = False
 
 
 def _labels(sheet: Sheet) -> Picture:
@@ -98,6 +103,11 @@ def _weakening(sheet: Sheet) -> Picture:
     return _where_data(sheet.plane(sheet.result.weakening).copy(), sheet.labels)
 
 
+def _objects(sheet: Sheet) -> Picture:
+    assert sheet.objects is not None
+    return Picture(sheet.plane(sheet.objects.labels))
+
+
 def _where_data(values: Floats, labels: Labels) -> Picture:
     values[labels == NO_LABEL] = np.nan
     return Picture(values)
@@ -128,6 +138,20 @@ OUTPUTS = {
         "How little the HEMC trusts each pixel's neighbours",
         _weakening,
         needs="weakening",
+    ),
+    "objects": Output(
+        "Numbered objects",
+        "Each object's number, as a 32-bit TIFF",
+        _objects,
+        (".tif", ".nii.gz"),
+        counts=True,
+    ),
+    "table": Output(
+        "Table of objects",
+        "A CSV with each object's size, shape and brightness",
+        None,
+        (".csv",),
+        counts=True,
     ),
     "report": Output("Report", "Settings, parameters, class counts and areas", None, (".json",)),
 }

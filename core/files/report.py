@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -16,6 +17,7 @@ from ..image import Image
 from ..measures.agreement import count_pairs, pair_classes
 from ..measures.classes import class_counts, class_means
 from ..result import FittedModel, Segmentation
+from ..steps import Steps
 from .legend import Legend
 from .opening import PathLike, reading
 from .sizes import TYPED
@@ -39,6 +41,7 @@ class ReportFigures:
         self._pairs: Array | None = None
         self._input: Json = {}
         self._results = 0
+        self._steps = Steps()
         self._on_input: list[str] = []
         self._remarks: Counter[str] = Counter()
 
@@ -64,10 +67,10 @@ class ReportFigures:
             pairs = count_pairs(result.labels, truth)
             self._pairs = pairs + (0 if self._pairs is None else self._pairs)
         self._input = self._input or _describe(image)
-        self._on_input = _remarks_on(image)
+        self._on_input, self._steps = _remarks_on(image), result.steps
 
     def report(self, paths: Iterable[Path], written: Json, recipe: Json | None) -> Json:
-        """The content of the report on the planes so far. `written` is from `describe_files`."""
+        """The content of the report on the planes so far. `written` has further fields."""
         model = self._model
         return {
             "software": software(),
@@ -76,6 +79,7 @@ class ReportFigures:
             "files": [path.name for path in paths],
             **written,
             "settings": _fields(model.settings),
+            "steps": asdict(self._steps),
             "description": model.description,
             "remarks": self._commonest_remarks(),
             "classes": self._class_figures(),

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from peanoseg.core.internal import atomic_write
+from .writing import atomic_write
 
 # Where a cell may begin, also for spreadsheets that split at semicolons or tabs.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=\s*[-+=@])")

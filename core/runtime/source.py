@@ -69,7 +69,7 @@ class Source:
         return Part(pixels, valid, np.where(valid, self.scribbles[window], np.uint8(NO_LABEL)))
 
     def relit(self, offset: Any, gain: Any) -> "Source":
-        """With `offset` taken off what it reads, which is then divided by `gain`; (Z, C) at most."""
+        """With `offset` taken off what it reads, and the rest divided by `gain`; (Z, C) at most."""
         shape = self.grid.box[0], self.channels
         own, by = (
             (np.zeros(shape), np.ones(shape)) if self.drift is None else self.drift.swapaxes(0, 1)
@@ -107,9 +107,8 @@ def check_source(
     if np.ma.isMaskedArray(image):
         masks.append(~np.ma.getmaskarray(image).reshape(*grid.box, -1).any(axis=-1))
     masks = [each for each in masks if not each.all()]
-    if scribbles is not None:
-        scribbles = _check_scribbles(_shaped("scribbles", scribbles, grid), classes)
-    return Source(pixels, grid, np.all(masks, axis=0) if masks else None, scribbles)
+    strokes = check_marks("scribbles", scribbles, grid, classes)
+    return Source(pixels, grid, np.all(masks, axis=0) if masks else None, strokes)
 
 
 def _is_on_disk(array: object) -> bool:
@@ -128,14 +127,18 @@ def _shaped(name: str, given: ArrayLike, grid: Grid) -> Array:
     return array.reshape(grid.box)
 
 
-def _check_scribbles(strokes: Array, classes: int) -> Labels | None:
+def check_marks(name: str, given: ArrayLike | None, grid: Grid, classes: int) -> Labels | None:
+    """Painted classes, shaped as `grid.box`; None if there are none."""
+    if given is None:
+        return None
+    strokes = _shaped(name, given, grid)
     if strokes.dtype.kind not in "iu":
-        raise InputError(f"scribbles must hold whole numbers, got values of type {strokes.dtype}")
+        raise InputError(f"{name} must hold whole numbers, got values of type {strokes.dtype}")
     painted = strokes[strokes != NO_LABEL]
     stray = painted[(painted < 0) | (painted >= classes)]
     if stray.size:
         raise InputError(
-            f"scribbles must hold classes 0 to {classes - 1}, or {NO_LABEL} where unpainted, "
+            f"{name} must hold classes 0 to {classes - 1}, or {NO_LABEL} where unpainted, "
             f"got {stray[0]}"
         )
     return strokes.astype(np.uint8, order="C") if painted.size else None

@@ -141,7 +141,7 @@ def test_strokes_across_the_planes_teach_a_texture():
 
 def test_a_dab_on_one_slice_mends_its_object_in_the_others():
     balls = [
-        np.linalg.norm(np.indices(SHAPE).T - (20, 28, x), axis=3).T < r
+        r > np.linalg.norm(np.indices(SHAPE).T - (20, 28, x), axis=3).T
         for x, r in ((14, 9), (48, 8))
     ]
     pixels = ndimage.gaussian_filter(balls[0] + 0.25 * balls[1], 1) + 0.04 * field(2, 0.6)

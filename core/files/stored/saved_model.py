@@ -11,7 +11,7 @@ from ...result import FittedModel
 from ..legend import Legend
 from ..opening import PathLike, reading
 from ..writing import atomic_write
-from .documents import DocumentKind, Json, software
+from .documents import DocumentKind, software
 from .format_1 import upgrade
 from .values import check_tree, from_json, to_json
 
@@ -28,6 +28,12 @@ def save_model(
     inputs: Iterable[PathLike | None] = (),
 ) -> None:
     """Write `model`, with its classes' names and colours if given. `inputs` are never replaced."""
+    with atomic_write(path, overwrite, inputs) as file:
+        file.write(dump_model(model, legend))
+
+
+def dump_model(model: FittedModel, legend: Legend | None = None) -> bytes:
+    """The content of a model file."""
     stored = to_json(model)
     content = {
         "software": software(),
@@ -36,8 +42,7 @@ def save_model(
         "checksum": _checksum(stored),
         "model": stored,
     }
-    with atomic_write(path, overwrite, inputs) as file:
-        file.write(_MODEL.dump(content))
+    return _MODEL.dump(content)
 
 
 def load_model(path: PathLike) -> FittedModel:
@@ -47,41 +52,46 @@ def load_model(path: PathLike) -> FittedModel:
         InputError: The file is not a model, is damaged, or needs a newer release.
     """
     with reading(path):
-        document = _document(path)
-        if document.get("checksum") != _checksum(document.get("model")):
-            raise InputError("the model is damaged or was edited: it does not match its checksum")
-        try:
-            model = from_json(
-                upgrade(document["model"]) if document["version"] < 2 else document["model"],
-                FittedModel,
-            )
-            # Kernels trust their arrays' shapes.
-            check_tree(model, {"K": model.settings.classes, "C": len(model.units.kept)})
-        except InputError:
-            raise
-        except (
-            ArithmeticError,
-            AttributeError,
-            LookupError,
-            RecursionError,
-            TypeError,
-            ValueError,
-        ) as error:
-            raise InputError(f"the model is damaged ({error})") from error
-        return model
+        return parse_model(_content(path))
+
+
+def parse_model(content: bytes) -> FittedModel:
+    """Undo `dump_model`."""
+    document = _MODEL.parse(content)
+    if document.get("checksum") != _checksum(document.get("model")):
+        raise InputError("the model is damaged or was edited: it does not match its checksum")
+    try:
+        model = from_json(
+            upgrade(document["model"]) if document["version"] < 2 else document["model"],
+            FittedModel,
+        )
+        # Kernels trust their arrays' shapes.
+        check_tree(model, {"K": model.settings.classes, "C": len(model.units.kept)})
+    except InputError:
+        raise
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InputError(f"the model is damaged ({error})") from error
+    return model
 
 
 def load_legend(path: PathLike) -> Legend:
     """The names and colours that were saved with a model."""
     with reading(path):
-        document = _document(path)
+        document = _MODEL.parse(_content(path))
         return Legend(document.get("names", ()), document.get("colours", ()))
 
 
-def _document(path: PathLike) -> Json:
+def _content(path: PathLike) -> bytes:
     if Path(path).stat().st_size > _MAX_BYTES:
         raise InputError(f"it is not a model file: those are under {_MAX_BYTES >> 20} MB")
-    return _MODEL.parse(Path(path).read_bytes())
+    return Path(path).read_bytes()
 
 
 def _checksum(stored: object) -> str:

@@ -4,9 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from peanoseg.app.jobs import Batch, Destination, Recipe, find_images, write_csv
+from peanoseg.app.jobs import Batch, Destination, Recipe, find_images
 from peanoseg.app.jobs.sources import distinct_stems
 from peanoseg.core import Cancelled, Settings, segment
+from peanoseg.core.internal import write_csv
 
 QUICK = Recipe(Settings(model="kmeans"))
 

@@ -5,6 +5,7 @@ import threading
 
 import numpy as np
 import pytest
+from grain_images import write_grains
 from PIL import Image
 from PySide6.QtCore import QPoint, QSettings, Qt
 from PySide6.QtTest import QTest
@@ -63,6 +64,8 @@ class User:
 
     def choose_file(self, path):
         dialog = self.dialog(QFileDialog)
+        # Qt would show a warning, and wait for ever.
+        assert dialog.acceptMode() == dialog.AcceptMode.AcceptSave or os.path.lexists(path)
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
         self.wait()
@@ -125,10 +128,19 @@ class User:
         QTest.mouseRelease(viewport, button, pos=spots[-1])
         self.wait()
 
+    def click_on(self, *place, title="Image"):
+        QTest.mouseClick(self.pane(title).canvas.viewport(), LEFT, pos=self.spot(*place))
+        self.wait()
+
+    def export(self):
+        self.menu("Export")
+        self.click(self.dialog().go)
+        self.wait()
+
     def leave(self):
         for dialog in self.dialogs():
             dialog.done(0)
-        self.session.paintings.clear()
+        self.session.saved_work = self.session.work
         self.window.close()
         assert self.window.hub.shut_down(60)
         self.window.deleteLater()
@@ -186,6 +198,15 @@ def files(tmp_path, truth, noisy):
     Image.fromarray(noisy()).save(folder / "disc.png")
     Image.fromarray(truth * 255).save(folder / "truth.png")
     return folder / "disc.png", folder / "truth.png"
+
+
+@pytest.fixture
+def grains(user, tmp_path):
+    """The user, with Auto's result for the drawn grains in "grains.tif", of 0.5 µm pixels."""
+    write_grains(tmp_path / "grains.tif")
+    user.open(tmp_path / "grains.tif")
+    user.segment("auto")
+    return user
 
 
 @pytest.fixture

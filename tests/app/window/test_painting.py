@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from peanoseg.app.state.camera import Camera
 from peanoseg.app.state.painting import Painting, strokes_of
 from peanoseg.app.state.sections import Section
-from peanoseg.core import read_scribbles
 from peanoseg.core.internal import CLASS_COLOURS, IGNORED
 
 
@@ -122,7 +121,7 @@ def test_strokes_names_and_colours_survive_saving(opened, new_user, files, tmp_p
     opened.click(paint.colour)
     opened.dialog().setCurrentColor(QColor("#123456"))
     opened.dialog().accept()
-    opened.press("Ctrl+S")
+    opened.menu("Save Strokes")
     opened.choose_file(tmp_path / "strokes")
     assert not opened.session.unsaved
 
@@ -145,15 +144,6 @@ def test_unsaved_strokes_are_asked_about(opened, command):
     opened.menu(command)
     opened.answer("Discard")
     assert opened.dialogs() or not opened.window.isVisible() or opened.session.painting.empty
-
-
-def test_quitting_waits_until_the_strokes_are_saved(opened, tmp_path, files):
-    paint_both(opened)
-    opened.menu("Quit")
-    opened.answer("Save")
-    opened.choose_file(tmp_path / "strokes.png")
-    assert not opened.window.isVisible()
-    assert (read_scribbles(tmp_path / "strokes.png").marks == opened.session.painting.marks).all()
 
 
 def test_each_plane_has_its_own_strokes(user, tmp_path, noisy):

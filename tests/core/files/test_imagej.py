@@ -14,6 +14,7 @@ from peanoseg.core import (
     class_means,
     export,
     export_stack,
+    find_objects,
     fit,
     read_image,
     read_planes,
@@ -41,7 +42,10 @@ def opened(paths):
 def test_a_picture(tmp_path):
     pixels = np.where(np.arange(30) < 2, np.nan, PIXELS[0, 0])
     result = segment(pixels, model="hemc")
-    files = opened(export(result, pixels, tmp_path, "a", OUTPUTS).paths[:-1])
+    files = opened(export(result, pixels, tmp_path, "a", OUTPUTS).paths[:-2])
+    assert files["a.objects.tif"]["means"] == pytest.approx(
+        [find_objects(result, pixels).labels.mean()]
+    )
     assert files["a.labels.png"]["bits"] == 8
     assert files["a.labels.png"]["means"] == pytest.approx([result.labels.mean()])
     assert files["a.probabilities.tif"]["sizes"] == [30, 20, 2, 1, 1]
