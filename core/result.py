@@ -18,7 +18,13 @@ from .files.stored.tags import stored
 from .grid import Grid
 from .image import Image, Layout
 from .measures.classes import class_counts
-from .measures.cleaning import clean, edited_probabilities, likeliest_objects, merge_classes
+from .measures.cleaning import (
+    clean,
+    edited_probabilities,
+    likeliest_objects,
+    merge_classes,
+    touched_up,
+)
 from .measures.splitting import connected, likeness_of, split_objects
 from .methods.classifier import Classifier, FitRecord, StopReason
 from .methods.decoding import MAPS, decode_image, empty_maps
@@ -213,11 +219,12 @@ class Segmentation:
         """
         decoded, steps, classes = self.decoded, steps or Steps(), self.model.settings.classes
         steps.require(classes)
+        if steps.of_class is not None:
+            steps = replace(steps, of_class=steps.after_merging(steps.of_class))
         marks = check_marks("touch_ups", touch_ups, self.grid, classes)
         labels, remarks, numbers = decoded.labels, [], None
         if marks is not None:
-            marks = marks.reshape(labels.shape)
-            labels = np.where(np.maximum(marks, labels) == NO_LABEL, labels, marks)
+            labels = touched_up(labels, marks.reshape(labels.shape))
             remarks.append(f"{np.count_nonzero(labels != decoded.labels):,} pixels touched up")
         if steps.merged or steps.cleans:
             labels = merge_classes(labels, steps)

@@ -59,6 +59,12 @@ class Steps:
         if (named := max([self.of_class or 0, *map(max, self.merged)])) >= classes:
             raise InputError(f"the steps must name classes 0 to {classes - 1}, got {named}")
 
+    def after_merging(self, label: int) -> int:
+        """The class that another's pixels end in."""
+        for one, to in self.merged:
+            label = to if label == one else label
+        return label
+
     def holding(self, guess: int | None) -> "Steps":
         """With this class for the objects, unless they have one."""
         known = self.of_class is not None or guess is None

@@ -1,4 +1,4 @@
-"""Six bright grains: two that touch, one with a hole, one on the border, a speck and a plain one."""
+"""Six bright grains: two that touch, a holed one, one on the border, a speck and a plain one."""
 
 import numpy as np
 import tifffile

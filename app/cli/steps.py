@@ -43,6 +43,7 @@ def with_steps(recipe: Recipe, options: argparse.Namespace) -> Recipe:
     given = {
         each.name: getattr(options, each.name) for each in fields(Steps) if each.name in options
     }
+    given |= {"guessed": False} if "of_class" in given else {}
     if "region" in options:
         recipe = replace(
             recipe, region=None if options.region == "none" else Region.parse(options.region)

@@ -14,6 +14,7 @@ from peanoseg.core import (
     InputError,
     Legend,
     Progress,
+    Segmentation,
     Steps,
     Strokes,
     export,
@@ -134,6 +135,8 @@ class Job:
         stack = replace(self._stack, strokes=strokes, touch_ups=touch_ups)
         results = stack.segmented(model, maps, progress, threads)
         result, image, truth = next(results)
+        if recipe.steps.guessed and recipe.model is None:
+            _check_guess(result, recipe.steps)
         fitted, peeked = result.model, [(result, image, truth)]
         where = to.folder, self.stem, self._outputs, to.overwrite
         notes: dict[str, Any] = {
@@ -209,3 +212,13 @@ class Job:
         if self.recipe.model is not None:
             return load_legend(self.recipe.model)
         return next((each.legend for each in self._strokes.values()), None)
+
+
+def _check_guess(result: Segmentation, steps: Steps) -> None:
+    """An image with a fit of its own may have dark objects where an earlier one had bright."""
+    own = result.edited(Steps(steps.merged)).object_class
+    if own not in (None, steps.of_class):
+        raise InputError(
+            f"its objects seem to be class {own}, but those of an earlier image class "
+            f"{steps.of_class}: say which to count (--object-class), or count it apart"
+        )

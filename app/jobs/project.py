@@ -40,14 +40,14 @@ class Link:
     folder: bool
 
     @classmethod
-    def to(cls, target: Path, project: Path, dataset: str | None = None) -> "Link":
-        """From a project to an image's file or folder."""
-        path = target.parent.resolve() / target.name
+    def to(cls, target: Path, project: Path, dataset: str | None, intact: bool) -> "Link":
+        """Unless the file is `intact`, it gets no checksum, and is asked about on opening."""
+        path, found = target.parent.resolve() / target.name, ""
         with suppress(ValueError):  # on another drive
             path = Path(os.path.relpath(path, project.parent.resolve()))
-        with suppress(InputError, OSError):
-            return cls(path.as_posix(), checksum(target, dataset), target.is_dir())
-        return cls(path.as_posix(), "", False)  # the work must be saved, even if its image has gone
+        with suppress(InputError, OSError):  # the work must be saved, even if its image has gone
+            found = checksum(target, dataset) if intact else ""
+        return cls(path.as_posix(), found, target.is_dir())
 
     def seen_from(self, project: Path) -> Path:
         """Where the file should be."""
@@ -89,7 +89,12 @@ class StoredImage:
 
 @dataclass(frozen=True)
 class StoredRun:
-    """A run, without its labels: its model gives them again. `image` is a place in the list."""
+    """A run, without its labels: its model gives them again.
+
+    Attributes:
+        image: Its place in the manifest's list.
+        counts: The pixels that were decoded into each class, which show if that has changed.
+    """
 
     image: int
     model: str
@@ -100,6 +105,7 @@ class StoredRun:
     applied: bool
     kept: bool
     shown: bool
+    counts: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -187,9 +193,16 @@ def trusting(path: Path) -> Iterator[None]:
 def checksum(image: Path, dataset: str | None = None) -> str:
     """Of all the files that an image is read from."""
     files = files_of(image, dataset)
-    return _checksum(*((each, each.stat().st_size, each.stat().st_mtime_ns) for each in files))
+    return _checksum(*((each, stamp_of(each)) for each in files))
+
+
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    """Changes when a file is written. A folder has none, since results may be put in it."""
+    with suppress(OSError):
+        return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
+    return None
 
 
 @lru_cache(32)
-def _checksum(*files: tuple[Path, int, int]) -> str:
-    return fingerprint(*(path for path, _, _ in files))
+def _checksum(*files: tuple[Path, object]) -> str:
+    return fingerprint(*(path for path, _ in files))

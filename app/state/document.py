@@ -1,6 +1,5 @@
 """The image being worked on, and the ways to get one. They are slow: call them from a worker."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -31,6 +30,7 @@ from peanoseg.core.internal import (
 )
 
 from ..jobs import Stack, mask_of
+from ..jobs.project import stamp_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,7 @@ class Document:
         delta: The true δ of a sampled set.
         typed_size: The pixel size that the user gave in place of the file's.
         as_volume: Whether the user said that the planes lie along Z, or that they do not.
+        stamp: That of its file when it was opened.
     """
 
     title: str
@@ -67,6 +68,7 @@ class Document:
     typed_size: str | None = None
     as_volume: bool | None = None
     region: Region | None = None
+    stamp: object = None
 
     @property
     def choices(self) -> tuple[object, ...]:
@@ -114,6 +116,12 @@ class Document:
         return self.image.shape
 
     @property
+    def proportions(self) -> tuple[float, float]:
+        """A pixel's depth and height, in widths of it."""
+        size = self.image.pixel_size
+        return self.image.grid.depth_step, size.height / size.width if size else 1
+
+    @property
     def inputs(self) -> list[Path | None]:
         """The files that it came from, which nothing may replace."""
         return [self.image.path, self.truth_path, self.mask_path]
@@ -159,7 +167,7 @@ class Document:
             return f"made from {self.title}"
         if self.depth != current.depth:
             return "made from a volume" if self.depth > 1 else "made from the planes apart"
-        if self.depth > 1 and not math.isclose(*(d.image.grid.depth_step for d in (self, current))):
+        if not np.allclose(self.proportions, current.proportions):
             return "the spacing has changed"
         if self.channels != current.channels:
             return "made from other channels"
@@ -179,7 +187,13 @@ def open_document(
     (image,) = Stack(path.absolute(), reading=reading, apart=as_volume is False).parts([0])
     names, levels = (*image.channel_names, *["Alpha"] * image.has_alpha), display_levels(image)
     document = Document(
-        path.name, stem_of(path), image, levels, channel_names=names, as_volume=as_volume
+        path.name,
+        stem_of(path),
+        image,
+        levels,
+        channel_names=names,
+        as_volume=as_volume,
+        stamp=stamp_of(path),
     )
     return with_truth(document, truth_path)
 

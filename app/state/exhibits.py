@@ -70,7 +70,12 @@ def exhibits_of(session: Session, view: str) -> list[Exhibit]:
                 note = f"of {session.legend.filled(label + 1).names[label]}"
             elif view == "auxiliary" and current:
                 note = "calm and busy areas"
-            elif view == "objects" and current and run.objects is not None:
+            elif (
+                view == "objects"
+                and current
+                and run.objects is not None
+                and run.edits == session.edits_for(run)
+            ):
                 note = run.objects.description
             scored = run.agreement if view in ("labels", "overlay", "errors") else None
             score = f"{scored.error_rate:.1%} error" if scored else ""

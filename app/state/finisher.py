@@ -1,5 +1,6 @@
 """Keeps each run's labels in step with the touch-ups and the steps, and counts its objects."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -21,6 +22,7 @@ class Finisher:
 
     session: Session
     tasks: Tasks
+    measure_again: Callable[[], object]
     _tried: dict[Run, object] = field(default_factory=dict)
 
     def update(self) -> None:
@@ -74,6 +76,7 @@ class Finisher:
             run.result, run.edits, run.counted = done.result, done.edits, done.counted
             run.measures = done.measures
             self.session.display.chosen = 0
+            self.measure_again()  # if the truth has changed meanwhile
 
 
 def _finish(run: Run, edits: Edits, counting: bool, maps: set[str], task: Task) -> Run:

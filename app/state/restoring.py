@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peanoseg.core import InputError
+from peanoseg.core import InputError, class_counts
 from peanoseg.core.internal import IGNORED, MAX_CLASSES, MODELS, NO_LABEL, ProgressCallback, portion
 
 from ..jobs.project import Link, Marks, Project, StoredImage, StoredRun, checksum, trusting
@@ -26,6 +26,8 @@ from .runner import segment_document
 from .runs import Run
 from .session import Session
 from .views import VIEWS
+
+_SAME = 0.004  # processors round differently
 
 
 class Doubt(NamedTuple):
@@ -48,7 +50,7 @@ class Restoring:
     Attributes:
         found: Where the user says that files now are, or None for those to do without.
         accepted: The files that the user takes although they have changed.
-        losses: Why some runs could not be brought back.
+        losses: Why some runs could not be brought back as they were.
     """
 
     path: Path
@@ -72,11 +74,7 @@ class Restoring:
                 if not path.exists():
                     return Doubt(kind, link, path, True, needed)
                 self.found[link], dataset = path, image.dataset if kind == "image" else None
-                if (
-                    link.sha256
-                    and path not in self.accepted
-                    and checksum(path, dataset) != link.sha256
-                ):
+                if path not in self.accepted and checksum(path, dataset) != link.sha256:
                     return Doubt(kind, link, path, False, needed)
         return None
 
@@ -152,6 +150,10 @@ class Restoring:
                 f"the run of {MODELS[model.settings.model].title} is left out: {error}"
             )
             return None
+        counts = class_counts(result.labels, model.settings.classes)
+        if stored.counts and np.abs(counts - stored.counts).sum() > _SAME * sum(stored.counts):
+            title = MODELS[model.settings.model].title
+            self.losses.append(f"the labels of {title} are not those that it had when it was saved")
         run = Run(
             result, document, strokes, stored.seconds, stored.applied, {}, stored.kept, stored.shown
         )

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from peanoseg.core import Legend, Settings
+from peanoseg.core import Legend, Settings, Steps
 from peanoseg.core.internal import MODELS
 
 from .display import Display
@@ -52,7 +52,7 @@ class Session:
         if old is None or old.source is not document.source:
             self.paintings, self.saved_strokes, self.strokes_path = {}, {}, None
             self.retouchings, self.saved_work, self.project_path = {}, None, None
-            self.steps = StepHistory(replace(self.steps.now, merged=()))
+            self.steps = StepHistory()
             self.display.enlarged = None
             self._retain([run for run in self.runs if run.kept])
         if old is None or old.difference_from(document):
@@ -248,7 +248,8 @@ class Session:
         if self.lags(run):
             return run.refusals.get(self.document.part if self.document else 0, "working…")
         flaw = self.flaw(run)
-        return f"Out of date: {flaw}" if flaw else run.result.description
+        waiting = "not yet corrected; " * (run.edits != self.edits_for(run))
+        return f"Out of date: {flaw}" if flaw else waiting + run.result.description
 
     def lags(self, run: Run) -> bool:
         """Whether `run` has yet to follow the user to another part of the file."""
@@ -273,6 +274,12 @@ class Session:
             return self.work != self.saved_work
         drawn = self.edits.touch_ups or (self.document and self.document.region)
         return bool(drawn) or self.strokes not in ({}, self.saved_strokes)
+
+    @property
+    def worth_saving(self) -> bool:
+        """Whether that is so, or there is other work that outlasts the image but not the window."""
+        chosen = self.steps.now != Steps() or any(run.kept for run in self.runs)
+        return self.unsaved or (chosen and self.saved_work is None)
 
     def inputs(self, strokes: bool = True, project: bool = True) -> tuple[Path | None, ...]:
         """The files in use, which nothing may replace."""

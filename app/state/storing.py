@@ -3,9 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
+from peanoseg.core import class_counts
 from peanoseg.core.internal import Array
 
-from ..jobs.project import Link, Manifest, Marks, Project, StoredImage, StoredRun, write_project
+from ..jobs.project import (
+    Link,
+    Manifest,
+    Marks,
+    Project,
+    StoredImage,
+    StoredRun,
+    stamp_of,
+    write_project,
+)
 from .document import Document
 from .painting import Histories, History, painted_by
 from .runs import Run
@@ -75,16 +85,16 @@ class Snapshot:
                 "delta": document.delta,
             }
         else:
-            paths |= {"image": image.path, "truth": document.truth_path}
+            paths["truth"] = document.truth_path
+        files = {kind: Link.to(path, project, None, True) for kind, path in paths.items() if path}
+        if image.path is not None:
+            intact = stamp_of(image.path) == document.stamp
+            files["image"] = Link.to(image.path, project, dataset, intact)
         return StoredImage(
             document.title,
             document.stem,
             source,
-            {
-                kind: Link.to(path, project, dataset if kind == "image" else None)
-                for kind, path in paths.items()
-                if path
-            },
+            files,
             {kind: self._name(array) for kind, array in arrays.items() if array is not None},
             dataset,
             document.part,
@@ -106,6 +116,7 @@ class Snapshot:
             run.applied,
             run.kept,
             run.shown,
+            tuple(class_counts(run.result.decoded.labels, run.settings.classes).tolist()),
         )
 
     def _painted(self, histories: Histories, document: Document) -> tuple[Marks, ...]:

@@ -27,7 +27,7 @@ class CorrectSection(ToolSection):
         self.form.addRow(self.tools_for("correct"))
         self.form.addRow(row(self.label, self.brush_width))
         self.form.addRow(row(self.merge, *(action_button(commands[n]) for n in ("Undo", "Redo"))))
-        self.form.addRow(label("Limit the work to a region:", faint=True))
+        self.form.addRow(label("Work only in a region:", faint=True))
         self.form.addRow(row(limits, action_button(commands["Remove Region"])))
 
     def _pick(self, label: int) -> None:
@@ -52,9 +52,7 @@ class CorrectSection(ToolSection):
             )
 
     def _set_merged(self, merged: tuple[tuple[int, int], ...]) -> None:
-        steps = self._hub.session.steps
-        own = steps.now.of_class  # whose objects go with it
-        steps.change(merged=merged, of_class=next((to for one, to in merged if one == own), own))
+        self._hub.session.steps.change(merged=merged)
         self._hub.update()
 
     def _refresh(self) -> None:

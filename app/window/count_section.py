@@ -19,7 +19,7 @@ _SWITCHES = {
 
 
 class CountSection(Section):
-    """The session's steps. They outlast the image, and a batch repeats them."""
+    """The session's steps. A batch repeats them, but another image starts without them."""
 
     def __init__(self, hub: Hub) -> None:
         super().__init__("Clean up and count")

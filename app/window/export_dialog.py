@@ -1,6 +1,7 @@
 """Choosing what to export, and where."""
 
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -78,7 +79,7 @@ class ExportDialog(FormDialog):
         if not self.stack.isChecked():  # a run that is still on another plane has none to give
             runs = {name: run for name, run in runs.items() if not session.lags(run)}
         return Export(
-            runs,
+            {name: replace(run) for name, run in runs.items()},  # which may move to another part
             self.folder.path,
             self.stem.text().strip(),
             tuple(self.outputs.ticked),

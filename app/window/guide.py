@@ -3,13 +3,17 @@
 import re
 from importlib.resources import files
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices, QImage, QTextCursor
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QDialog, QTextBrowser, QVBoxLayout, QWidget
 
 from .controls import button, row
 
 _WIDTH = 820
+_SMOOTH, _PICTURE = (
+    Qt.TransformationMode.SmoothTransformation,
+    QTextDocument.ResourceType.ImageResource,
+)
 
 
 class Guide(QDialog):
@@ -38,15 +42,18 @@ class Guide(QDialog):
 
     def _tidy(self, source: QUrl) -> None:
         """Qt's Markdown neither fits pictures to the page nor gives headings their anchors."""
-        block = self.text.document().begin()
+        block, density = self.text.document().begin(), self.devicePixelRatioF()
         while block.isValid():
             cursor = QTextCursor(block)
             cursor.movePosition(cursor.MoveOperation.Right, cursor.MoveMode.KeepAnchor)
             style = cursor.charFormat()
             if style.isImageFormat():
                 style = picture = style.toImageFormat()
-                width = QImage(source.resolved(QUrl(picture.name())).toLocalFile()).width()
-                picture.setWidth(min(width, _WIDTH))
+                image = QImage(source.resolved(QUrl(picture.name())).toLocalFile())
+                shown = image.scaledToWidth(round(min(image.width(), _WIDTH) * density), _SMOOTH)
+                shown.setDevicePixelRatio(density)
+                self.text.document().addResource(_PICTURE, QUrl(picture.name()), shown)
+                picture.setWidth(min(image.width(), _WIDTH))
             elif block.blockFormat().headingLevel():
                 style.setAnchor(True)
                 style.setAnchorNames(

@@ -40,7 +40,7 @@ class Hub(QObject):
         self.tasks = Tasks(self.complained.emit)
         self.kernels = Kernels()
         self.runner = Runner(self.session, self.tasks, self.kernels, self.complained.emit)
-        self.finisher = Finisher(self.session, self.tasks)
+        self.finisher = Finisher(self.session, self.tasks, self.runner.measure)
         self._clock = QTimer(self, interval=20)
         self._clock.timeout.connect(self._tick)
 

@@ -108,9 +108,9 @@ class MainWindow(QMainWindow):
             event.ignore()
             self._closing = True
             self.hub.informed.emit("Closing once everything is saved")
-        elif self.hub.session.unsaved and not self._discarding:
+        elif self.hub.session.worth_saving and not self._discarding:
             event.ignore()
-            self.projects.before_losing(self._close_anyway)
+            self.projects.before_losing(self._close_anyway, everything=True)
         else:
             self.hub.tasks.cancel()
             self.recovery.end()

@@ -26,11 +26,13 @@ class ProjectFiles:
 
     window: QWidget
     hub: Hub
+    _given_up: object = None
 
-    def before_losing(self, then: Then) -> None:
-        """Ask about any unsaved work."""
-        if self.hub.session.unsaved:
-            answers: dict[str, Then] = {"Save Project": partial(self.save, then), "Discard": then}
+    def before_losing(self, then: Then, everything: bool = False) -> None:
+        """Ask about unsaved work on the image or, if `everything` is to go, any at all."""
+        if self.hub.session.worth_saving if everything else self.hub.session.unsaved:
+            again = partial(self.before_losing, then, everything)  # for work done while saving
+            answers: dict[str, Then] = {"Save Project": partial(self.save, again), "Discard": then}
             ask(self.window, "Your work has not been saved.", answers)
         else:
             then()
@@ -55,9 +57,11 @@ class ProjectFiles:
         def work(task: Task) -> Restoring:
             return Restoring(path.absolute(), read_project(path))
 
-        self.before_losing(
-            lambda: self.hub.start("Opening", OPENING, work, partial(self._go_on, then=opened))
-        )
+        def begin() -> None:
+            self._given_up = self.hub.session.work
+            self.hub.start("Opening", OPENING, work, partial(self._go_on, then=opened))
+
+        self.before_losing(begin, everything=True)
 
     def _write(self, path: Path, then: Then) -> None:
         session = self.hub.session
@@ -82,12 +86,19 @@ class ProjectFiles:
             if doubt is not None:
                 self._ask_about(doubt, restoring, partial(self._go_on, restoring, then))
                 return
+            if self.hub.session.work == self._given_up:
+                install()
+            else:
+                self.before_losing(install, everything=True)
+
+        def install() -> None:
             self.hub.tasks.cancel()
             restoring.install(self.hub.session)
             self.hub.runner.measure()
             for loss in restoring.losses:
                 self.hub.complained.emit(loss)
             then()
+            self.hub.update()
 
         self.hub.start("Opening the project", OPENING, work, done)
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
-from peanoseg.core import Steps
 from peanoseg.core.internal import remove_abandoned_drafts
 
 from ..jobs.project import SUFFIX
@@ -76,10 +75,9 @@ class Recovery(QObject):
     def _copy(self) -> None:
         session = self._hub.session
         self._tasks.deliver()
-        chosen = session.steps.now != Steps() or any(run.kept for run in session.runs)
         if not self._tasks.idle:
             self._watch()
-        elif not (session.unsaved or (chosen and session.saved_work is None)):
+        elif not session.worth_saving:
             self._drop()
         elif session.document is not None and session.work != self._copied:
             snapshot, path, lock = Snapshot(session), self.path, self._lock
@@ -91,7 +89,8 @@ class Recovery(QObject):
                 snapshot.write(path)
 
             self._tasks.start("Keeping a copy", None, write)
-            self._watch()
+            if not self._warned:  # after which only a change is worth another try
+                self._watch()
 
     def _drop(self) -> None:
         if self._copied is not None:
@@ -100,6 +99,7 @@ class Recovery(QObject):
                 self.path.unlink()
 
     def _warn(self, reason: str) -> None:
+        self._copied = ()
         if not self._warned:
             self._warned = True
             self._hub.complained.emit(f"unsaved work would be lost in a crash: {reason}")

@@ -86,7 +86,7 @@ class Sidebar(QWidget):
         for name in names:
             commands[name].setIconText(name.split()[0])
         layout.addWidget(row(*(action_button(commands[name]) for name in names)))
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 30 + 24)
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 30 + 36)
         hub.changed.connect(self._refresh)
 
     def _set_classes(self, classes: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import NO_LABEL, Array, Floats, Indices, Labels
+from ..errors import InputError
 from ..numerics.neighbours import runs
 from ..runtime.limits import require_memory
 from ..steps import Steps
@@ -12,7 +13,8 @@ from .classes import class_counts
 from .shapes import touches
 from .splitting import connected
 
-_RIM = 2  # pixels
+_RIM, _SLIVER = 2, 4  # pixels
+_LEFT_OVER = 0.1  # of a touch-up: the largest sliver that it takes with it
 
 
 def likeliest_objects(labels: Labels, classes: int) -> int | None:
@@ -23,12 +25,31 @@ def likeliest_objects(labels: Labels, classes: int) -> int | None:
     return int(min(present, key=lambda k: np.bincount(connected(labels == k).ravel())[1:].max()))
 
 
+def touched_up(labels: Labels, marks: Labels) -> Labels:
+    """A copy with `marks` laid over it, and over any slivers that they leave beside them."""
+    from scipy import ndimage
+
+    found = np.where(np.maximum(marks, labels) == NO_LABEL, labels, marks)
+    for label in np.unique(found[found != labels]):
+        patches = connected(marks == label)
+        for number, box in enumerate(ndimage.find_objects(patches), 1):
+            box = _around(box, _SLIVER + 1)
+            patch, own = patches[box] == number, found[box]
+            pieces = connected((own != label) & (own != NO_LABEL))
+            kept = np.bincount(pieces.ravel()) > _LEFT_OVER * np.count_nonzero(patch)
+            far = ~ndimage.binary_dilation(patch, iterations=_SLIVER) | (marks[box] != NO_LABEL)
+            kept[0] = kept[pieces[far]] = True
+            own[~kept[pieces]] = label
+    return found
+
+
+def _around(box: tuple[slice, ...], width: int) -> tuple[slice, ...]:
+    return tuple(slice(max(0, each.start - width), each.stop + width) for each in box)
+
+
 def merge_classes(labels: Labels, steps: Steps) -> Labels:
     """A copy, in which every class keeps its number and the merged ones are empty."""
-    table = np.arange(256, dtype=np.uint8)
-    for one, to in steps.merged:
-        table[table == one] = to
-    return table[labels]
+    return np.array([steps.after_merging(label) for label in range(256)], np.uint8)[labels]
 
 
 def clean(labels: Labels, steps: Steps, objects_in: Callable[[Labels], Indices]) -> Indices | None:
@@ -42,12 +63,28 @@ def clean(labels: Labels, steps: Steps, objects_in: Callable[[Labels], Indices])
     if steps.smallest < 2 and not steps.clear_border:
         return None
     numbers = objects_in(labels)
+    if steps.split and steps.smallest > 1:
+        numbers = _without_fragments(numbers, steps.smallest)
     small = np.bincount(numbers.ravel())[1:] < steps.smallest
     cut = touches(numbers, outside) & steps.clear_border & ~small
     fates = np.where(cut, NO_LABEL, surroundings(labels, numbers, own))
     gone, kept = np.append(False, small | cut)[numbers], np.append(False, ~(small | cut))
     labels[gone] = fates[numbers[gone] - 1]
     return np.asarray((kept.cumsum(dtype=np.int32) * kept)[numbers])
+
+
+def _without_fragments(numbers: Indices, smallest: int) -> Indices:
+    """A small piece that was split off goes back to its neighbours: it is no speck."""
+    from skimage.segmentation import watershed
+
+    inside, large = numbers > 0, np.bincount(numbers.ravel()) >= smallest
+    large[0] = False
+    if large[1:].all():
+        return numbers
+    seeds = (large.cumsum(dtype=np.int32) * large)[numbers]
+    grown = watershed(np.zeros(numbers.shape, np.uint8), seeds, mask=inside)
+    rest = connected(inside & (grown == 0))
+    return np.asarray(np.where(rest, rest + large.sum(), grown), np.int32)
 
 
 def edited_probabilities(found: Floats, before: Labels, after: Labels, steps: Steps) -> Floats:
@@ -97,9 +134,11 @@ def refill(
     inside = flood(
         objects if objects is not None and objects[pixel] else labels, pixel, connectivity=1
     )
-    require_memory(int(np.count_nonzero(inside)), 48)
+    if 2 * (size := int(np.count_nonzero(inside))) > np.count_nonzero(labels != NO_LABEL):
+        raise InputError("that region is most of the image: click an object, or merge the classes")
+    require_memory(size, 48)
     (box,) = ndimage.find_objects(inside.view(np.uint8))
-    box = tuple(slice(max(0, each.start - _RIM), each.stop + _RIM) for each in box)
+    box = _around(box, _RIM)
     if label is None:
         label = int(surroundings(labels[box], inside[box].view(np.int8), int(labels[pixel]))[0])
     inside[box] |= ndimage.binary_dilation(inside[box], iterations=_RIM) & (labels[box] == label)

@@ -8,6 +8,9 @@ import numpy as np
 
 from ..arrays import Array, Bools, Doubles, Indices
 from ..numerics.neighbours import runs
+from .splitting import connected
+
+_DEAD_PIXELS = 4  # so few without data cut no object
 
 
 def measure_shapes(numbers: Indices, spacing: Sequence[float]) -> dict[str, Doubles]:
@@ -48,6 +51,9 @@ def measure_shapes(numbers: Indices, spacing: Sequence[float]) -> dict[str, Doub
 def touches(numbers: Indices, outside: Bools) -> Bools:
     """For each of the objects 1, 2, …, whether it lies at the image's edge or beside `outside`."""
     found = np.zeros(int(numbers.max(initial=0)) + 1, bool)
+    if outside.any():
+        gaps = connected(outside)
+        outside = outside & (np.bincount(gaps.ravel()) > _DEAD_PIXELS)[gaps]
     for axis, offset in enumerate(np.eye(numbers.ndim, dtype=int)):
         if numbers.shape[axis] > 1:
             found[numbers.take([0, -1], axis)] = True

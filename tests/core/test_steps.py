@@ -38,11 +38,20 @@ def test_no_object_is_left_that_the_steps_do_not_want(shape, split):
     first = segment(pixels, model="kmeans", axes="ZYX"[-len(shape) :])
     filled = first.edited(Steps(of_class=1, fill_holes=True)).labels
     np.testing.assert_array_equal(filled, ndimage.binary_fill_holes(first.labels))
+    without_specks = first.edited(Steps(of_class=1, split=split, smallest=15))
+    sizes = np.bincount((parts := ndimage.label(first.labels)[0]).ravel())
+    np.testing.assert_array_equal(without_specks.labels, first.labels * (sizes >= 15)[parts])
     edited = first.edited(Steps(of_class=1, split=split, smallest=15, clear_border=True))
-    before, after = find_objects(first, pixels, 1, split), find_objects(edited, pixels)
-    wanted = (before.table["pixels"] >= 15) & ~before.table["on_border"]
+    before, after = find_objects(without_specks, pixels), find_objects(edited, pixels)
+    wanted = ~before.table["on_border"]
+    assert before.table["pixels"].min() >= 15
     assert 0 < len(after) < len(before)
     np.testing.assert_array_equal(after.table["pixels"], before.table["pixels"][wanted])
+
+
+def test_a_dead_pixel_does_not_put_its_object_on_the_border():
+    result = segment(np.where(disc(PLAIN, 1), np.nan, PIXELS), model="hmc")
+    assert result.edited(Steps(clear_border=True)).labels[PLAIN[0] + 3, PLAIN[1]] == 1
 
 
 def test_merged_classes_add_up_and_keep_their_numbers():
@@ -67,9 +76,11 @@ def test_touch_ups_are_certain_and_stay_inside_the_mask():
 
 def test_a_deleted_region_leaves_no_slivers_in_a_result_that_draws_it_larger(result):
     places, label = refill(result.labels, PLAIN, None)
-    larger = ndimage.binary_dilation(GRAINS).astype(np.uint8)
-    larger.put(places, label)
-    assert not larger[disc(PLAIN, 15)].any()
+    marks = np.full(GRAINS.shape, NO_LABEL, np.uint8)
+    marks.put(places, label)
+    drawn = ndimage.binary_dilation(GRAINS, iterations=2) | disc((PLAIN[0] + 13, PLAIN[1]), 3)
+    larger = segment(1.0 * drawn, model="kmeans").edited(touch_ups=marks).labels
+    assert not larger[disc(PLAIN, 17)].any()
     assert larger[~disc(PLAIN, 15) & GRAINS].all()
 
 

@@ -18,10 +18,9 @@ from ...runtime.work import in_parallel
 from ...settings import MAX_CLASSES, Settings
 from .blends import HANDICAPS, components, rival_blends
 from .classifiers import ClassLevels, Reading, TwoClasses, mixed_log_odds
-from .inputs import PLANES
 from .levels import LevelFit, expected_error, fit_evident_levels, fit_levels
 from .running import READINGS
-from .views import Blend, Trial, depth_for, try_view
+from .views import Blend, Trial, planes_for, try_view
 
 _WINDOW_SIDE, _SAMPLE_PIXELS = 160, 307_200  # at each size
 _FEWEST_PIXELS = {1: 0, 2: 1000, 4: 1000, 8: 1000, 16: 16_000}  # left in a plane, at each size
@@ -154,7 +153,7 @@ def _sizes_for(grid: Grid) -> list[int]:
 
 def _sample(sampler: Sampler, size: int) -> Scene:
     pixels = _SAMPLE_PIXELS * size**2
-    if not (depth := PLANES * depth_for(sampler.grid, size)):
+    if not (depth := planes_for(sampler.grid, size)):
         return sampler.windows(_WINDOW_SIDE * size, pixels)
     most = min(_MOST_VOXELS, 2 * sampler.grid.size * len(sampler.sources))
     return sampler.boxes(

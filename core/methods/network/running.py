@@ -1,5 +1,6 @@
 """Running the shipped network with ONNX Runtime. No graph is ever taken from a user's file."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -93,6 +94,8 @@ def _folded(signals: Floats) -> Array:
 
 @cache
 def _session(weights: str) -> Any:
+    # Or it keeps a record of this machine and its runs, for its makers. It reads this as it loads.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

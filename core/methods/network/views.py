@@ -16,7 +16,7 @@ from ...runtime.blocks import Block, Cutting, Window, map_blocks
 from ...runtime.scene import Scene
 from ...runtime.work import in_parallel
 from ...settings import MAX_CLASSES
-from .inputs import Tone, neighbours, skew
+from .inputs import PLANES, Tone, neighbours, skew
 from .running import MULTIPLE, NEWEST, SUMMARY, require_weights, run
 
 _TILES = Cutting(512, MULTIPLE, multiple=MULTIPLE)
@@ -197,6 +197,12 @@ def _axes_for(stretch: float) -> int:
     if 1 / _SQUARE <= stretch <= _SQUARE:
         return 3
     return int(0 < stretch <= THICK)
+
+
+def planes_for(grid: Grid, size: int) -> int:
+    """How many planes the network needs to read one; 0 for a picture."""
+    depth = depth_for(grid, size)
+    return depth * (PLANES if _axes_for(depth * grid.depth_step / size) else 1)
 
 
 def depth_for(grid: Grid, size: int) -> int:

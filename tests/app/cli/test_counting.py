@@ -19,7 +19,7 @@ def rows_of(path):
 def test_a_batch_counts_the_same_class_everywhere_and_joins_its_tables(peanoseg, save):
     write_grains(Path("in/1.tif"), grains=GRAINS & False)
     write_grains(Path("in/=2.tif"))
-    save("in/crowded.png", grain_pixels(grains=~(disc(PAIR, 9) | disc((70, 90), 9))))
+    save("in/one.png", grain_pixels(grains=disc(PAIR, 9)))
     line = "segment in -o out --count --no-split --smallest 60"
     status, out, _ = peanoseg(line)
     assert status == 0
@@ -30,7 +30,7 @@ def test_a_batch_counts_the_same_class_everywhere_and_joins_its_tables(peanoseg,
         ("4", "1"),
         ("1", "1"),
     ]
-    assert [row["image"] for row in objects] == ["'=2.tif"] * 4 + ["crowded.png"]
+    assert [row["image"] for row in objects] == ["'=2.tif"] * 4 + ["one.png"]
     assert [(bool(row["area (µm²)"]), bool(row["area (px²)"])) for row in objects[3:]] == [
         (True, False),
         (False, True),
@@ -38,6 +38,15 @@ def test_a_batch_counts_the_same_class_everywhere_and_joins_its_tables(peanoseg,
     assert "3 kept" in peanoseg(line).out
     assert not Path("out/objects-2.csv").exists()
     assert peanoseg(line.replace("60", "30")).status == 1  # other steps are other results
+
+
+def test_an_image_whose_objects_seem_of_another_class_is_not_miscounted(peanoseg, save):
+    save("in/a.png", grain_pixels())
+    save("in/b.png", 255 - grain_pixels())
+    status, _, error = peanoseg("segment in -o out --count")
+    assert status == 1
+    assert "b.png: its objects seem to be class 0" in error
+    assert peanoseg("segment in -o named --count --object-class 1").status == 0
 
 
 def test_a_region_and_touch_ups(peanoseg, load):

@@ -159,3 +159,18 @@ def test_the_likelihood_is_plotted_during_and_after_em(user, tmp_path, noisy, tr
     user.segment("shmc")
     assert live
     assert tuple(plot.listDataItems()[0].yData) == user.session.selected.result.model.record.history
+
+
+def test_no_star_recommends_a_run_over_one_that_lacks_the_figure(opened):
+    table, bic = opened.window.panel.table, 4
+    for models, stars in ((("hmc", "shmc"), 1), (("hmc", "shmc", "kmeans"), 0)):
+        opened.segment(*models)
+        assert sum("★" in table.topLevelItem(at).text(bic) for at in range(len(models))) == stars
+
+
+def test_one_click_enlarges_a_pane_and_help_opens_the_guide(opened):
+    opened.segment("hmc")
+    opened.click(opened.pane("HMC").corner)
+    assert opened.titles == ["HMC"]
+    opened.menu("Guide")
+    assert "porosity" in opened.dialog().text.toPlainText()

@@ -67,6 +67,13 @@ def test_undo_goes_back_through_strokes_touch_ups_and_steps_in_turn(grains):
     assert states == [(0, 0, 1), (0, 1, 1), (1, 1, 1), (0, 1, 1), (0, 0, 1), (0, 0, 0)]
 
 
+def test_a_click_beside_an_object_does_not_delete_the_ground(grains):
+    grains.press("D")
+    grains.click_on(90, 5)
+    assert "most of the image" in grains.notice
+    assert grains.session.retouching.empty
+
+
 def test_classes_merge_and_part_again(grains):
     grains.window.sidebar.classes.setValue(3)
     grains.segment("kmeans")
@@ -136,7 +143,7 @@ def test_a_command_and_a_script_repeat_a_corrected_run(grains, tmp_path):
     grains.menu("Copy as Command")
     grains.answer("Save")
     grains.choose_file(tmp_path / "grains.touch-ups.png")
-    assert main(shlex.split(QApplication.clipboard().text())[1:] + ["--tiff"]) == 0
+    assert main([*shlex.split(QApplication.clipboard().text())[1:], "--tiff"]) == 0
     np.testing.assert_array_equal(tifffile.imread("results/grains.labels.tif"), labels(grains))
     grains.menu("Copy as Python")
     exec(QApplication.clipboard().text(), names := {})

@@ -116,7 +116,7 @@ def test_thin_images_and_signals(tmp_path, shape, tiff):
     image = Image(np.arange(12.0).reshape(shape), np.ones(shape, bool))
     found = segment(image, model="kmeans")
     paths = export(found, image, tmp_path, "a", OUTPUTS, tiff=tiff).paths
-    assert {(read_image(p).shape, read_image(p).planes) for p in paths[:-1]} == {
+    assert {(read_image(p).shape, read_image(p).planes) for p in paths[:-2]} == {
         ((1, *shape)[-2:], 1)
     }
 
@@ -135,7 +135,7 @@ def test_tiffs_and_areas_keep_the_calibration(tmp_path, result, options, area, u
     paths, report = export(result, image, tmp_path, "a", OUTPUTS, tiff=True)
     assert report["classes"][0]["area"] == pytest.approx(38 * 20 * area)
     assert report["classes"][0]["area_unit"] == unit
-    for path in paths[:-1]:
+    for path in paths[:-2]:
         assert read_image(path).pixel_size == pytest.approx(image.pixel_size)
         assert read_image(path).placement == image.placement
 

@@ -64,7 +64,7 @@ def test_a_hyperstack_keeps_its_axes(tmp_path, whole):
     paths, report = export_stack(
         [(model.apply(i), i, None) for i in images], tmp_path, "a", OUTPUTS
     )
-    files = opened(paths[:-1])
+    files = opened(paths[:-2])
     for name, file in files.items():
         assert file["sizes"] == [30, 20, 1 + ("probabilities" in name), 3, 2]
         assert (file["steps"], file["unit"], file["interval"]) == ([2.5, 2, 5], "micron", 1.5)

@@ -94,7 +94,7 @@ def test_gdal_reads_every_export(tmp_path, place):
     result = segment(image, model="hemc")
     paths = export(result, image, tmp_path, "a", OUTPUTS, tiff=True).paths
     with rasterio.open(image.path) as source:
-        for path in paths[:-1]:
+        for path in paths[:-2]:
             with rasterio.open(path) as file:
                 assert (file.shape, file.crs, file.transform) == (
                     source.shape,
