@@ -9,9 +9,11 @@ from .files.class_maps import read_mask, read_truth
 from .files.exporting import Exported, export, export_stack
 from .files.legend import Legend
 from .files.outputs import OUTPUTS, Output
+from .files.parts import open_image
 from .files.reading import read_image, read_planes, read_volume
 from .files.scribbles import Strokes, read_scribbles, write_scribbles
 from .files.stored.saved_model import load_legend, load_model, save_model
+from .files.streaming.exporting import stream
 from .files.writing import AlreadyExistsError
 from .grid import Grid
 from .image import Image, PixelSize
@@ -75,6 +77,7 @@ __all__ = [
     "fit",
     "load_legend",
     "load_model",
+    "open_image",
     "read_image",
     "read_mask",
     "read_planes",
@@ -87,6 +90,7 @@ __all__ = [
     "save_model",
     "scan_order",
     "segment",
+    "stream",
     "uncertainty",
     "warm_up",
     "write_scribbles",

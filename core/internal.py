@@ -17,6 +17,7 @@ from .files.formats import IMAGE_SUFFIXES, files_in, is_dicom, is_image_name, nu
 from .files.legend import CLASS_COLOURS
 from .files.opening import ReadOptions, files_of, is_one_image, read_layout, reading
 from .files.outputs import DEFAULT_OUTPUTS, output_paths
+from .files.parts import glimpse, open_pyramid, part_of
 from .files.raster import MAX_PIXELS
 from .files.reading import with_pixel_size
 from .files.report import fingerprint, read_report, was_made_by
@@ -25,13 +26,17 @@ from .files.sizes import parse_scale
 from .files.spreadsheet import csv_bytes, write_csv
 from .files.stored.documents import DocumentKind, software
 from .files.stored.saved_model import dump_model, parse_model
+from .files.streaming.exporting import require_disk
 from .files.writing import atomic_write, check_targets
 from .image import Layout, ScannerPlacement
 from .measures.cleaning import refill
 from .methods.chains.scan import scan_within
+from .methods.decoding import MAPS, Decoding
 from .models import MODELS, Model
-from .runtime.limits import require_memory
-from .runtime.work import ProgressCallback, portion
+from .result import undecoded
+from .runtime.lazy import Box, Lazy, both, box_of, even_edges, overlaps
+from .runtime.limits import free_memory, limit_memory, memory_budget, require_memory, usable_cores
+from .runtime.work import ProgressCallback, outcomes_of, portion, working
 from .segmenting import other_models
 from .settings import ESTIMATORS, MAX_ALTERNATIVE, MAX_CLASSES, MAX_REGIMES, MAX_SCANS, NOISES
 
@@ -43,6 +48,7 @@ __all__ = [
     "IGNORED",
     "IGNORED_COLOUR",
     "IMAGE_SUFFIXES",
+    "MAPS",
     "MAX_ALTERNATIVE",
     "MAX_CLASSES",
     "MAX_NOISE_LEVEL",
@@ -55,16 +61,21 @@ __all__ = [
     "NO_LABEL",
     "Array",
     "Bools",
+    "Box",
+    "Decoding",
     "DocumentKind",
     "Doubles",
     "Floats",
     "Labels",
     "Layout",
+    "Lazy",
     "Model",
     "ProgressCallback",
     "ReadOptions",
     "ScannerPlacement",
     "atomic_write",
+    "both",
+    "box_of",
     "check_targets",
     "colour_labels",
     "colour_table",
@@ -72,20 +83,29 @@ __all__ = [
     "display_levels",
     "display_pixels",
     "dump_model",
+    "even_edges",
     "files_in",
     "files_of",
     "fingerprint",
+    "free_memory",
+    "glimpse",
     "is_being_written",
     "is_dicom",
     "is_image_name",
     "is_one_image",
+    "limit_memory",
+    "memory_budget",
     "numbered",
+    "open_pyramid",
     "other_models",
+    "outcomes_of",
     "outlines",
     "output_paths",
+    "overlaps",
     "overlay",
     "parse_model",
     "parse_scale",
+    "part_of",
     "portion",
     "read_layout",
     "read_report",
@@ -93,12 +113,16 @@ __all__ = [
     "reading",
     "refill",
     "remove_abandoned_drafts",
+    "require_disk",
     "require_memory",
     "scan_within",
     "software",
     "stem_of",
+    "undecoded",
+    "usable_cores",
     "was_made_by",
     "with_pixel_size",
+    "working",
     "write_csv",
     "write_marks",
 ]

@@ -1,13 +1,14 @@
 """The separate objects of a class, and a table of their measures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Indices
+from .arrays import Array, Bools, Doubles, Indices
 from .image import Image
-from .measures.shapes import measure_shapes, touches
+from .measures.shapes import measure_shapes, tally_shapes, touches
 from .result import Segmentation
 from .runtime.work import ProgressCallback, begin_stage, working
 from .settings import require_whole
@@ -92,24 +93,52 @@ def find_objects(
         begin_stage("Counting", 1)
         numbers = result.numbered(label, split)
     shape = grid.box if grid.box[0] > 1 else grid.frame
-    spacing, unit = _spacing(image, result)
-    shapes = measure_shapes(numbers.reshape(shape), spacing := spacing[-len(shape) :])
-    owners = numbers[inside := numbers > 0] - 1
-    pixels = np.bincount(owners)
-    table: dict[str, Array] = {"object": np.arange(1, len(pixels) + 1), **shapes, "pixels": pixels}
-    table["on_border"] = touches(numbers, result.outside)
+    outside = np.pad(result.outside.reshape(shape), 1, constant_values=[(n > 1,) for n in shape])
+    sums = tally_objects(
+        np.pad(numbers.reshape(shape), 1), outside, image, result, (0,) * len(shape)
+    )
+    guessed = of_class is None and (result.steps.of_class is None or result.steps.guessed)
+    return Objects(numbers, *tabulate(sums, image, result), label, guessed, split)
+
+
+def tally_objects(
+    padded: Indices, outside: Bools, part: Image, result: Segmentation, corner: Sequence[int]
+) -> Doubles:
+    """(M, N) sums for the objects 1 to N in a `part` of the result's image, which add up over all.
+
+    `padded` and `outside` have one pixel more on every side.
+    """
+    numbers, count = padded[(slice(1, -1),) * padded.ndim], int(padded.max())
+    values = part.calibrated(part.pixels.reshape(*numbers.shape, -1)[inside := numbers > 0])
+    totals = [np.bincount(numbers[inside] - 1, each, count) for each in values.T]
+    cut = touches(np.pad(numbers, 1), outside)
+    shapes = tally_shapes(padded, _spacing(part, result)[0][-padded.ndim :], corner)
+    return np.vstack([np.pad(cut, (0, count - len(cut))), *totals, shapes])
+
+
+def tabulate(
+    sums: Doubles, image: Image, result: Segmentation
+) -> tuple[dict[str, Array], dict[str, str], tuple[float, ...]]:
+    """The `table`, the `units` and the `spacing` of objects, from `tally_objects`."""
+    (cut,), totals, sums = np.split(sums, [1, 1 + image.channels])
+    (spacing, unit), pixels = _spacing(image, result), sums[1].astype(np.int64)
+    shapes = measure_shapes(sums, spacing := spacing[result.grid.box[0] == 1 :])
+    table = {
+        "object": np.arange(1, len(pixels) + 1),
+        **shapes,
+        "pixels": pixels,
+        "on_border": cut > 0,
+    }
     units = {
         name: unit + power
         for name in shapes
         if unit and (power := _POWERS.get(name, "")) is not None
     }
-    values = image.calibrated(image.pixels.reshape(*grid.shape, -1)[inside])
-    for channel, each in enumerate(values.T):
-        ending, total = f"_{channel}" * (image.channels > 1), np.bincount(owners, each)
+    for channel, total in enumerate(totals):
+        ending = f"_{channel}" * (image.channels > 1)
         table |= {f"mean{ending}": total / pixels, f"total{ending}": total}
         units |= {f"mean{ending}": image.value_unit} if image.value_unit else {}
-    guessed = of_class is None and (result.steps.of_class is None or result.steps.guessed)
-    return Objects(numbers, table, units, spacing, label, guessed, split)
+    return table, units, spacing
 
 
 def _spacing(image: Image, result: Segmentation) -> tuple[tuple[float, ...], str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .arrays import Bools
 from .errors import InputError
+from .runtime.lazy import Box, Lazy
 
 _NUMBER = r"-?\d{1,9}(?:\.\d+)?"
 
@@ -46,17 +47,27 @@ class Region:
 
     def mask(self, shape: tuple[int, ...]) -> Bools:
         """True where a pixel's centre is inside."""
-        frame, points = (1, *shape)[-2:], np.array(self.points)[:, ::-1] - 0.5
+        return self.lazy_mask(shape)[:]
+
+    def lazy_mask(self, shape: tuple[int, ...]) -> Lazy:
+        """The same, for an image of any size."""
+        return Lazy(shape, np.dtype(bool), self._inside)
+
+    def _inside(self, box: Box) -> Bools:
+        _, rows, columns = box
+        frame, points = (len(rows), len(columns)), np.array(self.points)[:, ::-1] - 0.5
         if self.kind == "polygon":
             from skimage.draw import polygon2mask
 
-            inside = polygon2mask(frame, points)
+            inside = polygon2mask(
+                frame, (points - (rows.start, columns.start)) / (rows.step, columns.step)
+            )
         else:
             middle, reach = points.mean(axis=0), np.ptp(points, axis=0) / 2 + 1e-9
             down, across = (
-                ((np.arange(n) - at) / far) ** 2
-                for n, at, far in zip(frame, middle, reach, strict=True)
+                ((np.arange(along.start, along.stop, along.step) - at) / far) ** 2
+                for along, at, far in zip((rows, columns), middle, reach, strict=True)
             )
             down = down[:, None]
             inside = across <= 1 - down if self.kind == "ellipse" else (across <= 1) & (down <= 1)
-        return np.broadcast_to(inside, (*shape[:-2], *frame)).reshape(shape)
+        return np.broadcast_to(inside, (len(box[0]), *frame))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from .arrays import NO_LABEL, Array, Bools, Doubles, Floats, Indices, Labels
 from .auto.choosing import holds_one_class
 from .auto.drift import without_drift
 from .auto.exposure import Exposure, units_for
+from .auto.padding import without_padding
 from .auto.thickness import with_seeming_step
 from .errors import InputError
 from .files.stored.tags import stored
@@ -27,16 +28,20 @@ from .measures.cleaning import (
 )
 from .measures.splitting import connected, likeness_of, split_objects
 from .methods.classifier import Classifier, FitRecord, StopReason
-from .methods.decoding import MAPS, decode_image, empty_maps
+from .methods.decoding import MAPS, Decoding
 from .methods.one_class import OneClass
 from .numerics.sampling import Sampler
+from .runtime.lazy import Lazy
 from .runtime.margins import without_margins
 from .runtime.scene import Scene
 from .runtime.source import Source, check_marks, check_source
 from .runtime.units import Units
-from .runtime.work import ProgressCallback, working
+from .runtime.work import ProgressCallback, begin_stage, working
 from .settings import Settings, require_choice
 from .steps import Steps
+
+VAST = 1 << 27
+"""An image of more pixels is never looked at whole, even if it is in memory."""
 
 
 @stored("model")
@@ -87,6 +92,35 @@ class FittedModel:
         threads: int | None = None,
     ) -> "Segmentation":
         """Segment `image` without fitting again. The keywords are those of `segment`."""
+        source, maps = self._checked(image, mask, scribbles, axes, spacing), check_maps(maps)
+        with working(progress, threads):
+            result = self._undecoded(source, threads)
+            result._decode(["labels", *maps])
+        return result
+
+    def lazy(
+        self,
+        array: Any,
+        name: str = "labels",
+        *,
+        axes: str | None = None,
+        spacing: Sequence[float] | None = None,
+    ) -> Any:
+        """One map of a Dask, Zarr or HDF5 array as a Dask array. Only a sample is read now.
+
+        It has the values that `apply` gives.
+        """
+        from .methods.graphs import cached, lazy_map
+
+        source = self._checked(array, None, None, axes, spacing)
+        if self.classifier.maker_of(check_maps([name])[0]) is None:
+            raise InputError(f"the model must give the map {name!r}, but it has none")
+        with working(None, None):
+            return lazy_map(self._undecoded(cached(source), None).decoding([name]), array)
+
+    def _checked(
+        self, image: Any, mask: Any, scribbles: Any, axes: str | None, spacing: Any
+    ) -> Source:
         channels = self.units.channels
         if axes is None and channels > 1 and getattr(image, "shape", ())[2:] == (channels,):
             axes = "YXC"
@@ -96,22 +130,19 @@ class FittedModel:
                 f"the model was fitted to {channels} channel(s), "
                 f"but the image has {source.channels}"
             )
-        maps = check_maps(maps)
-        source, margins = specimen_of(source.kept(), self.settings, self.knows_stacks)
-        with working(progress, threads):
-            sampler = Sampler([source], self.units)
-            if isinstance(self.classifier, OneClass) and not holds_one_class(
-                sampler, self.settings
-            ):
-                raise InputError(
-                    "the model was fitted to an image of one class, but this image shows more: "
-                    "fit a model to an image that holds every class"
-                )
-            follows = self.knows_stacks and self.settings.lighting is not False
-            units, remark = units_for(sampler, self.exposure, self.settings, follows)
-            result = Segmentation(self, source, units, margins, threads, remark)
-            result._decode(["labels", *maps], Sampler([source], units))
-        return result
+        return source.kept()
+
+    def _undecoded(self, source: Source, threads: int | None) -> "Segmentation":
+        source, margins = specimen_of(source, self.settings, self.knows_stacks)
+        sampler = Sampler([source], self.units)
+        if isinstance(self.classifier, OneClass) and not holds_one_class(sampler, self.settings):
+            raise InputError(
+                "the model was fitted to an image of one class, but this image shows more: "
+                "fit a model to an image that holds every class"
+            )
+        follows = self.knows_stacks and self.settings.lighting is not False
+        units, remark = units_for(sampler, self.exposure, self.settings, follows)
+        return Segmentation(self, source, units, margins, threads, remark)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +177,8 @@ class Segmentation:
     @property
     def probabilities(self) -> Floats:
         """With one more axis, of length K; uniform where there is no data."""
-        return np.moveaxis(self._map("probabilities"), 0, -1)
+        found = self._map("probabilities")
+        return found if isinstance(found, Lazy) else np.moveaxis(found, 0, -1)
 
     @property
     def auxiliary(self) -> Labels | None:
@@ -161,6 +193,9 @@ class Segmentation:
     @property
     def margins(self) -> Bools | None:
         """True on frames, padding and data bars that were left out; None if there are none."""
+        if (padding := self._source.padding) is not None:
+            pixels = np.asarray(self._source.pixels).reshape(*self.grid.box, -1)
+            return padding(tuple(map(range, self.grid.box)), pixels).reshape(self.grid.shape)
         return None if self._margins is None else self._margins.reshape(self.grid.shape)
 
     @cached_property
@@ -168,8 +203,15 @@ class Segmentation:
         """What a user should know of this result before trusting its figures."""
         if self._edit is not None:
             return self._edit.decoded.remarks + self._edit.remarks
+        labels, classes = self.labels, self.model.settings.classes
+        return self.remarks_given(
+            None if isinstance(labels, Lazy) else class_counts(labels, classes)
+        )
+
+    def remarks_given(self, counts: Array | None) -> tuple[str, ...]:
+        """Those that hold if the classes have so many pixels, or if that is not known."""
         settings, found = self.model.settings, []
-        if np.count_nonzero(class_counts(self.labels, settings.classes)) == 1:
+        if counts is not None and np.count_nonzero(counts) == 1:
             found.append("one class only")
         elif settings.auto_classes:
             found.append(f"{settings.classes} classes counted")
@@ -286,17 +328,28 @@ class Segmentation:
         """Make these maps now, together, which is quicker than one by one."""
         if self.pending(names := list(names)):
             with working(progress, self._threads):
-                self._decode(names, Sampler([self._source], self._units))
+                self._decode(names)
 
-    def _decode(self, names: Iterable[str], sampler: Sampler) -> None:
-        classes, grid, decoded = self.model.settings.classes, self.grid, self.decoded
+    def decoding(self, names: Iterable[str], sampler: Sampler | None = None) -> Decoding:
+        """What gives any box of these maps."""
+        sampler = sampler or Sampler([self._source], self._units)
+        return Decoding.of(self.model.classifier, self.model.settings.classes, sampler, names)
+
+    def showing(self, maps: dict[str, Any], image: Image | None = None) -> "Segmentation":
+        """With maps that were made elsewhere: of its whole image, or else of this part of it."""
+        source = self._source if image is None else Source(image.pixels, image.grid)
+        return replace(self, _source=source, _maps=maps)
+
+    def _decode(self, names: Iterable[str], sampler: Sampler | None = None) -> None:
+        grid, decoded, names = self.grid, self.decoded, self.pending(names)
         if decoded is not self:
-            if decoded.pending(names := self.pending(names)):
+            if decoded.pending(names):
                 decoded._decode(names, sampler)
             self._maps.update({name: self._after_edits(name) for name in names})
             return
-        maps = empty_maps(self.pending(names), grid.box, classes)
-        decode_image(self.model.classifier, classes, self._source, sampler, maps)
+        decoding = self.decoding(names, sampler)
+        begin_stage("Decoding", 1, decoding.steps(decoding.whole))
+        maps = decoding.maps(decoding.whole)
         self._maps.update(
             {name: each.reshape(*each.shape[:-3], *grid.shape) for name, each in maps.items()}
         )
@@ -343,10 +396,17 @@ def specimen_of(
     source: Source, settings: Settings, deep: bool = True
 ) -> tuple[Source, Bools | None]:
     """What is to be segmented, and the margins that are not. For `deep`, see `knows_stacks`."""
-    source, margins = (source, None) if settings.keep_margins else without_margins(source, deep)
+    source, margins = replace(source, vast=deep and source.grid.size > VAST), None
+    if not settings.keep_margins:
+        source, margins = without_padding(source) if source.vast else without_margins(source, deep)
     if deep and settings.lighting is not False:
         source = without_drift(source, 3 if settings.auto_classes else settings.classes)
     return with_seeming_step(source) if deep else source, margins
+
+
+def undecoded(model: FittedModel, image: Image) -> Segmentation:
+    """A result that has only looked at its image. Its maps come from `Segmentation.decoding`."""
+    return model._undecoded(model._checked(image, None, None, None, None), None)
 
 
 def check_maps(names: Iterable[str]) -> list[str]:

@@ -79,8 +79,8 @@ def segment(
     settings = _check_settings(classes, options)
     given = check_source(image, _most_classes(settings), mask, scribbles, axes, spacing)
     maps = check_maps(maps)
-    source, margins = specimen_of(given.kept(), settings)
     with working(progress, threads):
+        source, margins = specimen_of(given.kept(), settings)
         # Fitting looks at a sample, so its share of the time falls as the image grows.
         begin_stage("Fitting", 0.1 + 0.7 / (1 + source.grid.size / 2e6))
         model, sampler = _fit([source], settings)

@@ -1,6 +1,7 @@
 """`peanoseg segment`: images in, labels and reports out, with no window."""
 
 import argparse
+import re
 import shutil
 import textwrap
 from collections import Counter
@@ -9,9 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from peanoseg.core import OUTPUTS, InputError, Settings, read_scribbles
-from peanoseg.core.internal import DEFAULT_OUTPUTS, MODELS, NOISES, check_targets
+from peanoseg.core.internal import DEFAULT_OUTPUTS, MODELS, NOISES, check_targets, limit_memory
 
-from ..jobs import Batch, Destination, Outcome, Recipe
+from ..jobs import Batch, BatchResult, Destination, Outcome, Recipe
+from ..jobs.cluster import cluster_at
 from .console import Watch, complain, say
 from .settings import add_settings, given_settings
 from .steps import add_steps, from_project, with_steps
@@ -36,6 +38,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "sources", nargs="+", type=Path, metavar="IMAGE_OR_FOLDER", help="what to segment"
     )
     parser.add_argument("--threads", type=int, metavar="N", help="default: all cores")
+    parser.add_argument(
+        "--memory",
+        type=_size,
+        metavar="SIZE",
+        help="such as 2G; a larger image is worked in pieces (default: what is free)",
+    )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on this Dask cluster")
     parser.add_argument("-q", "--quiet", action="store_true", help="print failures only")
     _add_writing(parser)
     add_settings(parser)
@@ -56,6 +65,7 @@ def _add_writing(parser: argparse.ArgumentParser) -> None:
     )
     add("--tiff", action="store_true", help="write TIFF, which keeps pixel size and placement")
     add("--nifti", action="store_true", help="write NIfTI that overlays a NIfTI input")
+    add("--zarr", action="store_true", help="write OME-Zarr")
     add("--save-model", type=Path, metavar="FILE", help="save the fitted model as JSON")
     add("--sheet", type=Path, metavar="FILE", help="show Auto's numbered alternatives in this PNG")
     add("--overwrite", action="store_true", help="do every image again, and replace its results")
@@ -108,12 +118,29 @@ def _numbers(text: str) -> tuple[int, ...]:
     return tuple(map(int, text.split(",")))
 
 
+def _size(text: str) -> int:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([MGT])(?:I?B)?", text.upper())
+    size = int(float(found[1]) * 1024 ** (2 + "MGT".index(found[2]))) if found else 0
+    if size < 1 << 30:
+        raise argparse.ArgumentTypeError(f"must be 1G or more, such as 1.5G, got {text!r}")
+    return size
+
+
 def _run(options: argparse.Namespace) -> int:
+    limit_memory(options.memory)
+    if options.scheduler is not None:  # whose workers are in other folders
+        for name, value in vars(options).items():
+            setattr(options, name, value.absolute() if isinstance(value, Path) else value)
+        options.sources = [source.absolute() for source in options.sources]
     recipe = _recipe(options)
     if options.project is None:
         return _segment(with_steps(recipe, options), options)
     check_targets(filter(None, [options.save_model, options.sheet]), True, [options.project])
-    with TemporaryDirectory() as scratch:
+    if options.scheduler is not None:  # its workers must see the model too
+        options.output.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(
+        prefix=".peanoseg-", dir=options.scheduler and options.output
+    ) as scratch:
         recipe = with_steps(from_project(recipe, options.project, Path(scratch)), options)
         taken = {"region": recipe.region, "pixel size": recipe.pixel_size}
         for name, value in taken.items():
@@ -133,6 +160,7 @@ def _segment(recipe: Recipe, options: argparse.Namespace) -> int:
         model=options.save_model,
         sheet=options.sheet,
         nifti=options.nifti,
+        zarr=options.zarr,
     )
     batch = Batch(options.sources, recipe, destination)
     watch = Watch(options.quiet)
@@ -143,9 +171,12 @@ def _segment(recipe: Recipe, options: argparse.Namespace) -> int:
         elif not options.quiet:
             watch.show(say, _news(outcome, destination.folder))
 
-    result = watch.run(
-        lambda: batch.run(watch.report, announce, threads=options.threads, saving=watch.saving)
-    )
+    def work() -> BatchResult:
+        with cluster_at(options.scheduler) as executor:
+            shared = {"threads": options.threads, "saving": watch.saving, "executor": executor}
+            return batch.run(watch.report, announce, **shared)
+
+    result = watch.run(work)
     if result.summary is not None and not options.quiet:
         counts = Counter(outcome.status for outcome in result.outcomes)
         tally = ", ".join(f"{counts[status]} {status}" for status in sorted(counts))

@@ -1,20 +1,27 @@
 """Any number of images, segmented and exported alike."""
 
 import os
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext, suppress
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from peanoseg.core import Cancelled, InputError, Progress, Steps, load_model
+from peanoseg.core import OUTPUTS, Cancelled, InputError, Progress, Steps, load_model
 from peanoseg.core.internal import (
     MAX_CLASSES,
     ProgressCallback,
+    free_memory,
+    outcomes_of,
     parse_scale,
     portion,
     read_report,
     remove_abandoned_drafts,
+    usable_cores,
+    working,
 )
 
 from .failures import explain
@@ -22,6 +29,8 @@ from .job import Job, Outcome
 from .recipe import Destination, Recipe
 from .sources import Companions, distinct_stems, find_images, named_like_result
 from .summary import write_objects, write_summary
+
+_SMALL_FILE, _IMAGE_BYTES = 1 << 23, 1 << 29
 
 
 class BatchResult(NamedTuple):
@@ -85,6 +94,7 @@ class Batch:
         *,
         threads: int | None = None,
         saving: AbstractContextManager[object] | None = None,
+        executor: Executor | None = None,
     ) -> BatchResult:
         """Do each image that is not done yet, whatever becomes of the others.
 
@@ -93,31 +103,103 @@ class Batch:
             finished: Is told what became of each image, as soon as that is known.
             threads: As for `segment`.
             saving: A lock to hold while a file is half written.
+            executor: A cluster for the images, or for the pieces of the only one.
         """
-        saving = saving or nullcontext()
-        outcomes: list[Outcome] = []
-        summary, steps = None, self._recipe.steps
+        held = _Shared(saving or nullcontext())
+        outcomes: dict[Path, Outcome] = {}
+        summary, count = None, len(self.images)
+
+        def report(step: Progress) -> None:
+            progress(step._replace(fraction=max(step.fraction, len(outcomes) / count)))
+
         remove_abandoned_drafts(self._destination.folder)
         try:
-            for index, image in enumerate(self.images):
-                count = len(self.images)
-                share = portion(progress, index / count, (index + 1) / count, image.name)
-                share(Progress(0, "Reading"))
-                try:
-                    outcome = self._job(image, steps).run(share, threads, saving)
-                except Cancelled:
-                    raise
-                except Exception as error:
-                    outcome = Outcome(image, "failed", {}, _reason(image, error))
-                steps = steps.holding(_guess_in(outcome.report))
-                outcomes.append(outcome)
-                finished(outcome)
+            with closing(self._outcomes(report, threads, held, executor)) as coming:
+                for outcome in coming:
+                    outcomes[outcome.image] = outcome
+                    finished(outcome)
         finally:
-            if self._summarised and outcomes:
-                with saving:
-                    summary = write_summary(outcomes, self._classes, self._destination)
-                    write_objects(outcomes, self._destination)
-        return BatchResult(outcomes, summary)
+            ordered = [outcomes[image] for image in self.images if image in outcomes]
+            if self._summarised and ordered:
+                with held:
+                    summary = write_summary(ordered, self._classes, self._destination)
+                    write_objects(ordered, self._destination)
+        return BatchResult(ordered, summary)
+
+    def _outcomes(
+        self,
+        progress: ProgressCallback,
+        threads: int | None,
+        saving: "_Shared",
+        executor: Executor | None,
+    ) -> Generator[Outcome, None, None]:
+        """Images go one at a time while a class is still to be guessed, or if they are large."""
+        steps, count, cores = self._recipe.steps, len(self.images), threads or usable_cores()
+        guesses = steps.cleans or any(OUTPUTS[name].counts for name in self._destination.outputs)
+        for index, image in enumerate(self.images):
+            rest = self.images[index:]
+            if count > 1 and not (guesses and steps.of_class is None):
+                if executor is not None:
+                    with working(lambda _: progress(Progress(0, "On the cluster")), 1):
+                        yield from outcomes_of(
+                            executor, partial(self._attempt, steps, threads=1), rest
+                        )
+                    return
+                if cores > 1 and rest[1:] and all(map(_is_small, rest)):
+                    yield from self._side_by_side(steps, rest, cores, progress, saving)
+                    return
+            share = portion(progress, index / count, (index + 1) / count, image.name)
+            yield (outcome := self._attempt(steps, image, threads, share, saving, executor))
+            steps = steps.holding(_guess_in(outcome.report))
+
+    def _side_by_side(
+        self,
+        steps: Steps,
+        images: list[Path],
+        cores: int,
+        progress: ProgressCallback,
+        saving: "_Shared",
+    ) -> Iterator[Outcome]:
+        """One thread more than cores, so that reading and writing leave none idle."""
+        ended = threading.Event()
+
+        def check(step: Progress) -> None:
+            if ended.is_set():
+                raise Cancelled
+
+        width = max(1, min(cores + 1, len(images), free_memory() // _IMAGE_BYTES))
+        attempt = partial(
+            self._attempt, steps, threads=max(1, cores // width), progress=check, saving=saving
+        )
+        with ThreadPoolExecutor(width, "peanoseg-batch") as pool:
+            try:
+                for at, future in enumerate([pool.submit(attempt, image) for image in images]):
+                    progress(Progress(0, images[at].name))
+                    while not wait([future], 0.05).done:
+                        progress(Progress(0, images[at].name))
+                    yield future.result()
+            finally:
+                ended.set()
+                pool.shutdown(cancel_futures=True)
+
+    def _attempt(
+        self,
+        steps: Steps,
+        image: Path,
+        threads: int | None,
+        progress: ProgressCallback = lambda step: None,
+        saving: AbstractContextManager[object] | None = None,
+        executor: Executor | None = None,
+    ) -> Outcome:
+        progress(Progress(0, "Reading"))
+        try:
+            return replace(self._job(image, steps), executor=executor).run(
+                progress, threads, saving or nullcontext()
+            )
+        except Cancelled:
+            raise
+        except Exception as error:
+            return Outcome(image, "failed", {}, _reason(image, error))
 
     def _job(self, image: Path, steps: Steps) -> Job:
         mask, truth = self._masks.of(image), self._truths.of(image)
@@ -166,6 +248,29 @@ class Batch:
             raise InputError(f"cannot write to {folder}: {nearest} is a file, not a folder")
         if not os.access(nearest, os.W_OK):
             raise InputError(f"cannot write to {folder}: permission denied")
+
+
+class _Shared:
+    """Holds a lock for as long as any of several threads needs it held."""
+
+    def __init__(self, lock: AbstractContextManager[object]) -> None:
+        self._lock, self._holders, self._counting = lock, 0, threading.Lock()
+
+    def __enter__(self) -> None:
+        with self._counting:
+            if not self._holders:
+                self._lock.__enter__()
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._counting:
+            self._holders -= 1
+            if not self._holders:
+                self._lock.__exit__(None, None, None)
+
+
+def _is_small(image: Path) -> bool:
+    return not image.exists() or (image.is_file() and image.stat().st_size < _SMALL_FILE)
 
 
 def _guess_in(report: dict[str, Any]) -> int | None:

@@ -1,6 +1,7 @@
 """One image, from its file to its results on the disk."""
 
 import time
+from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
@@ -11,10 +12,12 @@ from typing import Any, Literal, NamedTuple
 from peanoseg.core import (
     OUTPUTS,
     AlreadyExistsError,
+    FittedModel,
     InputError,
     Legend,
     Progress,
     Segmentation,
+    Settings,
     Steps,
     Strokes,
     export,
@@ -33,6 +36,7 @@ from peanoseg.core.internal import (
     output_paths,
     portion,
     read_report,
+    require_disk,
     was_made_by,
 )
 
@@ -40,6 +44,8 @@ from .alternatives import previews
 from .recipe import Destination, Recipe
 from .sheet import write_sheet
 from .stack import Stack
+
+_SHARED = 1 << 24  # pixels: a smaller image is not worth a cluster
 
 
 class Outcome(NamedTuple):
@@ -65,6 +71,7 @@ class Job:
     Attributes:
         classes: K, from the settings or from the model file; the most it can be if it is chosen.
         others: The batch's other inputs that a result could be mistaken for.
+        executor: A cluster for its pieces, if it can be read in parts.
     """
 
     image: Path
@@ -73,14 +80,21 @@ class Job:
     destination: Destination
     classes: int
     others: tuple[Path, ...]
+    executor: Executor | None = None
 
     @cached_property
     def targets(self) -> list[Path]:
         """Every result that it may write, the report last."""
         to = self.destination
-        tiff = to.tiff or self._is_stack
+        tiff = to.tiff or self._is_stack or self._streams
         return output_paths(
-            to.folder, self.stem, self._outputs, self.classes, tiff=tiff, nifti=to.nifti
+            to.folder,
+            self.stem,
+            self._outputs,
+            self.classes,
+            tiff=tiff,
+            nifti=to.nifti,
+            zarr=to.zarr,
         )
 
     def is_done(self) -> bool:
@@ -127,6 +141,8 @@ class Job:
         )
         recipe, record, legend = self.recipe, self._record, self._legend()
         model = recipe.settings if recipe.model is None else load_model(recipe.model)
+        if self._streams:
+            return self._stream(model, kept, inputs, progress, threads, saving)
         maps = {OUTPUTS[name].needs for name in self._outputs}
         strokes, touch_ups = (
             {at: partial(lambda each, _: each, each) for at, each in marks.items()}
@@ -164,6 +180,76 @@ class Job:
                 save_model(fitted, to.model, to.overwrite, legend=legend, inputs=spared)
         return Outcome(self.image, "kept" if kept else "done", report)
 
+    def _stream(
+        self,
+        model: FittedModel | Settings,
+        kept: bool,
+        inputs: list[Path],
+        progress: ProgressCallback,
+        threads: int | None,
+        saving: AbstractContextManager[object],
+    ) -> Outcome:
+        to, legend = self.destination, self._legend()
+        stack = replace(self._stack, lazy=bool(self._stack.pyramid(self._stack.numbers[0], 1)))
+        (first,) = stack.parts(stack.numbers[:1])
+        require_disk(to.folder, first.grid.size * (not kept))
+        if isinstance(model, Settings):
+            model = stack.fit(model, first, portion(progress, 0, 0.05), threads)
+        del first
+        where = to.folder, self.stem, self._outputs, to.overwrite
+        options: dict[str, Any] = {
+            "zarr": to.zarr,
+            "legend": legend,
+            "recipe": self._record,
+            "inputs": inputs,
+        }
+        options |= {"executor": self.executor if stack.lazy else None, "threads": threads}
+        with saving:
+            if not kept:
+                stack.stream(
+                    model, stack.numbers, *where, progress=portion(progress, 0.05, 1), **options
+                )
+            if to.model is not None:
+                save_model(
+                    model, to.model, to.overwrite, legend=legend, inputs=[*inputs, *self.targets]
+                )
+        return Outcome(self.image, "kept" if kept else "done", read_report(self.targets[-1]))
+
+    @cached_property
+    def _streams(self) -> bool:
+        """Whether it is worked piece by piece. Some options rule that out."""
+        recipe, to, stack = self.recipe, self.destination, self._stack
+        whole: dict[str, object] = {
+            "strokes": recipe.scribbles,
+            "touch-ups": recipe.touch_ups,
+            "a mask file": recipe.mask,
+        }
+        whole |= {
+            "a truth": recipe.truth,
+            "a sheet": to.sheet,
+            "clean-up": recipe.steps.cleans,
+            "NIfTI": to.nifti,
+        }
+        if reason := next(filter(whole.get, whole), None):
+            if to.zarr or stack.is_too_large(3, 0):
+                cause = (
+                    "OME-Zarr is written piece by piece"
+                    if to.zarr
+                    else "the image is too large to hold"
+                )
+                raise InputError(f"{cause}, and so cannot be given {reason}")
+            return False
+        outputs = [OUTPUTS[name] for name in self._outputs]
+        more = (
+            4
+            + 80 * any(each.counts for each in outputs)
+            + 8 * self.classes * any(each.needs != "labels" for each in outputs)
+        )
+        shared = self.executor is not None and any(
+            each.grid.size > _SHARED for each in stack.pyramid(stack.numbers[0], 1)
+        )
+        return to.zarr or shared or stack.is_too_large(more)
+
     @cached_property
     def _is_stack(self) -> bool:
         return self._stack.layout.planes > 1 and self.recipe.plane is None
@@ -189,6 +275,7 @@ class Job:
             "outputs": self._outputs,
             "tiff": self.destination.tiff,
             "nifti": self.destination.nifti,
+            "zarr": self.destination.zarr,
         }
 
     @cached_property

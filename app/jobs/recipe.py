@@ -85,6 +85,7 @@ class Destination:
         model: A file in which to save the fitted model of the only image.
         sheet: A PNG in which to show Auto's alternatives for the only image.
         nifti: Whether the results of NIfTI inputs are written as NIfTI.
+        zarr: Whether maps are written as OME-Zarr.
     """
 
     folder: Path
@@ -95,3 +96,4 @@ class Destination:
     model: Path | None = None
     sheet: Path | None = None
     nifti: bool = False
+    zarr: bool = False

@@ -20,8 +20,8 @@ from peanoseg.core.internal import (
 
 _RESULT_ENDINGS = tuple(
     path.name.removeprefix("stem")
-    for tiff, nifti in ((False, False), (True, False), (True, True))
-    for path in output_paths("", "stem", OUTPUTS, MAX_CLASSES, tiff=tiff, nifti=nifti)
+    for kind in ({}, {"tiff": True}, {"nifti": True}, {"zarr": True})
+    for path in output_paths("", "stem", OUTPUTS, MAX_CLASSES, **kind)
 )
 # "a.truth.png", "a_mask.tif" and "a.strokes.png" go with "a.png", or with "a.image.png".
 _ROLE = re.compile(r"(.+?)[-_. ](truth|mask|strokes|touch-ups|comparison)", re.IGNORECASE)
@@ -73,7 +73,7 @@ def _without_results(images: list[Path]) -> list[Path]:
     stems = {stem_of(image) for image in images if not named_like_result(image)}
 
     def is_result(image: Path) -> bool:
-        stem = Path(stem_of(image)).stem
+        stem = Path(stem_of(image).removesuffix(".ome")).stem
         origins = {stem_of(image)[: gap.start()] for gap in re.finditer(r"[-_. ]", stem_of(image))}
         return bool(origins & stems) or output_paths(image.parent, stem, ["report"])[0].exists()
 

@@ -1,14 +1,17 @@
 """Segmenting the planes or volumes of one file with one model, for window and command alike."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice, repeat
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
 from peanoseg.core import (
+    Exported,
     FittedModel,
     Image,
     InputError,
@@ -18,6 +21,7 @@ from peanoseg.core import (
     Steps,
     Strokes,
     fit,
+    open_image,
     read_image,
     read_mask,
     read_planes,
@@ -25,23 +29,32 @@ from peanoseg.core import (
     read_truth,
     read_volume,
     segment,
+    stream,
 )
 from peanoseg.core.internal import (
+    MAX_PIXELS,
     NO_LABEL,
     Bools,
     Labels,
     Layout,
+    Lazy,
     ProgressCallback,
     ReadOptions,
+    both,
+    free_memory,
+    memory_budget,
+    open_pyramid,
     portion,
     read_layout,
     read_truths,
+    usable_cores,
 )
 
 # A stack's model is fitted to as many parts as hold this many values, within these bounds.
 _FITTED_VALUES = 1 << 24
 _FEWEST_FITTED, _MOST_FITTED = 3, 64
 _FITTING_SHARE = 0.2
+_WORKING_BYTES, _THREAD_BYTES, _SMALL = 8e8, 600 << 20, 1e8
 
 
 def segment_part(
@@ -82,6 +95,7 @@ class Stack:
         reading: The keywords for reading the file.
         apart: Whether the planes are separate pictures even if they lie along Z.
         steps: Done to each result, after its `touch_ups`.
+        lazy: Whether its parts are read only where they are sliced.
     """
 
     path: Path
@@ -95,6 +109,7 @@ class Stack:
     region: Region | None = None
     touch_ups: Painted = field(default_factory=dict)
     steps: Steps = field(default_factory=Steps)
+    lazy: bool = False
 
     @cached_property
     def layout(self) -> Layout:
@@ -117,8 +132,29 @@ class Stack:
                 raise InputError(f"{companion} has {planes} planes, but {self.path} has {total}")
         return range(total // self.depth) if self.only is None else [self.only]
 
+    def pyramid(self, part: int, most: int | None = None) -> list[Image]:
+        """One part, read only where it is sliced, and its smaller copies; none if it cannot be."""
+        return open_pyramid(self.path, part, self.channels, self.depth == 1, most, **self.reading)
+
+    def is_too_large(self, more: int, working: float = _WORKING_BYTES) -> bool:
+        """Whether a part can be read in pieces, and would not fit with `more` bytes a pixel."""
+        for image in self.pyramid(self.numbers[0], 1):
+            needed = image.grid.size * (
+                more + image.pixels.dtype.itemsize * image.channels * (1 + (self.depth == 1))
+            )
+            return math.prod(image.grid.frame) > MAX_PIXELS or needed > max(
+                _SMALL, free_memory() - working
+            )
+        return False
+
     def parts(self, numbers: Iterable[int]) -> Iterator[Image]:
         """These parts, one at a time. A volume is read-only, so that no result copies it."""
+        if self.lazy:
+            for number in numbers:
+                yield open_image(
+                    self.path, number, self.channels, apart=self.depth == 1, **self.reading
+                )
+            return
         if self.depth == 1:
             yield from read_planes(self.path, numbers, self.channels, **self.reading)
             return
@@ -152,6 +188,19 @@ class Stack:
                 steps = result.steps  # which hold on to a guess
             yield result, image, truth
             del result  # before the next is made
+
+    def stream(
+        self, model: FittedModel, numbers: Iterable[int], *where: Any, **options: Any
+    ) -> Exported:
+        """Write the results of these parts piece by piece; the rest is as for `stream`."""
+        images, cores = (
+            list(self.parts(numbers)),
+            options.pop("threads", None) or usable_cores(),
+        )
+        threads = max(1, min(cores, memory_budget() // _THREAD_BYTES))
+        return stream(
+            model, images, *where, steps=self.steps, region=self.region, threads=threads, **options
+        )
 
     def fit(
         self,
@@ -218,6 +267,8 @@ def mask_of(image: Image, path: Path | None, region: Region | None) -> Bools | N
     mask = None if path is None else read_mask(path, image.shape, image.plane)
     if region is None:
         return mask
+    if isinstance(image.pixels, Lazy):
+        return cast(Bools, region.lazy_mask(image.shape))
     if not (inside := region.mask(image.shape)).any():
         raise InputError(f"the region holds no pixel of the image, got {region}")
     return inside if mask is None else mask & inside
@@ -225,5 +276,5 @@ def mask_of(image: Image, path: Path | None, region: Region | None) -> Bools | N
 
 def _masked(image: Image, mask: Bools | None, strokes: Strokes | None) -> Image:
     for kept in (mask, strokes.mask if strokes else None):
-        image = image if kept is None else replace(image, valid=image.valid & kept)
+        image = image if kept is None else replace(image, valid=both(image.valid, kept))
     return image

@@ -22,8 +22,10 @@ from peanoseg.core.internal import (
     Bools,
     Floats,
     Labels,
+    Lazy,
     ReadOptions,
     display_levels,
+    glimpse,
     read_layout,
     stem_of,
     with_pixel_size,
@@ -31,6 +33,11 @@ from peanoseg.core.internal import (
 
 from ..jobs import Stack, mask_of
 from ..jobs.project import stamp_of
+from .patches import patchy_image
+
+TOO_LARGE = "this image is too large to hold, so it takes no {}: crop a part, and save its model"
+
+_BYTES = 12  # that runs take for each pixel
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +99,11 @@ class Document:
         assert self.image.path is not None
         files = self.image.path, self.channels, self.mask_path, self.truth_path
         return Stack(
-            *files, reading=self.reading, apart=self.as_volume is False, region=self.region
+            *files,
+            reading=self.reading,
+            apart=self.as_volume is False,
+            region=self.region,
+            lazy=self.vast,
         )
 
     @property
@@ -114,6 +125,11 @@ class Document:
     def shape(self) -> tuple[int, ...]:
         """Any depth, the height and the width."""
         return self.image.shape
+
+    @property
+    def vast(self) -> bool:
+        """Whether it is too large to hold. Its pixels are then those that have been in view."""
+        return isinstance(self.image.pixels, Lazy)
 
     @property
     def proportions(self) -> tuple[float, float]:
@@ -184,8 +200,8 @@ def open_document(
 ) -> Document:
     """The first part of a file, or of a folder of slices."""
     reading: ReadOptions = {"dataset": dataset, "volume": bool(as_volume)}
-    (image,) = Stack(path.absolute(), reading=reading, apart=as_volume is False).parts([0])
-    names, levels = (*image.channel_names, *["Alpha"] * image.has_alpha), display_levels(image)
+    image, levels = _read(Stack(path.absolute(), reading=reading, apart=as_volume is False), 0)
+    names = (*image.channel_names, *["Alpha"] * image.has_alpha)
     document = Document(
         path.name,
         stem_of(path),
@@ -211,8 +227,8 @@ def open_somehow(path: Path) -> tuple[Document, str]:
 def with_part(document: Document, part: int, channels: Sequence[int] | None) -> Document:
     """Another part or other channels of the same file, with their truth and mask."""
     other = replace(document, channels=None if channels is None else tuple(channels))
-    (image,) = other.stack.parts([part])
-    other = replace(other, image=image, levels=display_levels(image))
+    image, levels = _read(replace(other.stack, lazy=False), part)
+    other = replace(other, image=image, levels=levels)
     return with_mask(with_truth(other, other.truth_path), other.mask_path)
 
 
@@ -225,7 +241,11 @@ def regrouped(document: Document, volume: bool, plane: int) -> Document:
 def with_size(document: Document, text: str) -> Document:
     """With a pixel size that the user typed or, for no text, with the file's own again."""
     image, typed = document.image, replace(document, typed_size=text.strip() or None)
-    if image.path is not None:
+    if document.vast:
+        (image,) = replace(typed.stack, reading={**typed.reading, "pixel_size": None}).parts(
+            [document.part]
+        )
+    elif image.path is not None:
         image = read_image(image.path, image.plane, dataset=image.dataset)
     elif not typed.typed_size:
         image = replace(image, pixel_size=None, size_source="")
@@ -240,12 +260,14 @@ def sized_like(document: Document, image: Image) -> Document:
 
 def with_truth(document: Document, path: Path | None) -> Document:
     """With the truth in a file, or with none."""
+    _refuse_if_vast(document, path and "truth")
     truth = None if path is None else read_truth(path, document.shape, document.image.plane)
     return replace(document, truth=truth, truth_path=path)
 
 
 def with_mask(document: Document, path: Path | None) -> Document:
     """With the mask in a file, or with none."""
+    _refuse_if_vast(document, path and "mask file")
     return replace(document, mask=mask_of(document.image, path, document.region), mask_path=path)
 
 
@@ -269,6 +291,7 @@ def from_set(name: str, seed: int) -> Document:
 
 def with_noise(clean: Document, kind: str, level: float, seed: int) -> Document:
     """A noisy image of the classes in `clean`: its truth if it has one, or else its own values."""
+    _refuse_if_vast(clean, "noise")
     if clean.depth > 1:
         raise InputError("noise is added to a picture: untick Planes form a volume")
     truth, path = clean.truth, clean.truth_path
@@ -286,6 +309,20 @@ def with_noise(clean: Document, kind: str, level: float, seed: int) -> Document:
 def class_count(truth: Labels) -> int:
     """The K that suits `truth`."""
     return min(max(2, int(truth.max(where=truth != NO_LABEL, initial=0)) + 1), MAX_CLASSES)
+
+
+def _read(stack: Stack, part: int) -> tuple[Image, tuple[float, float]]:
+    """One part, and the values that suit black and white."""
+    if stack.is_too_large(_BYTES):
+        pyramid = stack.pyramid(part)
+        return patchy_image(pyramid), display_levels(glimpse(pyramid[0]))
+    (image,) = stack.parts([part])
+    return image, display_levels(image)
+
+
+def _refuse_if_vast(document: Document, what: object) -> None:
+    if what and document.vast:
+        raise InputError(TOO_LARGE.format(what))
 
 
 def _classes_of(document: Document) -> Labels:

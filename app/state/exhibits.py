@@ -57,7 +57,7 @@ def exhibits_of(session: Session, view: str) -> list[Exhibit]:
     found = []
     for name, run in session.named_runs().items():
         title = name if view == "labels" else f"{name}: {VIEWS[view].title}"
-        uncounted = view == "objects" and run.objects is None
+        uncounted = view == "objects" and run.objects is None and not run.document.vast
         if session.fits_panes(run) and (uncounted or run.result.pending([VIEWS[view].needs])):
             found.append(Exhibit(title, "working…", None, run))
         elif session.lags(run) and (run.refusals or not session.fits_panes(run)):

@@ -55,7 +55,7 @@ class Export:
             outputs = [key for key in self.outputs if run.result.has(OUTPUTS[key].needs)]
             classes, tiff = (
                 run.settings.classes,
-                self.tiff or self._spans(run) or run.document.depth > 1,
+                self.tiff or self._spans(run) or run.document.vast or run.document.depth > 1,
             )
             paths += output_paths(
                 self.folder, self._stem(name), outputs, classes, tiff=tiff, nifti=self.nifti
@@ -81,7 +81,11 @@ class Export:
                 "inputs": self.inputs,
             }
             with task.saving:
-                if not self._spans(run):
+                if run.document.vast:
+                    stack = replace(run.document.stack, steps=edits.steps)
+                    numbers = stack.numbers if self.whole else [run.document.part]
+                    stack.stream(result.model, numbers, *where, progress=share, **options)
+                elif not self._spans(run):
                     image, truth = run.document.image, run.truth
                     export(result, image, *where, tiff=self.tiff, truth=truth, **options)
                 else:

@@ -38,7 +38,9 @@ class Finisher:
             )
             wanted = run.result, edits, counting, run.document.size_text
             behind = edits != run.edits or (counting and run.objects is None)
-            if behind and self._tried.get(run) != wanted:
+            if run.document.vast:  # whose steps can only say how an export is to count
+                run.edits = edits
+            elif behind and self._tried.get(run) != wanted:
                 self._tried[run] = wanted
                 work = partial(_finish, replace(run), edits, counting, wanted_maps(session))
                 title = "Counting" if counting else "Correcting"

@@ -150,8 +150,12 @@ class Restoring:
                 f"the run of {MODELS[model.settings.model].title} is left out: {error}"
             )
             return None
-        counts = class_counts(result.labels, model.settings.classes)
-        if stored.counts and np.abs(counts - stored.counts).sum() > _SAME * sum(stored.counts):
+        counts = None if document.vast else class_counts(result.labels, model.settings.classes)
+        if (
+            counts is not None
+            and stored.counts
+            and np.abs(counts - stored.counts).sum() > _SAME * sum(stored.counts)
+        ):
             title = MODELS[model.settings.model].title
             self.losses.append(f"the labels of {title} are not those that it had when it was saved")
         run = Run(

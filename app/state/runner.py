@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from peanoseg.core import FittedModel, InputError, Progress, Segmentation, Settings
-from peanoseg.core.internal import MODELS, ProgressCallback, portion
+from peanoseg.core.internal import MODELS, ProgressCallback, both, portion, undecoded, working
 
 from ..jobs import previews, segment_part
 from .document import Document
@@ -15,6 +15,7 @@ from .edits import Edits
 from .kernels import Kernels
 from .offers import Offer
 from .painting import Histories, classes_in, stack_with, strokes_of
+from .patches import patchy_result
 from .runs import Measures, Request, Run, measure
 from .session import Session
 from .tasks import Task, Tasks
@@ -91,7 +92,8 @@ class Runner:
         for run in self.session.runs:
             same = current is not None and run.document.shows_same_scene(current)
             truth = current.truth if current is not None and same else run.document.truth
-            if run.measures is None or (same and run.measures.truth is not truth):
+            outdated = run.measures is None or (same and run.measures.truth is not truth)
+            if outdated and not run.document.vast:
                 jobs.append((run, replace(run), truth))  # it may move on to another part
 
         def store(run: Run, measured: Run, measures: Measures) -> None:
@@ -117,7 +119,11 @@ class Runner:
     def offer_alternatives(self) -> None:
         """Look for other answers than Auto's first, once nothing that was asked for is running."""
         session, offer = self.session, self.session.offered
-        runs = [run for run in session.own_runs if run.settings == session.wanted_by("auto")]
+        runs = [
+            run
+            for run in session.own_runs
+            if run.settings == session.wanted_by("auto") and not run.document.vast
+        ]
         runs = [
             run
             for run in runs
@@ -258,7 +264,7 @@ def _perform(
             "are asked for: raise Classes, or erase the others"
         )
     model = request.model or request.settings
-    if isinstance(model, Settings) and document.parts > 1:
+    if isinstance(model, Settings) and (document.parts > 1 or document.vast):
         model = stack_with(document.stack, histories).fit(
             model, document.image, portion(report, 0, 0.7)
         )
@@ -278,6 +284,16 @@ def segment_document(
     report: ProgressCallback,
 ) -> Segmentation:
     """With its mask and its own part's strokes. Call it from a worker."""
+    if document.vast:
+        assert isinstance(model, FittedModel)
+        (image,) = document.stack.parts([document.part])
+        image = (
+            image
+            if document.mask is None
+            else replace(image, valid=both(image.valid, document.mask))
+        )
+        with working(report, None):
+            return patchy_result(undecoded(model, image))
     history = histories.get(document.part)
     strokes = strokes_of(history, document.shape) if history else None
     result = segment_part(document.image, model, document.mask, strokes, maps, report)

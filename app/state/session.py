@@ -72,6 +72,11 @@ class Session:
         self.retouching = self.retouchings.setdefault(document.part, Painting(document.shape))
 
     @property
+    def vast(self) -> bool:
+        """Whether the image is too large to hold."""
+        return self.document is not None and self.document.vast
+
+    @property
     def plane(self) -> int:
         """The number in its file of the plane that XY shows."""
         return (self.document.image.plane if self.document else 0) + sum(self.sections.position[:1])

@@ -116,7 +116,9 @@ class Snapshot:
             run.applied,
             run.kept,
             run.shown,
-            tuple(class_counts(run.result.decoded.labels, run.settings.classes).tolist()),
+            ()
+            if run.document.vast
+            else tuple(class_counts(run.result.decoded.labels, run.settings.classes).tolist()),
         )
 
     def _painted(self, histories: Histories, document: Document) -> tuple[Marks, ...]:

@@ -58,7 +58,9 @@ class Layer:
 
     def text_at(self, *pixel: int) -> str:
         """One pixel's value in words."""
-        return self.key.text(self.values(tuple(np.array([pixel]).T))[0])
+        return self.key.text(
+            self.values(tuple(slice(at, at + 1) for at in pixel))[(0,) * len(pixel)]
+        )
 
 
 class View(NamedTuple):
@@ -178,8 +180,8 @@ def _measured(run: Run, values: Callable[[Where], Array], key: Ramp) -> Layer:
 def _probability(session: Session, run: Run) -> Layer | None:
     if session.display.probable_class >= run.settings.classes:
         return None
-    plane = run.result.probabilities[..., session.display.probable_class]
-    return _measured(run, plane.__getitem__, Ramp(0, 1, VIRIDIS))
+    found, label = run.result.probabilities, session.display.probable_class
+    return _measured(run, lambda where: found[where][..., label], Ramp(0, 1, VIRIDIS))
 
 
 def _uncertainty(session: Session, run: Run) -> Layer:

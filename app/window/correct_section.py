@@ -58,6 +58,7 @@ class CorrectSection(ToolSection):
     def _refresh(self) -> None:
         super()._refresh()
         legend = self._hub.session.legend.filled(self._hub.session.settings.classes)
+        self.merge.setEnabled(not self._hub.session.vast)
         refill(self.label, legend.names, self._brush.label)
         for number, colour in enumerate(legend.colours):
             self.label.setItemIcon(number, swatch(colour))

@@ -55,5 +55,7 @@ class CountSection(Section):
         show_value(self.smallest, max(1, steps.smallest))
         for name, box in self.switches.items():
             box.setChecked(getattr(steps, name))
+        for widget in (self.smallest, self.switches["fill_holes"], self.switches["clear_border"]):
+            widget.setEnabled(not session.vast)
         plain = replace(steps, merged=()) == Steps()
         self.heading.setText(self.objectName() + ("" if plain else " (changed)"))

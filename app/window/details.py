@@ -36,7 +36,9 @@ class Details(QTextBrowser):
 def describe_classes(run: Run, legend: Legend) -> str:
     """Each class's size and mean, and how the fit ended."""
     if run.measures is None:
-        return "Measuring…"
+        return (
+            "Export writes the figures of so large an image." if run.document.vast else "Measuring…"
+        )
     counts, size = run.measures.counts, run.document.image.pixel_size
     columns = {
         "Share": [f"{count / max(1, counts.sum()):.1%}" for count in counts],

@@ -57,12 +57,18 @@ class ExportDialog(FormDialog):
         for widget in (self.figure, self.tiff, self.nifti, self.stack, self.listing):
             self.form.addRow("", widget)
         self.form.setRowVisible(self.stack, parts > 1)
-        self.form.setRowVisible(self.tiff, session.document.depth == 1)
+        self.form.setRowVisible(
+            self.tiff, session.document.depth == 1 and not session.document.vast
+        )
         self.form.setRowVisible(self.nifti, self.nifti.isEnabled())
         for signal in (self.stem.textChanged, self.runs.changed, self.outputs.changed):
             signal.connect(self._list_files)
         for box in (self.figure, self.tiff, self.nifti, self.stack):
             box.toggled.connect(self._list_files)
+        if session.document.vast:  # each run would take long, and the panes hold only a part
+            self.figure.setChecked(False)
+            for name, box in self.runs.boxes.items():
+                box.setChecked(self._runs[name] is session.selected)
         self._list_files()
 
     def accept(self) -> None:
@@ -122,6 +128,7 @@ def _write(window: QWidget, hub: Hub, export: Export, overwrite: bool) -> None:
             hub.informed.emit(f"Exported {what} to {export.folder}")
 
     # A whole stack takes long enough to need Cancel, and so a lane.
-    long = export.whole and any(run.document.parts > 1 for run in export.runs.values())
+    documents = [run.document for run in export.runs.values()]
+    long = any(each.vast or (export.whole and each.parts > 1) for each in documents)
     lane = f"exporting {export.folder / export.stem}" if long else None
     hub.start("Exporting", lane, work, done)

@@ -6,6 +6,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QNativeGestureEvent, QWheelEve
 from peanoseg.core import InputError
 
 from ..state.camera import Point
+from ..state.document import TOO_LARGE
 from .canvas import Canvas
 from .hub import Hub
 
@@ -104,7 +105,9 @@ class Gestures(QObject):
         """At a press, which may be the second of a double-click."""
         session, brush = self._session, self._session.brush
         session.display.pointer = point
-        if brush.held.drags:
+        if session.vast and brush.held.job != "limit":
+            self._hub.complained.emit(TOO_LARGE.format("strokes or touch-ups"))
+        elif brush.held.drags:
             self._paint(point)
         elif brush.held.job == "limit":
             self._add_corner(point, last=again)
@@ -175,7 +178,7 @@ class Gestures(QObject):
         end = (start[0] + right * stride, start[1] + down * stride)
         if camera.pixel_at(end) is None:
             end = start if camera.pixel_at(start) else camera.centre
-        if painting and self._session.brush.held.drags:
+        if painting and self._session.brush.held.drags and not self._session.vast:
             self._paint(start)
             self._paint(end)
         x, y = camera.to_pane(end)

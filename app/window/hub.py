@@ -12,6 +12,7 @@ from ..state.kernels import Kernels
 from ..state.runner import Runner
 from ..state.session import Session
 from ..state.tasks import Outcome, Task, Tasks
+from ..state.viewer import Viewer
 
 
 class Hub(QObject):
@@ -41,6 +42,8 @@ class Hub(QObject):
         self.kernels = Kernels()
         self.runner = Runner(self.session, self.tasks, self.kernels, self.complained.emit)
         self.finisher = Finisher(self.session, self.tasks, self.runner.measure)
+        self.viewer = Viewer(self.session, self.tasks)
+        self.moved.connect(self._follow_view)
         self._clock = QTimer(self, interval=20)
         self._clock.timeout.connect(self._tick)
 
@@ -131,6 +134,11 @@ class Hub(QObject):
         self._clock.stop()
         self.kernels.stop()
         return self.tasks.stop(patience) and not self.kernels.preparing
+
+    def _follow_view(self) -> None:
+        """Every `update` ends in `moved` too, once the panes have their places."""
+        self.viewer.update()
+        self.watch()
 
     def _tick(self) -> None:
         if self.tasks.deliver():

@@ -169,7 +169,7 @@ class Menus:
         add("&Live Update", self._toggle_live, "L", checked=lambda: brush.live, hint=hint)
         menu.addSeparator()
         add("&Save Strokes…", strokes.save, when=lambda: session.strokes)
-        add("L&oad Strokes…", strokes.load)
+        add("L&oad Strokes…", strokes.load, when=lambda: session.document and not session.vast)
         add(
             "&Clear Strokes",
             self._clear_strokes,

@@ -117,6 +117,9 @@ class ScanPlot(Plot):
     def refresh(self) -> None:
         """Read the session again."""
         document = self._session.document
+        if self._session.vast:
+            self._clear("This image is too large to follow along the scan")
+            return
         maps = self._maps()
         if document is None or self._scan is None or self._scan.shape != document.shape:
             self._clear("")

@@ -30,6 +30,13 @@ class Picture(NamedTuple):
     palette: tuple[str, ...] = ()
     notes: bytes = b""
 
+    @property
+    def bands(self) -> Array:
+        """(C, H, W)."""
+        if self.values.ndim == 2:
+            return self.values[None]
+        return self.values if self.values.dtype.kind == "f" else np.moveaxis(self.values, 2, 0)
+
 
 AddPlane = Callable[[Picture, Image], None]
 """Writes one more plane, sized and placed as the image's plane that it was made from."""

@@ -145,8 +145,8 @@ def _export(
                 del item, result, image, truth, levels, plane, objects  # before the next is made
                 if (item := next(items, None)) is not None:
                     result, image, truth = item
-        for path in tables:
-            opened[path].write(table.to_csv() if table else b"")
+        if table and tables:
+            table.write(opened[tables[0]])
         written = describe_files({path: opened[path] for path in paths if path not in reports})
         written["objects"] = table and table.figures
         report = REPORT.dump(figures.report(paths, written, options.get("recipe")))

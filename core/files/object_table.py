@@ -1,20 +1,24 @@
 """The objects of an export: counted part by part, and listed in one CSV."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import BinaryIO
 
+from ..arrays import Array
 from ..image import Image
 from ..objects import Objects, find_objects
 from ..result import Segmentation
 from .spreadsheet import csv_bytes
 from .stored.documents import Json
 
+_ROWS = 10_000
+
 
 class ObjectTable:
     """Where the class of the objects is guessed, the first guess holds for all later parts."""
 
     def __init__(self) -> None:
-        self._header: list[str] = []
-        self._rows: list[tuple[object, ...]] = []
+        self._parts: list[tuple[dict[str, int], list[str], dict[str, Array]]] = []
         self._counts: list[int] = []
         self._kind: Json = {"of_class": None}
 
@@ -22,28 +26,37 @@ class ObjectTable:
         """Count one more plane or volume. Its objects are numbered from 1."""
         held = self._kind["of_class"] if result.steps.of_class is None else None
         found = find_objects(result, image, held)
-        found = found if held is None else replace(found, guessed=self._kind["guessed"])
-        self._kind = {name: getattr(found, name) for name in ("of_class", "guessed", "split")}
-        volume = result.grid.box[0] > 1
-        part = {"frame": image.frame} if volume else {"plane": image.plane}
-        part = part if image.planes > result.grid.box[0] else {}
-        self._header = [*part, *found.headings]
-        columns = (
-            [float(f"{value:.7g}") for value in column.tolist()]
-            if column.dtype.kind == "f" and not name.startswith("total")
-            else (1 * column).tolist()
-            for name, column in found.table.items()
-        )
-        self._rows += [(*part.values(), *row) for row in zip(*columns, strict=True)]
-        self._counts.append(len(found))
-        self._kind["description"] = found.describe(sum(self._counts))
+        self.enter(found if held is None else replace(found, guessed=self._kind["guessed"]), image)
         return found
+
+    def enter(self, found: Objects, image: Image) -> None:
+        """Those of one more part, which are counted already."""
+        depth = image.grid.box[0]
+        part = {"frame": image.frame} if depth > 1 else {"plane": image.plane}
+        self._parts.append((part if image.planes > depth else {}, found.headings, found.table))
+        self._counts.append(len(found))
+        self._kind = {name: getattr(found, name) for name in ("of_class", "guessed", "split")}
+        self._kind["description"] = found.describe(sum(self._counts))
 
     @property
     def figures(self) -> Json:
         """For the report."""
         return {"count": sum(self._counts), "counts": self._counts, **self._kind}
 
-    def to_csv(self) -> bytes:
+    def write(self, file: BinaryIO) -> None:
         """A row for each object."""
-        return csv_bytes(self._header, self._rows)
+        file.write(csv_bytes([*self._parts[0][0], *self._parts[0][1]], []))
+        for (part, _, table), count in zip(self._parts, self._counts, strict=True):
+            for first in range(0, count, _ROWS):
+                columns = (
+                    _figures(name, column[first : first + _ROWS]) for name, column in table.items()
+                )
+                rows = (
+                    ",".join((*map(str, part.values()), *row)) for row in zip(*columns, strict=True)
+                )
+                file.write("".join(f"{row}\r\n" for row in rows).encode())
+
+
+def _figures(name: str, column: Array) -> Iterable[str]:
+    exact = column.dtype.kind != "f" or name.startswith("total")
+    return map(("{:.15g}" if exact else "{:.7g}").format, column.tolist())

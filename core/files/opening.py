@@ -1,18 +1,19 @@
 """Opening any image through its decoder, with each failure turned into a one-line reason."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from ..arrays import NO_LABEL
 from ..errors import InputError
 from ..image import Layout
 from ..settings import require_whole
 from .formats import DICOM, ZARR, files_in, identify
-from .raster import MAX_PLANES, Datasets, Decoder, Raster
+from .raster import MAX_PLANES, Datasets, Decoder, Raster, Tiles
 
 PathLike = str | os.PathLike[str]
 
@@ -47,17 +48,27 @@ def open_file(
                 raise InputError(f"it has {planes:,} planes, but must have 1 to {MAX_PLANES:,}")
 
         def decode(plane: int) -> Raster:
-            with reading(path), _decoding(known.name):
-                raster = file.decode(require_whole("plane", plane, 0, planes - 1))
+            raster: Raster = guarded(
+                lambda: file.decode(require_whole("plane", plane, 0, planes - 1))
+            )
             if raster.notes and raster.indices is not None:  # our own labels
                 return replace(raster, opaque=raster.indices != NO_LABEL)
             return raster
+
+        def guarded(read: Callable[..., Any], *arguments: object) -> Any:
+            with reading(path), _decoding(known.name):
+                return read(*arguments)
+
+        def levels() -> list[Tiles]:
+            return [
+                each._replace(read=partial(guarded, each.read)) for each in guarded(file.levels)
+            ]
 
         slices, frames, _, interval = file.layout
         deep = (
             Layout(slices, frames, True, interval) if slices > 1 else Layout(frames, 1, frames > 1)
         )
-        yield file._replace(decode=decode, layout=deep if volume else file.layout)
+        yield file._replace(decode=decode, levels=levels, layout=deep if volume else file.layout)
 
 
 def read_layout(path: PathLike, **options: Unpack[ReadOptions]) -> Layout:

@@ -156,6 +156,8 @@ OUTPUTS = {
     "report": Output("Report", "Settings, parameters, class counts and areas", None, (".json",)),
 }
 
+ZARR = ".ome.zarr"
+
 DEFAULT_OUTPUTS = ("labels", "report")
 
 
@@ -179,7 +181,8 @@ def targets(
     found = []
     for name, output in OUTPUTS.items():
         if name in wanted:
-            own = suffix if suffix in output.suffixes else output.suffixes[0]
+            fits = suffix in output.suffixes or (suffix == ZARR and output.draw)
+            own = suffix if fits else output.suffixes[0]
             parts = (
                 [f"{output.per_class}-{k}" for k in range(classes)] if output.per_class else [name]
             )
@@ -196,9 +199,11 @@ def output_paths(
     *,
     tiff: bool = False,
     nifti: bool = False,
+    zarr: bool = False,
 ) -> list[Path]:
     """Every file that `export` may write. Pass `tiff=True` for a stack or a volume."""
-    return [each.path for each in targets(folder, stem, outputs, classes, suffix_of(tiff, nifti))]
+    suffix = ZARR if zarr else suffix_of(tiff, nifti)
+    return [each.path for each in targets(folder, stem, outputs, classes, suffix)]
 
 
 def suffix_of(tiff: bool, nifti: bool) -> str:

@@ -1,6 +1,6 @@
 """What every decoder hands to the reader, and the rules that they share."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array, Bools
 from ..errors import InputError
 from ..image import Calibration, Layout, MapPlacement, PixelSize, ScannerPlacement
+from ..runtime.limits import IN_PARTS, require_memory
 from .sizes import Scale
 
 MAX_PIXELS = 500_000_000
@@ -84,17 +85,35 @@ class Raster:
         return replace(self, **turned)
 
 
+class Tiles(NamedTuple):
+    """How parts of an image's planes are read, at one level of its pyramid.
+
+    Attributes:
+        frame: The height and the width of a plane.
+        chunks: The planes, rows and columns that are stored together.
+        read: Gives some rows and columns of some planes, each plane beneath the last.
+        describe: Adds what the file says of its pixels.
+    """
+
+    frame: tuple[int, ...]
+    chunks: tuple[int, ...]
+    read: Callable[[range, slice, slice], Raster]
+    describe: Callable[[Raster], Raster] = replace
+
+
 class Decoder(NamedTuple):
     """An open image: how its planes are arranged, and the function that decodes one of them.
 
     Attributes:
         files: Lists those that it reads besides the one that was opened, or within a folder.
+        levels: Those of its pyramid, the whole size first; none if it cannot be read in parts.
         datasets, dataset: As in `Image`.
     """
 
     layout: Layout
     decode: Callable[[int], Raster]
     files: Callable[[], Iterable[Path]] = tuple
+    levels: Callable[[], Sequence[Tiles]] = tuple
     datasets: tuple[str, ...] = ()
     dataset: str | None = None
 
@@ -109,13 +128,15 @@ def check_size(height: int, width: int, channels: int) -> None:
         raise InputError("the image has no pixels")
     if height * width > MAX_PIXELS:
         raise InputError(
-            f"{width}×{height} pixels is over the limit of {MAX_PIXELS // 10**6} Mpixels"
+            f"{width}×{height} pixels is over the limit of {MAX_PIXELS // 10**6} Mpixels "
+            f"({IN_PARTS})"
         )
     if height * width * channels > MAX_VALUES:
         raise InputError(
             f"{width}×{height} pixels in {channels} channels is over the limit of "
             f"{MAX_VALUES // 10**6} million values"
         )
+    require_memory(height * width, channels + 1)
 
 
 def split_alpha(samples: Array) -> Raster:

@@ -52,7 +52,7 @@ def read_planes(
         for plane in range(file.layout.planes) if planes is None else planes:
             raster = file.decode(plane)
             with reading(path):
-                image = _image(raster, channels, Path(path), int(plane), file)
+                image = image_of(raster, channels, Path(path), int(plane), file)
             yield image if typed is None else with_pixel_size(image, typed)
 
 
@@ -102,9 +102,10 @@ def with_pixel_size(image: Image, text: str) -> Image:
     return replace(image, **Scale(size, depth, source)._asdict())
 
 
-def _image(
+def image_of(
     raster: Raster, channels: Sequence[int] | None, path: Path, plane: int, file: Decoder
 ) -> Image:
+    """With the chosen channels, and all that the file says."""
     count, has_alpha = raster.samples.shape[2], raster.alpha is not None
     names = [*raster.names, *(f"Channel {index}" for index in range(len(raster.names), count))]
     names = [*(["Grey"] if count == 1 and not raster.names else names), "Alpha"]

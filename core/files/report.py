@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -15,7 +16,7 @@ import numpy as np
 from ..arrays import Array, Labels
 from ..image import Image
 from ..measures.agreement import count_pairs, pair_classes
-from ..measures.classes import class_counts, class_means
+from ..measures.classes import ClassSums, class_sums
 from ..result import FittedModel, Segmentation
 from ..steps import Steps
 from .legend import Legend
@@ -26,7 +27,7 @@ from .stored.values import to_json
 
 REPORT = DocumentKind("report", 2)
 
-_MOST_REMARKS = 4
+_MOST_REMARKS, _MOST_HASHED = 4, 8 << 30
 _UNUSABLE = (AttributeError, OSError, LookupError, TypeError, ValueError)  # missing or damaged
 
 
@@ -47,27 +48,33 @@ class ReportFigures:
 
     def add(self, result: Segmentation, image: Image, truth: Labels | None) -> None:
         """Count one more plane or volume."""
-        labels, classes = result.labels.reshape(result.grid.box), self._classes
-        counts = np.array([class_counts(plane, classes) for plane in labels])
-        means = class_means(result.labels, classes, image)
-        self._sums += np.where(counts.sum(0)[:, None], means * counts.sum(0)[:, None], 0)
+        self.add_sums(
+            class_sums(result.labels, self._classes, image), result.remarks, result.steps, image
+        )
+        if truth is not None:
+            pairs = count_pairs(result.labels, truth)
+            self._pairs = pairs + (0 if self._pairs is None else self._pairs)
+
+    def add_sums(
+        self, sums: ClassSums, remarks: tuple[str, ...], steps: Steps, image: Image
+    ) -> None:
+        """Likewise from its sums alone."""
+        counts, area = sums.counts, math.prod(image.grid.frame)
+        self._sums += sums.totals
         for plane, each in enumerate(counts.tolist(), image.plane):
             frame, depth = divmod(plane, image.layout.slices)
             self._planes.append(
                 {
                     **{"plane": plane, "frame": frame, "slice": depth, "pixels": each},
                     "fractions": [count / max(1, sum(each)) for count in each],
-                    "no_data": labels[0].size - sum(each),
-                    "remarks": result.remarks,
+                    "no_data": area - sum(each),
+                    "remarks": remarks,
                 }
             )
         self._results += 1
-        self._remarks.update(result.remarks * len(labels))
-        if truth is not None:
-            pairs = count_pairs(result.labels, truth)
-            self._pairs = pairs + (0 if self._pairs is None else self._pairs)
+        self._remarks.update(remarks * len(counts))
         self._input = self._input or _describe(image)
-        self._on_input, self._steps = _remarks_on(image), result.steps
+        self._on_input, self._steps = _remarks_on(image), steps
 
     def report(self, paths: Iterable[Path], written: Json, recipe: Json | None) -> Json:
         """The content of the report on the planes so far. `written` has further fields."""
@@ -192,8 +199,16 @@ def read_report(path: PathLike) -> Json:
 
 
 def fingerprint(*paths: PathLike) -> str:
-    """The SHA-256 of the content of these files, one after another, to put in a recipe."""
-    digest = hashlib.sha256()
+    """The SHA-256 of the content of these files, one after another, to put in a recipe.
+
+    Files that would take minutes to read count by their sizes and times instead.
+    """
+    digest, stamps = hashlib.sha256(), []
+    for path in paths:
+        with reading(path):
+            stamps.append(((status := Path(path).stat()).st_size, int(status.st_mtime)))
+    if sum(size for size, _ in stamps) > _MOST_HASHED:
+        return hashlib.sha256(repr(stamps).encode()).hexdigest()
     for path in paths:
         with reading(path), Path(path).open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
@@ -215,7 +230,10 @@ def was_made_by(report: PathLike, recipe: Json) -> bool:
     with suppress(*_UNUSABLE):
         found = read_report(report)
         sizes = {name: Path(report).with_name(name).stat().st_size for name in found["bytes"]}
-        return bool(sizes == found["bytes"] and _stated(found["recipe"]) == _stated(recipe))
+        whole = all(Path(report).with_name(name).exists() for name in found["files"])
+        return whole and bool(
+            sizes == found["bytes"] and _stated(found["recipe"]) == _stated(recipe)
+        )
     return False
 
 

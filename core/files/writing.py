@@ -2,13 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import InputError
 from .drafts import draft_for
+from .formats import is_zarr
 from .opening import PathLike
 
 
@@ -30,7 +31,7 @@ def check_targets(
     for path in existing:
         if _is_among(path, sources):
             raise InputError(f"cannot write {path}: it is an input")
-        if path.exists() and not path.is_file():
+        if path.exists() and not (path.is_file() or (path.suffix == ".zarr" and is_zarr(path))):
             raise InputError(f"cannot write {path}: it is a folder or a device")
     if existing and not overwrite:
         raise AlreadyExistsError(existing)
@@ -51,14 +52,17 @@ def atomic_writes(
     overwrite: bool = False,
     inputs: Iterable[PathLike | None] = (),
     outdated: Iterable[Path] = (),
+    stores: Mapping[Path, Path] | None = None,
 ) -> Iterator[list[BinaryIO]]:
     """A file for each of `paths`. None takes its place until all are safely on the disk.
 
-    The `outdated` files go at the same moment, unless they are among the `inputs`.
+    The `outdated` files go at the same moment, unless they are among the `inputs`. So do the
+    folders come that the block has filled: `stores` has each under the name that it is to take.
     """
     sources, drafts = list(inputs), [draft_for(path) for path in paths]
+    moves = {**(stores or {}), **dict(zip(paths, drafts, strict=True))}
     try:
-        check_targets(paths, overwrite, sources)
+        check_targets(moves, overwrite, sources)
         with ExitStack() as stack:
             for path in paths:
                 _prepare(path)
@@ -67,11 +71,11 @@ def atomic_writes(
             for file in files:
                 file.flush()
                 os.fsync(file.fileno())
-        check_targets(paths, overwrite, sources)  # a stack takes long enough for files to appear
+        check_targets(moves, overwrite, sources)  # a stack takes long enough for files to appear
         old = [path for path in outdated if not _is_among(path, sources)]
-        _put_in_place(dict(zip(paths, drafts, strict=True)), [*old, *paths] if overwrite else [])
+        _put_in_place(moves, [*old, *moves] if overwrite else [])
     except OSError as error:
-        target = paths[0] if len(paths) == 1 else f"to {paths[0].parent}"
+        target = paths[0] if len(paths) == 1 else f"to {next(iter(moves)).parent}"
         # numpy reports a short write without its cause.
         reason = (error.strerror or f"the disk may be full ({error})").lower()
         raise InputError(f"cannot write {target}: {reason}") from error
@@ -91,7 +95,11 @@ def _put_in_place(drafts: dict[Path, Path], old: list[Path]) -> None:
         with suppress(OSError):
             shutil.copymode(path, draft)
     old = list(dict.fromkeys(reversed(old)))
-    aside = {path: draft_for(path) for path in old if len(old) > 1 and os.path.lexists(path)}
+    aside = {
+        path: draft_for(path)
+        for path in old
+        if (len(old) > 1 or path.is_dir()) and os.path.lexists(path)
+    }
     with ExitStack() as undo:
         for source, target in [*aside.items(), *((each, path) for path, each in drafts.items())]:
             source.replace(target)
@@ -99,7 +107,7 @@ def _put_in_place(drafts: dict[Path, Path], old: list[Path]) -> None:
         undo.pop_all()
     for moved in aside.values():
         with suppress(OSError):
-            moved.unlink()
+            (shutil.rmtree if moved.is_dir() else Path.unlink)(moved)
 
 
 def _is_among(path: Path, others: Iterable[PathLike | None]) -> bool:

@@ -1,5 +1,7 @@
 """The size, the mean and the doubt of a segmentation's classes."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -21,8 +23,15 @@ def class_areas(labels: Labels, classes: int, pixel_size: PixelSize | None) -> D
     return class_counts(labels, classes) * (1.0 if pixel_size is None else pixel_size.area)
 
 
-def class_means(labels: Labels, classes: int, image: Image | ArrayLike) -> Doubles:
-    """(K, C) the mean calibrated value of each class in each channel; NaN for an empty class."""
+class ClassSums(NamedTuple):
+    """(Z, K) the pixels of each class in each plane, and (K, C) the total of their values."""
+
+    counts: Array
+    totals: Doubles
+
+
+def class_sums(labels: Labels, classes: int, image: Image | ArrayLike) -> ClassSums:
+    """Of calibrated values. They add up over the parts of an image."""
     pixels = np.asarray(image.pixels if isinstance(image, Image) else image)
     pixels = pixels.reshape(*labels.shape, -1)
     sums = np.zeros((pixels.shape[-1], classes))
@@ -31,8 +40,15 @@ def class_means(labels: Labels, classes: int, image: Image | ArrayLike) -> Doubl
         values = image.calibrated(pixels[rows]) if isinstance(image, Image) else pixels[rows]
         for channel, total in enumerate(sums):
             total += np.bincount(band, values[..., channel].ravel(), classes)[:classes]
-    counts = class_counts(labels, classes)
-    return np.asarray(sums / np.where(counts, counts, np.nan)).T
+    planes = labels if labels.ndim == 3 else [labels]
+    return ClassSums(np.array([class_counts(plane, classes) for plane in planes]), sums.T)
+
+
+def class_means(labels: Labels, classes: int, image: Image | ArrayLike) -> Doubles:
+    """(K, C) the mean calibrated value of each class in each channel; NaN for an empty class."""
+    by_plane, totals = class_sums(labels, classes, image)
+    counts = by_plane.sum(axis=0)[:, None]
+    return np.asarray(totals / np.where(counts, counts, np.nan))
 
 
 def uncertainty(probabilities: Floats, labels: Labels | None = None) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import combinations_with_replacement, product
+from itertools import chain, combinations_with_replacement, product
 
 import numpy as np
 
@@ -13,26 +13,36 @@ from .splitting import connected
 _DEAD_PIXELS = 4  # so few without data cut no object
 
 
-def measure_shapes(numbers: Indices, spacing: Sequence[float]) -> dict[str, Doubles]:
-    """Columns with a row for each of the objects 1, 2, …, in the unit of `spacing`.
+def tally_shapes(padded: Indices, spacing: Sequence[float], corner: Sequence[int]) -> Doubles:
+    """(M, N) sums for the objects 1 to N, which add up over the parts of an image.
+
+    `padded` has one pixel more on every side than the part, which begins at `corner`.
+    """
+    numbers, count = padded[(slice(1, -1),) * padded.ndim], int(padded.max())
+    owners = numbers[found := np.nonzero(numbers)] - 1
+    places = [each + float(first) for each, first in zip(found, corner, strict=True)]
+    products = (one * other for one, other in combinations_with_replacement(places, 2))
+    sums = (np.bincount(owners, each, count) for each in chain([None], places, products))
+    return np.array([_outlines(padded, np.array(spacing), count), *sums], np.float64)
+
+
+def measure_shapes(sums: Doubles, spacing: Sequence[float]) -> dict[str, Array]:
+    """Columns with a row for each object, in the unit of `spacing`, from `tally_shapes`.
 
     The axes are those of the ellipse or ellipsoid with the same second moments. Roundness is the
     perimeter or surface of a disc or ball of the same size over the object's own, and is squared
     in a plane. scikit-image's `regionprops` has no perimeter for oblong pixels and no surface, and
-    takes its objects one by one.
+    needs each object whole.
     """
-    dimensions, count, steps = numbers.ndim, int(numbers.max(initial=0)), np.array(spacing)
-    owners = numbers[places := np.nonzero(numbers)] - 1
-    pixels = np.bincount(owners, minlength=count)
-    centres = [np.bincount(owners, each, count) / pixels for each in places]
-    moments = np.zeros((count, dimensions, dimensions))
-    for one, other in combinations_with_replacement(range(dimensions), 2):
-        products = (places[one] - centres[one][owners]) * (places[other] - centres[other][owners])
+    dimensions, steps, (outline, pixels) = len(spacing), np.array(spacing), sums[:2]
+    centres, products = np.split(sums[2:] / pixels, [dimensions])
+    moments, size = np.zeros((len(pixels), dimensions, dimensions)), pixels * steps.prod()
+    pairs = combinations_with_replacement(range(dimensions), 2)
+    for (one, other), mean in zip(pairs, products, strict=True):
         # A pixel is a square and not a point, which gives even a line a width.
-        moment = np.bincount(owners, products, count) / pixels + (one == other) / 12
+        moment = mean - centres[one] * centres[other] + (one == other) / 12
         moments[:, other, one] = moment * steps[one] * steps[other]
     axes = 2 * np.sqrt((dimensions + 2) * np.linalg.eigvalsh(moments)).T[::-1]
-    size, outline = pixels * steps.prod(), _outlines(numbers, steps, count)
     table = {
         name: (at + 0.5) * step
         for name, at, step in zip("xyz", centres[::-1], steps[::-1], strict=False)
@@ -62,12 +72,12 @@ def touches(numbers: Indices, outside: Bools) -> Bools:
     return found[1:]
 
 
-def _outlines(numbers: Indices, steps: Array, count: int) -> Doubles:
+def _outlines(padded: Indices, steps: Array, count: int) -> Doubles:
     """Crofton's formula: from how often lines in each direction of the grid cross an object's edge.
 
     Unlike a count of the pixels' sides, it is true of slanted edges and of pixels of any shape.
     """
-    padded, dimensions = np.pad(numbers, 1), numbers.ndim
+    numbers, dimensions = padded[(slice(1, -1),) * padded.ndim], padded.ndim
     offsets = np.array(
         [each for each in product((-1, 0, 1), repeat=dimensions) if each > (0,) * dimensions]
     )
@@ -77,7 +87,9 @@ def _outlines(numbers: Indices, steps: Array, count: int) -> Doubles:
     nearest = np.abs((offsets * steps / lengths[:, None]) @ spread).argmax(axis=0)
     shares, total = np.bincount(nearest, minlength=len(offsets)) / len(nearest), np.zeros(count)
     for offset, weight in zip(offsets.tolist(), shares * steps.prod() / lengths, strict=True):
-        one, other = (padded[window] for window in runs(padded.shape, offset))
+        next_ = padded[
+            tuple(slice(1 + at, 1 + at + n) for at, n in zip(offset, numbers.shape, strict=True))
+        ]
         # A line leaves each object as often as it enters.
-        total += 2 * weight * np.bincount(one[one != other], minlength=count + 1)[1:]
+        total += 2 * weight * np.bincount(numbers[numbers != next_], minlength=count + 1)[1:]
     return total * (math.pi / 2 if dimensions == 2 else 2)

@@ -42,7 +42,7 @@ class Painted(NamedTuple):
         return Painted(self.places[:, chosen], self.marks[chosen], self.values[:, chosen])
 
 
-class _Overview(NamedTuple):
+class Overview(NamedTuple):
     """Every `stride`-th pixel of some planes, each of which is an image's number and a depth."""
 
     stride: int
@@ -76,12 +76,12 @@ class Sampler:
         if all(each.scribbles is None for each in self.sources):
             return self
         bare = Sampler([replace(each, scribbles=None) for each in self.sources], self.units)
-        bare._overview = self._overview
+        bare.overview = self.overview
         return bare
 
     def pixels(self, count: int | None) -> Floats:
         """(C, N) about `count` valid pixels, evenly spread; for None, all of the overview's."""
-        pixels, valid, _ = self._overview.part
+        pixels, valid, _ = self.overview.part
         chosen = pixels[spread_pixels(valid, count or valid.size)]
         return self.units.standardise(chosen, np.ones(len(chosen), bool))
 
@@ -201,7 +201,7 @@ class Sampler:
     @property
     def has_data(self) -> bool:
         """Whether any pixel is valid."""
-        return bool(self._overview.part.valid.any())
+        return bool(self.overview.part.valid.any())
 
     @cached_property
     def _strokes(self) -> Painted | None:
@@ -235,7 +235,8 @@ class Sampler:
         return np.unique(np.vstack(found), axis=0)
 
     @cached_property
-    def _overview(self) -> _Overview:
+    def overview(self) -> Overview:
+        """What guides all other samples."""
         area = min(len(self._planes), _OVERVIEW_PLANES) * math.prod(self.grid.frame)
         # An odd stride does not follow the patterns of sensors and of compression.
         stride = max(3, math.ceil(math.sqrt(area / _OVERVIEW_PIXELS)) | 1)
@@ -244,39 +245,37 @@ class Sampler:
             found = finer
         return found
 
-    def _thinned(self, stride: int, count: int) -> _Overview:
+    def _thinned(self, stride: int, count: int) -> Overview:
         planes, shape = spread(self._planes, count), [-(-n // stride) for n in self.grid.frame]
-        return _Overview(
-            stride, planes, self._read(np.pad(planes, ((0, 0), (0, 2))), shape, stride)
-        )
+        return Overview(stride, planes, self._read(np.pad(planes, ((0, 0), (0, 2))), shape, stride))
 
-    def _finer(self, last: _Overview) -> _Overview | None:
+    def _finer(self, last: Overview) -> Overview | None:
         whole = last.stride == 1 and len(last.planes) == len(self._planes)
         return None if whole else self._thinned(last.stride // 3 | 1, 3 * len(last.planes))
 
     def _varied_pixels(self, classes: int) -> Array:
         """(N, C) with at least as many distinct values as classes, however rare they are."""
-        pixels, valid, _ = self._overview.part
+        pixels, valid, _ = self.overview.part
         unseen = sample = pixels[spread_pixels(valid, _UNIT_PIXELS)]
         seen: list[Array] = []
         while len(seen) < classes:
             if not len(unseen):
-                pixels, valid, _ = self._overview.part
+                pixels, valid, _ = self.overview.part
                 others = np.all([valid, *((pixels != each).any(axis=-1) for each in seen)], axis=0)
                 unseen = pixels[others][:: 1 + np.count_nonzero(others) // 64]
                 sample = np.vstack([sample, unseen])
             if len(unseen):
                 seen.append(unseen[0])
                 unseen = unseen[(unseen != seen[-1]).any(axis=1)]
-            elif finer := self._finer(self._overview):
-                self._overview = finer
+            elif finer := self._finer(self.overview):
+                self.overview = finer
             else:
                 raise InputError(_TOO_FEW[min(len(seen), 2)].format(len(seen), classes))
         return sample
 
     def _survey(self, starts: list[Array]) -> tuple[Array, ...]:
         """Of each cell with data: its corner (N, 4), its valid share, its mean and its variance."""
-        stride, planes, (pixels, valid, _) = self._overview
+        stride, planes, (pixels, valid, _) = self.overview
         level = self.units.standardise(pixels, valid, 1)[0].clip(-1e3, 1e3)
         sums, kept = np.array([np.ones_like(level), valid, level, level * level]), []
         for axis, along in (3, starts[1]), (2, starts[0]):

@@ -87,18 +87,43 @@ class Cutting:
             found.append([self._with_halo(core, length, size) for core in cores])
         return found
 
-    def blocks(self, shape: Sequence[int]) -> list[Block]:
-        """All the blocks of an image."""
-        planes = product(*map(range, shape[: -self.axes]))
-        tiles = [tuple(zip(*spans, strict=True)) for spans in product(*self.spans(shape))]
+    def blocks(self, shape: Sequence[int], within: Sequence[range] = ()) -> list[Block]:
+        """All the blocks of an image, or those that have pixels `within` a box."""
+        within = within or [range(size) for size in shape]
+        met = [
+            [span for span in spans if span[0].start < at.stop and at.start < span[0].stop]
+            for spans, at in zip(self.spans(shape), within[-self.axes :], strict=True)
+        ]
+        tiles = [tuple(zip(*spans, strict=True)) for spans in product(*met)]
         return [
-            Block(at + core, at + window, inner) for at in planes for core, window, inner in tiles
+            Block(at + core, at + window, inner)
+            for at in product(*within[: -self.axes])
+            for core, window, inner in tiles
         ]
 
     def _with_halo(self, core: slice, length: int, size: int) -> tuple[slice, slice, slice]:
         first = min(max(core.start - self.halo, 0), size - length)
         window = slice(first, max(min(core.stop + self.halo, size), first + length))
         return core, window, slice(core.start - first, core.stop - first)
+
+
+class Cropped(NamedTuple):
+    """A sink that holds one box of a map, and drops what lies outside it."""
+
+    sink: Sink
+    box: Sequence[range]
+
+    def __setitem__(self, window: Window, values: Array) -> None:
+        here: list[Any] = []
+        there: list[Any] = []
+        for at, held in zip(window[1:], self.box, strict=True):
+            if isinstance(at, slice):
+                first, stop = max(at.start, held.start), min(at.stop, held.stop)
+                there.append(slice(first - at.start, stop - at.start))
+                here.append(slice(first - held.start, stop - held.start))
+            else:
+                here.append(at - held.start)
+        self.sink[..., *here] = values[..., *there]
 
 
 def map_blocks(

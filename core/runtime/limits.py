@@ -19,6 +19,10 @@ _MEMORY_FILES = (
 _QUOTA_FILES = (("cpu.max",), ("cpu.cfs_quota_us", "cpu.cfs_period_us"))
 _WORKING_BYTES = 200e6  # compiled code, samples and the blocks under way
 
+IN_PARTS = "only TIFF, OME-Zarr, HDF5, MRC and .npy files are read in parts"
+
+_budget: int | None = None
+
 
 def usable_cores() -> int:
     """The cores that the process may run on, or fewer if it has a quota of their time."""
@@ -33,9 +37,21 @@ def usable_cores() -> int:
     return min(found)
 
 
+def limit_memory(budget: int | None) -> None:
+    """Have the whole process keep within so many bytes; None follows the machine."""
+    global _budget
+    _budget = budget
+
+
+def memory_budget() -> int:
+    """The bytes that the process may hold in all."""
+    return free_memory() + psutil.Process().memory_info().rss
+
+
 def free_memory() -> int:
-    """The bytes left on the machine, or under the process's own limit if those are fewer."""
+    """The bytes left on the machine, or under the process's own limits if those are fewer."""
     found = [psutil.virtual_memory().available]
+    found += [] if _budget is None else [_budget - psutil.Process().memory_info().rss]
     for group in _cgroups("memory"):
         for *names, cache in _MEMORY_FILES:
             with suppress(OSError, ValueError):
@@ -51,8 +67,8 @@ def require_memory(pixels: int, bytes_per_pixel: int) -> None:
     if needed > 1.5 * _WORKING_BYTES and needed > (free := free_memory()):
         raise InputError(
             f"segmenting {pixels / 1e6:,.0f} Mpixels needs about {needed / 1e9:,.1f} GB of memory, "
-            f"but {free / 1e9:,.1f} GB is free: crop the image, take fewer channels, or "
-            "take a volume's planes apart"
+            f"but {max(free, 0) / 1e9:,.1f} GB is free: crop the image, take fewer channels, or "
+            f"take a volume's planes apart ({IN_PARTS})"
         )
 
 

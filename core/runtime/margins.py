@@ -4,15 +4,17 @@ They are drawn rather than measured, so they are flat, they end abruptly, and th
 beside them. A background that is clipped to black or white fails the last two tests.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import NO_LABEL, Array, Bools
+from .limits import require_memory
 from .source import Source
 
-_LEAST_SIDE = 24
+_LEAST_SIDE, _BYTES = 24, 12
 _DRAWN = 0.9  # of pixels equal their neighbours only in a drawing, which has no margins
 _ABRUPT = 0.7
 _RARE = 0.3  # the most of the pixels beside a band that may have its value
@@ -33,6 +35,7 @@ def without_margins(source: Source, through: bool) -> tuple[Source, Bools | None
     margins, grid, through = None, source.grid, through and source.grid.is_volume
     for depth in range(grid.box[0]) if min(grid.frame) >= _LEAST_SIDE else ():
         if not (through and _is_padding_masked(source, depth)) and _has_flat_edge(source, depth):
+            require_memory(math.prod(grid.frame), _BYTES + grid.box[0])
             found = _margins(source.read((depth, slice(None), slice(None))).pixels)
             found &= True if source.mask is None else source.mask[depth]
             if found.any() and not _is_painted(found, source, depth):
@@ -41,7 +44,7 @@ def without_margins(source: Source, through: bool) -> tuple[Source, Bools | None
     margins = _through_the_volume(source, margins) if through else margins
     if margins is None:
         return source, None
-    mask = ~margins if source.mask is None else source.mask & ~margins
+    mask = ~margins if source.mask is None else np.asarray(source.mask) & ~margins
     return (replace(source, mask=mask), margins) if mask.any() else (source, None)
 
 
@@ -56,7 +59,7 @@ def _through_the_volume(source: Source, margins: Bools | None) -> Bools | None:
     )
 
     def values(depth: int) -> Array:
-        return _key(source.read((depth, slice(None), slice(None))).pixels)
+        return pixel_keys(source.read((depth, slice(None), slice(None))).pixels)
 
     def mark(depth: int, where: Bools) -> None:
         where = where & (source.mask is None or source.mask[depth])
@@ -69,7 +72,7 @@ def _through_the_volume(source: Source, margins: Bools | None) -> Bools | None:
             data = values(depth) != fills[0]
             mark(depth, ~(_between(data) & _between(data.T).T))
     row = (slice(source.grid.frame[0] // 2, source.grid.frame[0] // 2 + 1), slice(None))
-    flat = [at for at in range(count) if not np.ptp(_key(source.read((at, *row)).pixels))]
+    flat = [at for at in range(count) if not np.ptp(pixel_keys(source.read((at, *row)).pixels))]
     blank = [at for at in flat if not np.ptp(values(at))]
     others = np.setdiff1d(range(count), blank)
     for depth in blank if len(others) else ():
@@ -94,7 +97,7 @@ def _is_padding_masked(source: Source, depth: int) -> bool:
     """Whether a mask hides all that has a corner's value, which spares a volume a long search."""
     if source.mask is None:
         return False
-    values = _key(source.read((depth, slice(None), slice(None))).pixels)
+    values = pixel_keys(source.read((depth, slice(None), slice(None))).pixels)
     return not (source.mask[depth] & (values == values[0, 0])).any()
 
 
@@ -104,7 +107,7 @@ def _has_flat_edge(source: Source, depth: int) -> bool:
     lines = [(end, slice(None)) for end in ends] + [(slice(None), end) for end in ends]
     middle = source.grid.frame[0] // 2
     inner, *edges = (
-        _steps(_key(source.read((depth, *line)).pixels).ravel())
+        _steps(pixel_keys(source.read((depth, *line)).pixels).ravel())
         for line in [(slice(middle, middle + 1), slice(None)), *lines]
     )
     quiet = _QUIET * np.median(inner)
@@ -115,7 +118,7 @@ def _has_flat_edge(source: Source, depth: int) -> bool:
 
 
 def _margins(pixels: Array) -> Bools:
-    values, margins = _key(pixels), np.ones(pixels.shape[:2], bool)
+    values, margins = pixel_keys(pixels), np.ones(pixels.shape[:2], bool)
     # Pixels that are no numbers may surround a frame.
     known = [np.flatnonzero(np.isfinite(values).any(axis=1 - axis)) for axis in (0, 1)]
     window = tuple(slice(each[0], each[-1] + 1) if each.size else slice(None) for each in known)
@@ -251,7 +254,7 @@ def _is_measured(values: Array) -> bool:
     )
 
 
-def _key(pixels: Array) -> Array:
+def pixel_keys(pixels: Array) -> Array:
     """One number for each pixel. Those that are not finite equal nothing."""
     with np.errstate(over="ignore", invalid="ignore"):
         key = pixels.sum(axis=-1, dtype=np.result_type(pixels.dtype, np.float32))

@@ -1,5 +1,6 @@
 """Turning an image to a pose that its content decides, so that mirroring it changes no result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from .blocks import Window
+from .lazy import Box
 from .source import Source
 
 _LATTICE = 48
@@ -20,6 +22,22 @@ class Pose(NamedTuple):
     leftward: bool
     transposed: bool
     backward: bool = False
+
+    def place(self, box: Box, shape: Sequence[int]) -> Box:
+        """Where a box of neighbours lies once an image of this `shape` is turned."""
+        mirrored = self.backward, self.upward, self.leftward
+        planes, rows, columns = (
+            range(size - at.stop, size - at.start) if flip else at
+            for at, size, flip in zip(box, shape, mirrored, strict=True)
+        )
+        return (planes, columns, rows) if self.transposed else (planes, rows, columns)
+
+    @property
+    def inverse(self) -> "Pose":
+        """The pose that turns an image back."""
+        return (
+            self._replace(upward=self.leftward, leftward=self.upward) if self.transposed else self
+        )
 
 
 @dataclass(frozen=True)
@@ -89,8 +107,11 @@ def natural_pose(source: Source, deep: bool = True) -> Pose:
     """The pose that puts the most contrast near the top, and then near the left.
 
     If `deep`, it first puts the most in the first planes of a volume.
-    It takes no notice of the values' sign, offset or scale. A signal stays as it is.
+    It takes no notice of the values' sign, offset or scale. A signal stays as it is, and so does a
+    vast image, in which the search would cost several readings of the file.
     """
+    if source.vast:
+        return Pose(False, False, False)
     if source.grid.is_line:
         return Pose(False, False, source.grid.frame[1] == 1 and source.grid.ndim > 1)
     every = slice(None, None, 1 + max(source.grid.frame) // _LATTICE)

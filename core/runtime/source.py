@@ -1,7 +1,8 @@
 """Checking what the user hands in, once, at the entry; and reading it a window at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..errors import InputError
 from ..grid import Grid, grid_of
 from ..image import Image
 from .blocks import Window
+from .lazy import Box, Lazy, both, box_of
 from .limits import require_memory
 
 
@@ -32,13 +34,17 @@ class Source:
         mask: Shaped as `grid.box`: False where a pixel is left out. None leaves none out.
         scribbles: Likewise the painted classes; None if there are none.
         drift: (Z, 2, C) the offset that `read` takes off each plane, and the gain it divides by.
+        vast: Whether it is too large to be looked at whole, even a plane at a time.
+        padding: Tells the margins of a vast image from a box's pixels (D, H, W, C).
     """
 
     pixels: Any
     grid: Grid
-    mask: Bools | None = None
+    mask: Bools | Lazy | None = None
     scribbles: Labels | None = None
     drift: Floats | None = None
+    vast: bool = False
+    padding: Callable[[Box, Array], Bools] | None = None
 
     @property
     def dtype(self) -> Any:
@@ -61,6 +67,11 @@ class Source:
         valid = np.ones(shape, bool) if self.mask is None else self.mask[window].copy()
         for channel in np.moveaxis(pixels, -1, 0) if pixels.dtype.kind == "f" else ():
             valid &= np.isfinite(channel)
+        if self.padding is not None:
+            box = box_of(window, self.grid.box)
+            valid &= ~self.padding(box, pixels.reshape(*map(len, box), self.channels)).reshape(
+                shape
+            )
         if self.drift is not None:
             offset, gain = np.moveaxis(self.drift[window[0]], -2, 0)[..., None, None, :]
             pixels = (pixels - offset) / gain
@@ -100,15 +111,30 @@ def check_source(
     if isinstance(image, Image):
         axes = axes or "ZYX"[-image.valid.ndim :] + "C" * (pixels.ndim > image.valid.ndim)
     grid = grid_of(tuple(pixels.shape), axes, spacing)
-    masks = [] if mask is None else [_shaped("mask", mask, grid) != 0]
+    masks = [] if mask is None else [_mask("mask", mask, grid)]
     if isinstance(image, Image):
         grid = image.grid if spacing is None else grid
-        masks.append(_shaped("valid", image.valid, grid))
+        masks.append(_mask("valid", image.valid, grid))
     if np.ma.isMaskedArray(image):
         masks.append(~np.ma.getmaskarray(image).reshape(*grid.box, -1).any(axis=-1))
-    masks = [each for each in masks if not each.all()]
+    masks = [each for each in masks if isinstance(each, Lazy) or not _is_all(each)]
     strokes = check_marks("scribbles", scribbles, grid, classes)
-    return Source(pixels, grid, np.all(masks, axis=0) if masks else None, strokes)
+    return Source(pixels, grid, reduce(both, masks[1:], _own(masks[0])) if masks else None, strokes)
+
+
+def _mask(name: str, given: Any, grid: Grid) -> Any:
+    if isinstance(given, Lazy) and given.shape == grid.shape:
+        return given.boxed()
+    return _shaped(name, given, grid).astype(bool, copy=False)
+
+
+def _is_all(mask: Bools) -> bool:
+    """A mask that repeats one value is not gone through."""
+    return bool(mask[tuple(slice(None) if step else 0 for step in mask.strides)].all())
+
+
+def _own(mask: Any) -> Any:
+    return mask if isinstance(mask, Lazy) else mask.copy()
 
 
 def _is_on_disk(array: object) -> bool:

@@ -8,7 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
@@ -17,6 +17,7 @@ from typing import NamedTuple, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from ..errors import InputError
 from ..settings import require_whole
 from .limits import usable_cores
 
@@ -145,7 +146,9 @@ def in_parallel(task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[
             work.failure = work.failure or error
 
     helpers = range(min(work.threads, len(items)) - 1)
-    futures = [work.pool.submit(copy_context().run, assist) for _ in helpers if work.pool]
+    # A call that is cancelled stays in the pool's queue, and must not keep the task's arrays alive.
+    offer = [assist]
+    futures = [work.pool.submit(copy_context().run, _take_up, offer) for _ in helpers if work.pool]
     try:
         serve()
         # A helper that has not begun by now is busy elsewhere, and must not be waited for.
@@ -156,7 +159,31 @@ def in_parallel(task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[
     except BaseException as error:
         work.failure = work.failure or error
         raise
+    finally:
+        offer.clear()
     return [outcomes[index] for index in range(len(items))]
+
+
+def _take_up(offer: list[Callable[[], None]]) -> None:
+    for assist in offer:
+        assist()
+
+
+def outcomes_of(
+    executor: Executor, task: Callable[[Item], Outcome], items: Sequence[Item]
+) -> Iterator[Outcome]:
+    """Those of `task` on each item, as they come. If the caller stops, the rest are cancelled."""
+    pending = {executor.submit(task, item) for item in items}
+    try:
+        while pending:
+            done, pending = wait(pending, 0.1, FIRST_COMPLETED)
+            if any(each.cancelled() for each in done | pending):
+                raise InputError("the cluster has gone: start again to carry on from what is done")
+            yield from (each.result() for each in done)
+            checkpoint()
+    finally:
+        for each in pending:
+            each.cancel()
 
 
 class _SerialBlas:

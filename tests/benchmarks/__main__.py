@@ -18,6 +18,10 @@ SECTIONS = {
     "volume-cut": "volumes:against_graph_cut",
     "atropos": "volumes:against_atropos",
     "large-volume": "window:large_volume",
+    "streamed": "streaming:against_memory",
+    "ten-times": "streaming:ten_times",
+    "workers": "streaming:workers",
+    "batch": "streaming:small_batch",
     "small": "targets:small_images",
     "em": "em:iterations",
     "forest": "targets:against_forest",
@@ -35,6 +39,7 @@ SECTIONS = {
 GROUPS = {
     "targets": ["graph-cut", "small", "em", "forest", "threads", "large", "start", "window"],
     "volumes": ["volume-cut", "atropos", "large-volume"],
+    "streaming": ["streamed", "ten-times", "workers", "batch"],
     "survey": ["models", "features", "command"],
 }
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from ...arrays import Array
 from ...errors import InputError
 from ...grid import ends_in_channels
 from ...image import Layout
-from ..raster import Decoder, Raster, check_size
+from ..raster import Decoder, Raster, Tiles, check_size
 
 _ANNOTATION = re.compile(
     "(?i)(?<![a-z])(label|mask|seg|segmentation|truth|gt|prediction|probabilitie)s?(?![a-z])"
@@ -88,15 +88,19 @@ def array_decoder(
     axes: Axes,
     dtype: Any,
     chunks: Sequence[int] | None = None,
+    in_parts: bool = False,
     **fields: Any,
 ) -> Decoder:
     """For an array that `read` indexes. `fields` are those of every `Raster`.
 
-    Slices that share `chunks` are read together, so that each chunk is decoded once.
+    Slices that share `chunks` are read together, so that each chunk is decoded once. It is read
+    `in_parts` only if that is allowed.
     """
     if np.dtype(dtype).kind not in "biufc":
         raise InputError(f"the array must hold numbers, got values of type {dtype}")
-    check_size(axes.size("Y"), axes.size("X"), axes.size("CS"))
+    check = partial(check_size, axes.size("Y"), axes.size("X"), axes.size("CS"))
+    if not (in_parts := in_parts and "Y" in axes.names and axes.size("YXCS") > 0):
+        check()
     depth, most = axes.depth, _SLAB_BYTES // (axes.size("YXCS") * np.dtype(dtype).itemsize)
     thickness = 1 if depth is None or chunks is None else max(1, min(chunks[depth], most))
 
@@ -109,9 +113,37 @@ def array_decoder(
         return np.moveaxis(found, sum(type(at) is slice for at in index[:depth]), 0)
 
     def decode(plane: int) -> Raster:
+        check()
         at = plane % axes.layout.slices % thickness
         found = slab(plane - at)[at] if thickness > 1 else np.asarray(read(axes.index(plane)))
         # A copy, since the array may be mapped from a file that is about to close.
         return Raster(np.array(axes.samples(found), order="C"), **fields)
 
-    return Decoder(axes.layout, decode)
+    levels = [array_tiles(read, axes, chunks, **fields)] if in_parts else []
+    return Decoder(axes.layout, decode, levels=lambda: levels)
+
+
+def array_tiles(
+    read: Callable[[tuple[Any, ...]], Any], axes: Axes, chunks: Sequence[int] | None, **fields: Any
+) -> Tiles:
+    """As `array_decoder`, for parts of planes."""
+    down, across = map(axes.names.index, "YX")
+
+    def part(planes: range, rows: slice, columns: slice) -> Raster:
+        index = list(axes.index(planes.start))
+        index[down], index[across] = rows, columns
+        if axes.depth is not None:
+            index[axes.depth] = slice(index[axes.depth], index[axes.depth] + len(planes))
+        names = [
+            "Z" if at == axes.depth else axes.names[at]
+            for at, each in enumerate(index)
+            if type(each) is slice
+        ]
+        order = sorted(range(len(names)), key=lambda at: "ZYXCS".index(names[at]))
+        found = np.array(np.transpose(read(tuple(index)), order), order="C")
+        return Raster(found.reshape(-1, columns.stop - columns.start, axes.size("CS")), **fields)
+
+    together = tuple(
+        1 if chunks is None or at is None else chunks[at] for at in (axes.depth, down, across)
+    )
+    return Tiles((axes.size("Y"), axes.size("X")), together, part)

@@ -11,6 +11,7 @@ import rasterio
 from numpy.polynomial import Polynomial
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import NodataShadowWarning, NotGeoreferencedWarning
+from rasterio.windows import Window
 
 from ...image import MapPlacement, PixelSize
 from ..raster import RGB_NAMES, Raster, check_size, from_palette
@@ -23,25 +24,27 @@ warnings.filterwarnings("ignore", category=NodataShadowWarning)
 _COLOURS = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 
 
-def read_map(name: str, driver: str) -> Raster:
-    """The image that GDAL knows by `name`. Only the named `driver` may open it."""
+def read_map(name: str, driver: str, part: tuple[slice, slice] | None = None) -> Raster:
+    """The image that GDAL knows by `name`, or a part. Only the named `driver` may open it."""
+    window = part and Window.from_slices(*part)
     with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS"), rasterio.open(name, driver=driver) as file:
-        check_size(file.height, file.width, file.count)
+        height, width = (window.height, window.width) if window else file.shape
+        check_size(height, width, file.count)
         kinds = dict(zip(file.indexes, file.colorinterp, strict=True))
         alphas = [band for band, kind in kinds.items() if kind == ColorInterp.alpha][-1:]
         bands = [band for band in kinds if band not in alphas]
-        raster = _colours(file, bands)
+        raster = _colours(file, bands, window)
         raster = replace(
             raster,
-            alpha=file.read(alphas[0]) if alphas else raster.alpha,
+            alpha=file.read(alphas[0], window=window) if alphas else raster.alpha,
             scale=_scale(file),
             placement=_placement(file),
         )
-        return _masked(raster, file, bands)
+        return _masked(raster, file, bands, window)
 
 
-def _colours(file: Any, bands: list[int]) -> Raster:
-    samples = np.moveaxis(file.read(bands), 0, 2)
+def _colours(file: Any, bands: list[int], window: Any) -> Raster:
+    samples = np.moveaxis(file.read(bands, window=window), 0, 2)
     if file.colorinterp[0] == ColorInterp.palette:
         table = np.array(list(file.colormap(1).values()), np.uint8)
         raster = from_palette(samples[..., 0], table[:, :3])
@@ -56,13 +59,13 @@ def _colours(file: Any, bands: list[int]) -> Raster:
     )
 
 
-def _masked(raster: Raster, file: Any, bands: list[int]) -> Raster:
+def _masked(raster: Raster, file: Any, bands: list[int], window: Any) -> Raster:
     flags = file.mask_flag_enums[0]
     if MaskFlags.all_valid in flags or MaskFlags.alpha in flags:
         return raster
     if MaskFlags.per_dataset in flags or raster.indices is not None:
-        return replace(raster, opaque=file.read_masks(1) > 0)
-    present = np.moveaxis(file.read_masks(bands) > 0, 0, 2)
+        return replace(raster, opaque=file.read_masks(1, window=window) > 0)
+    present = np.moveaxis(file.read_masks(bands, window=window) > 0, 0, 2)
     # Pure red has no green: a value that colours take counts only if all bands have it.
     if file.colorinterp[:3] == _COLOURS and (file.nodata == 0 or raster.samples.dtype == np.uint8):
         return replace(raster, opaque=present.any(axis=2))

@@ -1,7 +1,7 @@
 """HDF5 through h5py. Each array of numbers with two to five axes is a data set."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -61,12 +61,14 @@ def _decoder(array: Any) -> Decoder:
     else:
         named = Axes(guess_axes(array.shape), array.shape)
     scale = scale_from("element_size_um", "µm", *steps[:3]) if len(steps) > 1 else Scale()
-    decoder = array_decoder(array.__getitem__, named, array.dtype, array.chunks, scale=scale)
+    decoder = array_decoder(array.__getitem__, named, array.dtype, array.chunks, True, scale=scale)
     fill, *terms = (np.ravel(array.attrs.get(name, usual))[0] for name, usual in _NETCDF.items())
 
-    def decode(plane: int) -> Raster:
-        raster = decoder.decode(plane)
+    def decode(read: Callable[..., Raster], *where: object) -> Raster:
+        raster = read(*where)
         calibration = (Polynomial(terms),) * raster.samples.shape[2] * (terms != [0, 1])
-        return replace(raster, present=raster.samples != fill, calibration=calibration)
+        present = raster.samples != fill if "_FillValue" in array.attrs else None
+        return replace(raster, present=present, calibration=calibration)
 
-    return Decoder(decoder.layout, decode, lambda: files)
+    levels = [each._replace(read=partial(decode, each.read)) for each in decoder.levels()]
+    return Decoder(decoder.layout, partial(decode, decoder.decode), lambda: files, lambda: levels)

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +34,11 @@ def open_planes(path: Path) -> Iterator[Decoder]:
     stamp = header.tobytes()[152:157]
     unsigned = dtype == np.int8 and (not stamp[4] & 1 if stamp[:4] == _IMOD else header.dmax > 127)
 
-    @cache
+    with path.open("rb") as stored:
+        packed = stored.read(2) == GZIP
+
+    @lru_cache(int(packed))  # a map that was kept would count as the process's memory
     def sections() -> Array:
-        with path.open("rb") as stored:
-            packed = stored.read(2) == GZIP
         if packed:
             require_memory(math.prod(shape), 2 * dtype.itemsize)
         data = (mrcfile.open if packed else mrcfile.mmap)(path, permissive=True).data
@@ -54,6 +55,7 @@ def open_planes(path: Path) -> Iterator[Decoder]:
         lambda index: sections().reshape(axes.shape)[index],
         axes,
         dtype,
+        in_parts=not packed,
         scale=scale._replace(depth=None) if stack else scale,
     )
 

@@ -14,4 +14,10 @@ from .axes import Axes, array_decoder, guess_axes
 def open_planes(path: Path) -> Iterator[Decoder]:
     """The format names no axes, so they are guessed."""
     array = np.load(path, mmap_mode="r", allow_pickle=False)
-    yield array_decoder(array.__getitem__, Axes(guess_axes(array.shape), array.shape), array.dtype)
+    yield array_decoder(
+        # Mapped anew for each part, or all that was ever read would count as the process's memory.
+        lambda index: np.load(path, mmap_mode="r", allow_pickle=False)[index],
+        Axes(guess_axes(array.shape), array.shape),
+        array.dtype,
+        in_parts=True,
+    )

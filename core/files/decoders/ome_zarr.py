@@ -12,9 +12,9 @@ import zarr
 from zarr.storage import LocalStore
 
 from ..formats import numbered
-from ..raster import Datasets, Decoder
+from ..raster import Datasets, Decoder, Tiles
 from ..sizes import scale_from, seconds
-from .axes import Axes, array_decoder, guess_axes, likeliest_first
+from .axes import Axes, array_decoder, array_tiles, guess_axes, likeliest_first
 
 warnings.filterwarnings("ignore", "Object at .* is not recognized")
 
@@ -28,22 +28,24 @@ def open_planes(path: Path) -> Iterator[Datasets]:
     yield {name or "image": partial(_decoder, path, *found[name]) for name in names}
 
 
-def _images(node: Any) -> Iterator[tuple[str, tuple[Any, Any]]]:
-    """By name, each array with what OME says of it."""
+def _images(node: Any) -> Iterator[tuple[str, tuple[Any, Any, Any]]]:
+    """By name, each array, what OME says of it, and what lists its smaller copies."""
     ome = node.attrs.get("ome", node.attrs)
     if isinstance(node, zarr.Array):
-        yield node.path, (node, {})
+        yield node.path, (node, {}, list)
     elif "multiscales" in ome:
-        yield node.path, (node[ome["multiscales"][0]["datasets"][0]["path"]], ome)
+        first, *rest = (each["path"] for each in ome["multiscales"][0]["datasets"])
+        yield node.path, (node[first], ome, lambda: [node[each] for each in rest if each in node])
     else:
         for _, member in node.members():
             yield from _images(member)
 
 
-def _decoder(store: Path, array: Any, ome: Any) -> Decoder:
+def _decoder(store: Path, array: Any, ome: Any, smaller: Any) -> Decoder:
     read, shape = array.__getitem__, array.shape
     if not ome:
-        decoder = array_decoder(read, Axes(guess_axes(shape), shape), array.dtype, array.chunks)
+        names = guess_axes(shape)
+        decoder = array_decoder(read, Axes(names, shape), array.dtype, array.chunks, True)
     else:
         pyramid = ome["multiscales"][0]
         axes = [{"name": a} if isinstance(a, str) else a for a in pyramid.get("axes", "tczyx")]
@@ -63,9 +65,23 @@ def _decoder(store: Path, array: Any, ome: Any) -> Decoder:
             Axes(names, shape, seconds(steps.get("T"), units.get("T", ""))),
             array.dtype,
             array.chunks,
+            True,
             names=labels if all(labels) else (),
             scale=scale_from(
                 "the OME metadata", [units.get(a, "") for a in "XYZ"], *map(steps.get, "XYZ")
             ),
         )
-    return decoder._replace(files=lambda: sorted(store.rglob("*")))
+
+    def levels() -> list[Tiles]:
+        """Those that have every plane."""
+        found = [(each, Axes(names, each.shape)) for each in smaller()]
+        return [
+            *decoder.levels(),
+            *(
+                array_tiles(each.__getitem__, axes, each.chunks)
+                for each, axes in found
+                if axes.layout[:2] == decoder.layout[:2]
+            ),
+        ]
+
+    return decoder._replace(files=lambda: sorted(store.rglob("*")), levels=levels)

@@ -16,11 +16,12 @@ from ...arrays import Array
 from ...errors import InputError
 from ...grid import MAX_CHANNELS, ends_in_channels
 from ...image import Layout
-from ..raster import MAX_PLANES, Datasets, Decoder, Raster, check_size
+from ..raster import MAX_PLANES, Datasets, Decoder, Raster, Tiles, check_size
 from .axes import Axes
 from .sidecars import sidecars
 from .tiff_colours import as_seen
 from .tiff_metadata import describe, interval_of, is_for_maps
+from .tiff_parts import read_part, stored_together
 
 # What tifffile logs is either harmless or found again here and raised.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -97,29 +98,70 @@ def _decoder(file: TiffFile, path: Path, pictures: list[TiffPageSeries]) -> Deco
         layout = Layout(len(planes))
     masked = any(series.keyframe.is_mask for series in file.series)
 
+    def is_mapped(plane: _Plane) -> bool:
+        first, own = plane.series.keyframe, len(planes) == 1 and bool(beside or masked)
+        return len(plane.pages) == first.imagedepth == 1 and (own or is_for_maps(first))
+
     def decode(index: int) -> Raster:
         series, pages, depth = planes[index]
         first = series.keyframe
         check_size(first.imagelength, first.imagewidth, first.samplesperpixel * len(pages))
-        own = len(planes) == 1 and bool(beside or masked)
-        if len(pages) == first.imagedepth == 1 and (own or is_for_maps(first)):
+        if is_mapped(planes[index]):
             _check_pixels(file, page := _page(series, pages[0]))
             raster = _as_mapped(path, page, page.offset == file.pages.first.offset)
         else:
-            parts = [_samples(file, series, page, depth) for page in pages]
-            # Where each channel has a page, a palette is only the tint in which a viewer shows it.
-            raster = as_seen(parts[0], first) if len(parts) == 1 else Raster(np.dstack(parts))
+            raster = _joined([_samples(file, series, page, depth) for page in pages], first)
         return describe(raster, file, series)
 
-    return Decoder(layout, decode, lambda: beside)
+    def part(level: int, wanted: range, rows: slice, columns: slice) -> Raster:
+        series, pages, _ = plane = planes[wanted.start]
+        series = series.levels[level]
+        if is_mapped(plane):
+            with file.filehandle.lock:
+                page = _page(series, pages[0])
+            return _as_mapped(path, page, page.offset == file.pages.first.offset, (rows, columns))
+        return _joined(
+            [read_part(file, series, page, rows, columns) for page in pages], series.keyframe
+        )
+
+    def levels() -> list[Tiles]:
+        first, found = pictures[0].keyframe, []
+        turned = first.tags.valueof("Orientation", 1) != 1
+        if (
+            turned
+            or first.imagedepth > 1
+            or len({(each.keyframe.shape, each.dtype) for each in pictures}) > 1
+        ):
+            return []
+        file.filehandle.set_lock(True)
+        least = 1024 if is_mapped(planes[0]) else 1  # since GDAL opens the file for each part
+        for at, level in enumerate(pictures[0].levels if len(pictures) == 1 else pictures[:1]):
+            chunks = (1, *(-(-least // side) * side for side in stored_together(level)))
+            frame, tell = (
+                level.keyframe.shaped[2:4],
+                partial(describe, file=file, series=pictures[0]),
+            )
+            found += [Tiles(frame, chunks, partial(part, at), tell)] * (
+                len(level) == len(pictures[0])
+            )
+        return found
+
+    return Decoder(layout, decode, lambda: beside, levels)
 
 
-def _as_mapped(path: Path, page: Any, is_first: bool) -> Raster:
+def _joined(parts: list[Array], first: Any) -> Raster:
+    """Where each channel has a page, a palette is only the tint in which a viewer shows it."""
+    return as_seen(parts[0], first) if len(parts) == 1 else Raster(np.dstack(parts))
+
+
+def _as_mapped(
+    path: Path, page: Any, is_first: bool, part: tuple[slice, slice] | None = None
+) -> Raster:
     from .gdal import read_map
 
     # GDAL looks for the files beside an image only if it is opened by its plain name.
     return read_map(
-        f"GTIFF_DIR:off:{page.offset}:" * (not is_first) + str(path.absolute()), "GTiff"
+        f"GTIFF_DIR:off:{page.offset}:" * (not is_first) + str(path.absolute()), "GTiff", part
     )
 
 
@@ -146,7 +188,8 @@ def _pictures(file: TiffFile) -> list[TiffPageSeries]:
 
 def _planes(file: TiffFile, series: TiffPageSeries) -> tuple[Layout, list[_Plane]]:
     first = series.keyframe
-    check_size(first.imagelength, first.imagewidth, first.samplesperpixel)
+    if not first.size:
+        raise InputError("the image has no pixels")
     count = series.size // first.size
     if count * first.imagedepth > MAX_PLANES:
         raise InputError(f"it has {count * first.imagedepth:,} planes, over {MAX_PLANES:,}")

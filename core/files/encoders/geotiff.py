@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import rasterio
@@ -24,9 +24,14 @@ def open_writer(file: BinaryIO, most: int) -> Iterator[AddPlane]:
 
 
 def _add(name: str, picture: Picture, image: Image) -> None:
-    values, floating = picture.values, picture.values.dtype.kind == "f"
-    bands = values if floating or values.ndim == 2 else np.moveaxis(values, 2, 0)
-    bands = bands.reshape(-1, *image.shape)
+    with open_page(name, picture, image, append_subdataset="yes") as page:
+        page.write(picture.bands)
+
+
+@contextmanager
+def open_page(name: str, picture: Picture, image: Image, **more: object) -> Iterator[Any]:
+    """One as large as the image, for values like the picture's."""
+    bands, floating = picture.bands, picture.values.dtype.kind == "f"
     with rasterio.open(
         name,
         "w",
@@ -40,8 +45,8 @@ def _add(name: str, picture: Picture, image: Image) -> None:
         else "rgb"
         if len(bands) > 1 and not floating
         else "minisblack",
-        append_subdataset="yes",
         bigtiff="if_safer",
+        **more,
         **({} if floating else {"compress": "deflate", "zlevel": 1}),
         **(image.placement.keywords if isinstance(image.placement, MapPlacement) else {}),
     ) as page:
@@ -49,4 +54,4 @@ def _add(name: str, picture: Picture, image: Image) -> None:
         if picture.palette:
             page.update_tags(TIFFTAG_DOCUMENTNAME=picture.notes.decode())
             page.write_colormap(1, dict(enumerate(colour_table(picture.palette).tolist())))
-        page.write(bands)
+        yield page

@@ -27,7 +27,7 @@ def open_writer(file: BinaryIO, most: int) -> Iterator[AddPlane]:
 
     def add(picture: Picture, image: Image) -> None:
         nonlocal writer, sample
-        sample, tags = picture.values, _tags(picture, image)
+        sample, tags = picture.values, page_tags(picture, image)
         if not planes:
             big = sample.nbytes * most > _CLASSIC_TIFF_BYTES
             writer = stack.enter_context(TiffWriter(file, bigtiff=big, ome=False))
@@ -46,7 +46,8 @@ def _channels(values: Any) -> int:
     return len(values) if values.dtype.kind == "f" and values.ndim == 3 else 1
 
 
-def _tags(picture: Picture, image: Image) -> dict[str, Any]:
+def page_tags(picture: Picture, image: Image) -> dict[str, Any]:
+    """The keywords with which tifffile writes one page."""
     values = picture.values
     tags: dict[str, Any] = {"photometric": "minisblack", "resolutionunit": "none"}
     if values.dtype.kind == "f":

@@ -9,6 +9,7 @@ A scan sees two of a pixel's neighbours; two small networks learn what the other
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Annotated, NamedTuple
 
@@ -35,9 +36,11 @@ _BOOTSTRAP_PIXELS, _MOST_DRAWS = 1 << 19, 4
 _SCHEDULE = Schedule(units=64, rectified=False, steps=3000, passes=16, rate=0.01, decay=0)
 _DEEP_SCHEDULE = _SCHEDULE._replace(steps=8000, rate=0.005)  # a volume has more kinds of edge
 _THICK_BLOCKS = Cutting(96, 5, alike=True, axes=3)  # around a chain that goes plane by plane
+_AT_ONCE = 1 << 15  # doubts whose features are held together
 _CERTAIN = np.float32(30)
 
 _Examples = tuple[Floats, Floats, Floats]  # features, the margin so far, and the evidence for it
+_Features = Callable[[Doubts], Floats]
 
 
 @stored("context margins")
@@ -96,8 +99,8 @@ class LearnedContext(ChainBacked):
     def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
         reading = _read(self.chain, self.step, self.chain.prepare(scene), auxiliary)
         scores = _first_scores(self.blind_spot, self.margins, reading)
-        doubts, features = _bootstrap_features(self.margins, reading, scores)
-        doubts.widen(scores, self.bootstrap.log_odds(features)[0])
+        doubts = find_doubts(scores, scene.valid, self.margins.result)
+        _correct(scores, doubts, self.bootstrap, _bootstrap_features(reading, scores))
         return Posterior(scores, most_probable(reading.auxiliary) if auxiliary else None)
 
     def describe(self) -> str:
@@ -120,7 +123,7 @@ def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> Learne
     def first_examples(reading: _Reading) -> _Examples:
         doubts = find_doubts(reading.prior, reading.scene.valid, margins.prior)
         return (
-            _blind_spot_features(reading, doubts),
+            _blind_spot_features(reading)(doubts),
             doubts.margin(reading.prior),
             doubts.margin(reading.evidence),
         )
@@ -134,7 +137,8 @@ def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> Learne
         scene, truth, stream = draw
         reading = _read(chain, step, scene.unpainted().with_values(chain.noise.draw(truth, stream)))
         scores = _first_scores(blind_spot, margins, reading)
-        doubts, features = _bootstrap_features(margins, reading, scores)
+        doubts = find_doubts(scores, reading.scene.valid, margins.result)
+        features = _bootstrap_features(reading, scores)(doubts)
         right = truth.ravel()[doubts.pixels]
         verdicts = _CERTAIN * (right == doubts.firsts) - _CERTAIN * (right == doubts.seconds)
         return features, doubts.margin(scores), verdicts
@@ -187,30 +191,40 @@ def _read(
     )
 
 
-def _blind_spot_features(reading: _Reading, doubts: Doubts) -> Floats:
+def _blind_spot_features(reading: _Reading) -> _Features:
     # Square roots of the likelihoods keep one wild neighbour from deciding an average.
     shares = softmax(reading.evidence, 2**0.5)
-    features = filter_doubts(doubts, shares, reading.scene.valid, reading.banks.noisy, 2)
-    return _with_own(features, doubts, reading.prior)
+
+    def features(doubts: Doubts) -> Floats:
+        found = filter_doubts(doubts, shares, reading.scene.valid, reading.banks.noisy, 2)
+        return _with_own(found, doubts, reading.prior)
+
+    return features
 
 
 def _first_scores(blind_spot: Perceptron, margins: Margins, reading: _Reading) -> Floats:
     scores = reading.prior + reading.evidence
     doubts = find_doubts(reading.prior, reading.scene.valid, margins.prior)
     doubts = doubts.where(doubts.margin(scores) < margins.settled)
-    doubts.widen(scores, blind_spot.log_odds(_blind_spot_features(reading, doubts))[0])
+    _correct(scores, doubts, blind_spot, _blind_spot_features(reading))
     return scores
 
 
-def _bootstrap_features(
-    margins: Margins, reading: _Reading, scores: Floats
-) -> tuple[Doubts, Floats]:
-    doubts = find_doubts(scores, reading.scene.valid, margins.result)
-    features = filter_doubts(
-        doubts, softmax(scores, 2), reading.scene.valid, reading.banks.smooth, 3
-    )
-    features[-3] = doubts.margin(reading.evidence).clip(-12, 12) / 4
-    return doubts, _with_own(features, doubts, scores)
+def _bootstrap_features(reading: _Reading, scores: Floats) -> _Features:
+    shares = softmax(scores, 2)
+
+    def features(doubts: Doubts) -> Floats:
+        found = filter_doubts(doubts, shares, reading.scene.valid, reading.banks.smooth, 3)
+        found[-3] = doubts.margin(reading.evidence).clip(-12, 12) / 4
+        return _with_own(found, doubts, scores)
+
+    return features
+
+
+def _correct(scores: Floats, doubts: Doubts, stage: Perceptron, features: _Features) -> None:
+    for first in range(0, len(doubts.pixels), _AT_ONCE):
+        some = Doubts(*(each[first : first + _AT_ONCE] for each in doubts))
+        some.widen(scores, stage.log_odds(features(some))[0])
 
 
 def _with_own(features: Floats, doubts: Doubts, scores: Floats) -> Floats:
