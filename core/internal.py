@@ -17,7 +17,7 @@ from .files.formats import IMAGE_SUFFIXES, files_in, is_dicom, is_image_name, nu
 from .files.legend import CLASS_COLOURS
 from .files.opening import ReadOptions, files_of, is_one_image, read_layout, reading
 from .files.outputs import DEFAULT_OUTPUTS, output_paths
-from .files.parts import glimpse, open_pyramid, part_of
+from .files.parts import glimpse, open_parts, open_pyramid, part_of
 from .files.raster import MAX_PIXELS
 from .files.reading import with_pixel_size
 from .files.report import fingerprint, read_report, was_made_by
@@ -96,6 +96,7 @@ __all__ = [
     "limit_memory",
     "memory_budget",
     "numbered",
+    "open_parts",
     "open_pyramid",
     "other_models",
     "outcomes_of",

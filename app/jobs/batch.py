@@ -24,6 +24,7 @@ from peanoseg.core.internal import (
     working,
 )
 
+from .cluster import as_worker
 from .failures import explain
 from .job import Job, Outcome
 from .recipe import Destination, Recipe
@@ -142,7 +143,9 @@ class Batch:
                 if executor is not None:
                     with working(lambda _: progress(Progress(0, "On the cluster")), 1):
                         yield from outcomes_of(
-                            executor, partial(self._attempt, steps, threads=1), rest
+                            executor,
+                            partial(as_worker, partial(self._attempt, steps, threads=1)),
+                            rest,
                         )
                     return
                 if cores > 1 and rest[1:] and all(map(_is_small, rest)):
@@ -178,6 +181,7 @@ class Batch:
                     while not wait([future], 0.05).done:
                         progress(Progress(0, images[at].name))
                     yield future.result()
+                progress(Progress(1, ""))
             finally:
                 ended.set()
                 pool.shutdown(cancel_futures=True)

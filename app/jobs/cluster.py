@@ -1,10 +1,14 @@
 """Work on a Dask cluster that the user has started, and that sees the same files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from pathlib import Path
 
 from peanoseg.core import InputError
+from peanoseg.core.internal import limit_memory
+
+from .job import Outcome
 
 _PATIENCE = 4  # seconds
 
@@ -27,3 +31,12 @@ def cluster_at(address: str | None) -> Iterator[Executor | None]:
         raise InputError(f"cannot reach the scheduler at {address}: {error}") from error
     with client:
         yield client.get_executor(pure=False)
+
+
+def as_worker(attempt: Callable[[Path], Outcome], image: Path) -> Outcome:
+    """Within the worker's own memory, short of the share at which Dask would pause it."""
+    from distributed import get_worker
+
+    limit = get_worker().memory_manager.memory_limit
+    limit_memory(limit and int(0.8 * limit))
+    return attempt(image)

@@ -40,7 +40,7 @@ from peanoseg.core.internal import (
     was_made_by,
 )
 
-from .alternatives import previews
+from .alternatives import previews, shown_part
 from .recipe import Destination, Recipe
 from .sheet import write_sheet
 from .stack import Stack
@@ -192,9 +192,12 @@ class Job:
         to, legend = self.destination, self._legend()
         stack = replace(self._stack, lazy=bool(self._stack.pyramid(self._stack.numbers[0], 1)))
         (first,) = stack.parts(stack.numbers[:1])
-        require_disk(to.folder, first.grid.size * (not kept))
+        if not (kept or any(to.folder.glob("*.unfinished-*"))):  # before a fit that may be long
+            require_disk(to.folder, first.grid.size)
         if isinstance(model, Settings):
             model = stack.fit(model, first, portion(progress, 0, 0.05), threads)
+            if self.recipe.steps.guessed:
+                _check_guess(model.apply(shown_part(first)), self.recipe.steps)
         del first
         where = to.folder, self.stem, self._outputs, to.overwrite
         options: dict[str, Any] = {

@@ -21,7 +21,6 @@ from peanoseg.core import (
     Steps,
     Strokes,
     fit,
-    open_image,
     read_image,
     read_mask,
     read_planes,
@@ -43,6 +42,7 @@ from peanoseg.core.internal import (
     both,
     free_memory,
     memory_budget,
+    open_parts,
     open_pyramid,
     portion,
     read_layout,
@@ -134,7 +134,7 @@ class Stack:
 
     def pyramid(self, part: int, most: int | None = None) -> list[Image]:
         """One part, read only where it is sliced, and its smaller copies; none if it cannot be."""
-        return open_pyramid(self.path, part, self.channels, self.depth == 1, most, **self.reading)
+        return open_pyramid(self.path, part, self.channels, self.depth == 1, self.reading, most)
 
     def is_too_large(self, more: int, working: float = _WORKING_BYTES) -> bool:
         """Whether a part can be read in pieces, and would not fit with `more` bytes a pixel."""
@@ -150,10 +150,7 @@ class Stack:
     def parts(self, numbers: Iterable[int]) -> Iterator[Image]:
         """These parts, one at a time. A volume is read-only, so that no result copies it."""
         if self.lazy:
-            for number in numbers:
-                yield open_image(
-                    self.path, number, self.channels, apart=self.depth == 1, **self.reading
-                )
+            yield from open_parts(self.path, numbers, self.channels, self.depth == 1, self.reading)
             return
         if self.depth == 1:
             yield from read_planes(self.path, numbers, self.channels, **self.reading)
@@ -220,7 +217,7 @@ class Stack:
         total, values = len(self.numbers), like.pixels.size
         least = _FEWEST_FITTED if values <= _FITTED_VALUES or self.depth == 1 else 1
         count = min(total, _MOST_FITTED, max(least, _FITTED_VALUES // values))
-        spread = ((2 * at + 1) * total // (2 * count) for at in range(count))
+        spread = (self.numbers[(2 * at + 1) * total // (2 * count)] for at in range(count))
         for image in self.parts(dict.fromkeys([*sorted(self.strokes), *spread])):
             mask, strokes = self._markings(image)
             yield _masked(image, mask, strokes), strokes.scribbles if strokes else None

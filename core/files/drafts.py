@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import secrets
+import shutil
 import time
 import zlib
 from contextlib import suppress
@@ -30,7 +31,7 @@ def remove_abandoned_drafts(folder: Path) -> None:
     """Delete what killed runs left half written."""
     for draft in filter(_is_abandoned, folder.glob(".peanoseg-*.part")):
         with suppress(OSError):
-            draft.unlink()
+            (shutil.rmtree if draft.is_dir() else Path.unlink)(draft)
 
 
 def _is_abandoned(draft: Path) -> bool:

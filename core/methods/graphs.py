@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..runtime.lazy import Box, Lazy, cells_of, slices
 from ..runtime.source import Source
-from ..runtime.tiles import TileCache
+from ..runtime.tiles import Caches, TileCache
 from ..runtime.work import working
 from .decoding import MAPS, Decoding
 
@@ -25,7 +25,7 @@ def cached(source: Source) -> Source:
     def read(box: Box) -> tuple[Array, None]:
         return np.asarray(array[slices(box)[-grid.ndim :]]).reshape(*map(len, box), *tail), None
 
-    tiles = TileCache(read, grid.box, chunks, np.empty(tail, array.dtype))
+    tiles = TileCache(read, grid.box, chunks, np.empty(tail, array.dtype), Caches())
     return replace(
         source,
         pixels=Lazy(grid.shape, array.dtype, lambda box: tiles.read(box)[0], tail, tiles.tile),

@@ -1,8 +1,10 @@
 """Reading an image in whole tiles, of which the latest are kept."""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +20,13 @@ Pixels = tuple[Array, Bools | None]
 """(D, H, W, ...) values, and which hold data; None if all do."""
 
 
+class Caches(dict[int, Callable[..., Any]]):
+    """By how many results each keeps. Images that share them keep no more than one would."""
+
+    def __missing__(self, room: int) -> Callable[..., Any]:
+        return self.setdefault(room, lru_cache(room)(operator.call))
+
+
 class TileCache:
     """Any box of an image whose `read` is quickest for whole `chunks`.
 
@@ -30,19 +39,20 @@ class TileCache:
         shape: Sequence[int],
         chunks: Sequence[int],
         like: Array,
+        caches: Caches,
     ) -> None:
         self.tile = _grown(chunks, shape)
         self._like, self._edges = like, even_edges(shape, self.tile)
         room = min(_MOST_CACHED, memory_budget() // 8) // (math.prod(self.tile) * (like.nbytes + 1))
-        self._tiles, self._thinned = (
-            lru_cache(max(room, 4))(read),
-            lru_cache(_THINNED_READS)(self._read),
-        )
+        # In powers of two, or else each image's own guess at the free memory would make a cache.
+        self._tiles = partial(caches[1 << max(room, 4).bit_length() - 1], read)
+        self._thinned = partial(caches[_THINNED_READS], self._read)
 
     def read(self, box: Box) -> tuple[Array, Bools]:
         """The values, which are not to be changed, and which of them hold data."""
         thin = box[-1].step > 1 and math.prod(map(len, box)) * self._like.size < _THINNED_VALUES
-        return self._thinned(box) if thin else self._read(box)
+        found: tuple[Array, Bools] = self._thinned(box) if thin else self._read(box)
+        return found
 
     def _read(self, box: Box) -> tuple[Array, Bools]:
         valid = np.ones([*map(len, box)], bool)

@@ -1,6 +1,5 @@
 """From a model and images of any size to their files."""
 
-import glob
 import hashlib
 import math
 import secrets
@@ -23,13 +22,14 @@ from ...runtime.lazy import Box, both
 from ...runtime.work import ProgressCallback, begin_stage, working
 from ...steps import Steps
 from ..display import display_levels
+from ..drafts import draft_for
 from ..encoding import Picture
 from ..exporting import Exported, ExportOptions
 from ..legend import Legend
 from ..object_table import ObjectTable
 from ..opening import PathLike, files_of
 from ..outputs import DEFAULT_OUTPUTS, OUTPUTS, ZARR, Sheet, Target, targets
-from ..parts import address_of, glimpse, part_of
+from ..parts import file_part_of, glimpse, part_of
 from ..report import REPORT, ReportFigures, describe_files, unchanged_files
 from ..stored.saved_model import dump_model
 from ..writing import atomic_writes, check_targets
@@ -126,7 +126,9 @@ def stream(
             for each in wanted
             if each.output.draw
         }
-        stores = {path: scratch / path.name for path in pyramids if path.suffix == ".zarr"}
+        stores = {
+            path: draft_for(scratch / path.name) for path in pyramids if path.suffix == ".zarr"
+        }
         begin_stage("Writing", 1, sum(each.steps for each in pyramids.values()) or 1)
         with atomic_writes(
             [each.path for each in files], overwrite, inputs, outdated, stores
@@ -139,7 +141,7 @@ def stream(
                     1,
                     1,
                 ):
-                    write_geotiff(opened[path], pyramid, scratch / path.name)
+                    write_geotiff(opened[path], pyramid, draft_for(scratch / path.name))
                 else:
                     write_tiff(opened[path], pyramid)
             for each in (each for each in files if each.output is OUTPUTS["table"]):
@@ -153,8 +155,7 @@ def stream(
             )
             for path in reports:
                 opened[path].write(report)
-    for left_over in folder.glob(f"{glob.escape(stem)}.unfinished-{'[0-9a-f]' * 12}"):
-        shutil.rmtree(left_over, ignore_errors=True)
+    shutil.rmtree(scratch, ignore_errors=True)
     return Exported([each.path for each in wanted], REPORT.parse(report))
 
 
@@ -169,14 +170,12 @@ def require_disk(folder: Path, needed: int) -> None:
 
 def _key(model: FittedModel, images: Sequence[Image], *more: object) -> str:
     """Equal only for runs that would make the same pieces."""
-    addresses = [address_of(image) for image in images]
-    if (first := addresses[0]) is None:
+    parts = [file_part_of(image) for image in images]
+    if parts[0] is None or not all(parts):
         return secrets.token_hex(6)
-    stamps = [
-        (each.stat().st_size, each.stat().st_mtime_ns)
-        for each in files_of(first.path, first.dataset)
-    ]
-    rest = repr((addresses, stamps, images[0].grid, more)).encode(errors="backslashreplace")
+    files = files_of(parts[0].file.path, dataset := parts[0].file.dataset)
+    stamps = [(each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in files]
+    rest = ascii((parts, dataset, stamps, images[0].grid, more)).encode()
     return hashlib.sha256(dump_model(model) + rest).hexdigest()[:12]
 
 

@@ -127,7 +127,6 @@ def write_geotiff(file: BinaryIO, pyramid: Pyramid, scratch: Path) -> None:
     from ..encoders.geotiff import open_page
 
     tiled = {"tiled": True, "blockxsize": _TILE, "blockysize": _TILE}
-    scratch.unlink(missing_ok=True)
     with (
         rasterio.Env(GDAL_CACHEMAX=64),
         open_page(str(scratch), pyramid.sample, pyramid.images[0], **tiled) as page,

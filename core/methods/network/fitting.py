@@ -24,6 +24,7 @@ from .views import Blend, Trial, planes_for, try_view
 
 _WINDOW_SIDE, _SAMPLE_PIXELS = 160, 307_200  # at each size
 _FEWEST_PIXELS = {1: 0, 2: 1000, 4: 1000, 8: 1000, 16: 16_000}  # left in a plane, at each size
+_WIDEST, _MOST_VALUES = 1280, 1 << 24  # before they are averaged, which bounds the memory
 _DEEP_SIZES, _MOST_VOXELS = (1, 2, 4), 1 << 23
 _MOST_COMPONENTS = 3
 _SHARPNESS = 2  # a view counts in proportion to its doubt to the minus this
@@ -154,7 +155,8 @@ def _sizes_for(grid: Grid) -> list[int]:
 def _sample(sampler: Sampler, size: int) -> Scene:
     pixels = _SAMPLE_PIXELS * size**2
     if not (depth := planes_for(sampler.grid, size)):
-        return sampler.windows(_WINDOW_SIDE * size, pixels)
+        most = max(_MOST_VALUES // sampler.units.channels, _MOST_VALUES // 3)
+        return sampler.windows(min(_WINDOW_SIDE * size, _WIDEST), min(pixels, most))
     most = min(_MOST_VOXELS, 2 * sampler.grid.size * len(sampler.sources))
     return sampler.boxes(
         min(_WINDOW_SIDE * size, 256), depth, min(pixels * depth, most), whole=False

@@ -84,7 +84,7 @@ def test_a_cancelled_batch_resumes_into_one_summary(folder, contents):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        batch.run(cancel_at_b)
+        batch.run(cancel_at_b, threads=1)
     before = contents("out")
     assert set(before) == {"a.labels.png", "a.report.json", "summary.csv"}
 
