@@ -1,7 +1,7 @@
 """The separate objects of a class, and a table of their measures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,9 @@ from .measures.shapes import measure_shapes, tally_shapes, touches
 from .result import Segmentation
 from .runtime.work import ProgressCallback, begin_stage, working
 from .settings import require_whole
+from .steps import Steps
 
+_SPECK, _LARGEST_SPECK = 1 / 7, 30  # of the usual object's width, and in pixels
 _POWERS = {"area": "²", "surface": "²", "volume": "³", "roundness": None}
 
 
@@ -28,6 +30,7 @@ class Objects:
         of_class: The class that they are of; None if an image of one class left it open.
         guessed: Whether that class is a guess.
         split: Whether touching ones were told apart.
+        specks: How many were too small to count.
     """
 
     labels: Indices
@@ -37,6 +40,7 @@ class Objects:
     of_class: int | None
     guessed: bool
     split: bool
+    specks: int
 
     def __len__(self) -> int:
         return len(self.table["object"])
@@ -44,14 +48,15 @@ class Objects:
     @property
     def description(self) -> str:
         """How many there are, and of what."""
-        return self.describe(len(self))
+        return self.describe(len(self), self.specks)
 
-    def describe(self, count: int) -> str:
+    def describe(self, count: int, specks: int) -> str:
         """The same of so many objects like these."""
         words = f"{count:,} object{'s' * (count != 1)}"
         if self.of_class is None:
             return words
         split = "touching ones split" if self.split else "not split"
+        split += f", {specks:,} speck{'s' * (specks > 1)} not counted" * (specks > 0)
         return f"{words} of class {self.of_class}{' (a guess)' * self.guessed}, {split}"
 
     def centre(self, number: int) -> tuple[float, ...]:
@@ -98,7 +103,24 @@ def find_objects(
         np.pad(numbers.reshape(shape), 1), outside, image, result, (0,) * len(shape)
     )
     guessed = of_class is None and (result.steps.of_class is None or result.steps.guessed)
-    return Objects(numbers, *tabulate(sums, image, result), label, guessed, split)
+    sums, renumbered = without_specks(sums, image, replace(result.steps, split=split))
+    specks = len(renumbered) - 1 - sums.shape[1]
+    return Objects(
+        renumbered[numbers], *tabulate(sums, image, result), label, guessed, split, specks
+    )
+
+
+def without_specks(sums: Doubles, image: Image, steps: Steps) -> tuple[Doubles, Indices]:
+    """The sums of the objects that count, and each old number's new one.
+
+    Noise leaves specks of a few pixels, which are as many as the objects but hardly add to them.
+    """
+    pixels = sums[2 + image.channels]
+    kept = np.ones(len(pixels), bool)
+    if steps.split and not steps.smallest and len(pixels):
+        usual = np.quantile(pixels, 0.5, weights=pixels, method="inverted_cdf")
+        kept = pixels >= min(_LARGEST_SPECK, usual * _SPECK ** (2 + (image.grid.box[0] > 1)))
+    return sums[:, kept], np.append(0, kept.cumsum() * kept).astype(np.int32)
 
 
 def tally_objects(

@@ -16,7 +16,8 @@ class Steps:
         guessed: Whether `of_class` is an earlier guess, which a series of images holds on to.
         fill_holes: Whether what that class encloses joins it.
         split: Whether touching objects are told apart.
-        smallest: Objects of fewer pixels join the class around them.
+        smallest: Objects of fewer pixels join the class around them. With 0, they all stay in
+            their class, but specks are not counted; with 1, they are.
         clear_border: Whether objects that the image's edge, or its mask, cuts are left out.
     """
 

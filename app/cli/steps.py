@@ -22,7 +22,12 @@ def add_steps(parser: argparse.ArgumentParser) -> None:
     add("--count", action="store_true", default=False, help="write the objects and their table")
     add("--object-class", dest="of_class", type=int, metavar="N", help="default: a guess")
     switch("--split", "tell touching objects apart (default: yes)")
-    add("--smallest", type=int, metavar="PIXELS", help="remove smaller objects")
+    add(
+        "--smallest",
+        type=int,
+        metavar="PIXELS",
+        help="remove smaller objects; 1 counts even specks",
+    )
     switch("--fill-holes", "fill the objects' holes (default: no)")
     switch("--clear-border", "leave out objects that the edge or the mask cuts (default: no)")
     add(

@@ -230,7 +230,7 @@ class Job:
         whole |= {
             "a truth": recipe.truth,
             "a sheet": to.sheet,
-            "clean-up": recipe.steps.cleans,
+            "clean-up (--smallest, --fill-holes, --clear-border)": recipe.steps.cleans,
             "NIfTI": to.nifti,
         }
         if reason := next(filter(whole.get, whole), None):

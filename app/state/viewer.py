@@ -23,14 +23,14 @@ class Viewer:
 
     session: Session
     tasks: Tasks
-    _begun: object = None
+    _unfinished: object = None
 
     def update(self) -> None:
         """Go on, unless the same was tried and cancelled: that waits until the view changes."""
         session = self.session
-        if session.document is None or not session.document.vast or self.tasks.busy(_VIEWING):
+        if session.document is None or not session.document.vast:
             return
-        image = session.document.image
+        image, sections = session.document.image, session.sections
         names = {"labels", *(VIEWS[view].needs for view in session.display.views)}
         names |= session.display.views & {"auxiliary", "weakening"}
         runs = [run for run in session.own_runs if run.shown and not session.lags(run)]
@@ -41,8 +41,14 @@ class Viewer:
             for name in sorted(names)
             if run.result.has(name)
         ]
-        unread = self._lacking([image.pixels, image.valid])
-        wanted = unread or self._lacking(maps)
+        boxes = [
+            box_of((0, *each.crop())[-3:], (1, *sections.shape)[-3:]) for each in sections.all()
+        ]
+        last, self._unfinished = self._unfinished, (boxes, id(image.pixels), [*map(id, maps)])
+        if self.tasks.busy(_VIEWING) or last == self._unfinished:
+            return
+        unread = _lacking([image.pixels, image.valid], boxes)
+        wanted = unread or _lacking(maps, boxes)
 
         def work(task: Task) -> None:
             started = time.monotonic()
@@ -52,16 +58,15 @@ class Viewer:
                     if time.monotonic() > started + _TURN:
                         break
 
-        if wanted and wanted != self._begun:
-            self._begun = wanted
+        if wanted:
             title = f"{'Reading' if unread else 'Labelling'} what is in view"
-            self.tasks.start(title, _VIEWING, work, lambda _: setattr(self, "_begun", None))
+            self.tasks.start(title, _VIEWING, work, lambda _: setattr(self, "_unfinished", None))
+        else:
+            self._unfinished = None
 
-    def _lacking(self, arrays: list[Any]) -> list[tuple[Patches, Box]]:
-        shape = (1, *self.session.sections.shape)[-3:]
-        boxes = [box_of((0, *each.crop())[-3:], shape) for each in self.session.sections.all()]
-        lists = [
-            [(each.read, patch) for box in boxes for patch in each.read.lacking(box)]
-            for each in arrays
-        ]
-        return [each for each in chain(*zip_longest(*lists)) if each]
+
+def _lacking(arrays: list[Any], boxes: list[Box]) -> list[tuple[Patches, Box]]:
+    lists = [
+        [(each.read, patch) for box in boxes for patch in each.read.lacking(box)] for each in arrays
+    ]
+    return [each for each in chain(*zip_longest(*lists)) if each]

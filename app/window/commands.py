@@ -27,6 +27,7 @@ class Commands:
         self._hub = hub
         self._commands: dict[str, _Command] = {}
         hub.changed.connect(self._refresh)
+        hub.ticked.connect(lambda: self._refresh("Cancel"))  # work may begin as the view moves
 
     def __getitem__(self, name: str) -> QAction:
         return self._commands[name].action
@@ -69,8 +70,8 @@ class Commands:
         self._commands[name] = _Command(action, when, checked)
         return action
 
-    def _refresh(self) -> None:
-        for command in self._commands.values():
+    def _refresh(self, *names: str) -> None:
+        for command in map(self._commands.__getitem__, names or self._commands):
             if command.enabled is not None:
                 command.action.setEnabled(bool(command.enabled()))
             if command.checked is not None:

@@ -27,11 +27,15 @@ class CountSection(Section):
         self.of_class = choice(hint="The class that holds the objects")
         self.of_class.activated.connect(lambda at: self._set("of_class", at - 1 if at else None))
         self.smallest = spin(
-            2, 10**9, 1, "Objects of fewer pixels join the class around them", unset="Any"
+            1,
+            10**9,
+            0,
+            "Objects of fewer pixels join the class around them. Auto only leaves specks uncounted",
+            unset="Auto",
         )
         self.smallest.setSuffix(" px")
         self.smallest.setKeyboardTracking(False)
-        self.smallest.valueChanged.connect(lambda size: self._set("smallest", size * (size > 1)))
+        self.smallest.valueChanged.connect(partial(self._set, "smallest"))
         self.switches = {name: tick(*words) for name, words in _SWITCHES.items()}
         self.form.addRow("Objects", self.of_class)
         self.form.addRow("Smallest", self.smallest)
@@ -52,7 +56,7 @@ class CountSection(Section):
         guess = run.guesses.get(steps.merged) if run else None
         first = "Guess" if guess is None or guess >= len(names) else f"Guess: {names[guess]}"
         refill(self.of_class, [first, *names], 0 if steps.of_class is None else steps.of_class + 1)
-        show_value(self.smallest, max(1, steps.smallest))
+        show_value(self.smallest, steps.smallest)
         for name, box in self.switches.items():
             box.setChecked(getattr(steps, name))
         for widget in (self.smallest, self.switches["fill_holes"], self.switches["clear_border"]):

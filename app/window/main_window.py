@@ -87,6 +87,11 @@ class MainWindow(QMainWindow):
 
     def count(self) -> None:
         """Show the selected run's objects, in a pane and in the table."""
+        if self.hub.session.vast:
+            self.hub.complained.emit(
+                'to count so large an image, tick "Table of objects" in Export'
+            )
+            return
         self.hub.session.display.views.add("objects")
         self.hub.finisher.try_again()
         self.panel.show()

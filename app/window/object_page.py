@@ -88,7 +88,7 @@ class ObjectHistogram(Plot):
         """Draw the same column of other objects."""
         self._objects = objects
         if objects is None or not len(objects):
-            waiting = "Export counts so large an image" if self._session.vast else "Counting…"
+            waiting = "Too large to count here: use Export" if self._session.vast else "Counting…"
             self._clear(waiting if objects is None and self._session.selected else "No objects")
             return
         self.name = self.name if self.name in objects.table else "diameter"

@@ -35,8 +35,9 @@ class ObjectTable:
         part = {"frame": image.frame} if depth > 1 else {"plane": image.plane}
         self._parts.append((part if image.planes > depth else {}, found.headings, found.table))
         self._counts.append(len(found))
+        specks = self._kind.get("specks", 0) + found.specks
         self._kind = {name: getattr(found, name) for name in ("of_class", "guessed", "split")}
-        self._kind["description"] = found.describe(sum(self._counts))
+        self._kind |= {"specks": specks, "description": found.describe(sum(self._counts), specks)}
 
     @property
     def figures(self) -> Json:

@@ -65,10 +65,11 @@ def require_memory(pixels: int, bytes_per_pixel: int) -> None:
     """Refuse, before it starts, a job that holds so much and cannot fit."""
     needed = _WORKING_BYTES + pixels * bytes_per_pixel
     if needed > 1.5 * _WORKING_BYTES and needed > (free := free_memory()):
+        within = "" if _budget is None else f" of the {_budget / 2**30:.3g}G that --memory allows"
         raise InputError(
             f"segmenting {pixels / 1e6:,.0f} Mpixels needs about {needed / 1e9:,.1f} GB of memory, "
-            f"but {max(free, 0) / 1e9:,.1f} GB is free: crop the image, take fewer channels, or "
-            f"take a volume's planes apart ({IN_PARTS})"
+            f"but {max(free, 0) / 1e9:,.1f} GB{within} is free: crop the image, take a volume's "
+            f"planes apart, or convert it, for {IN_PARTS}"
         )
 
 

@@ -10,7 +10,7 @@ from grain_images import GRAINS, OTHER, PAIR, disc, grain_pixels, write_grains
 from scipy import ndimage
 from skimage.measure import regionprops_table
 
-from peanoseg.core import InputError, export, export_stack, find_objects, read_image, segment
+from peanoseg.core import InputError, Steps, export, export_stack, find_objects, read_image, segment
 
 
 def counted(inside, **options):
@@ -75,6 +75,16 @@ def test_touching_objects_are_split_unless_that_is_turned_off(sign):
     assert split.labels[PAIR] != split.labels[OTHER]
     assert split.labels.dtype == np.int32
     np.testing.assert_array_equal(split.labels > 0, result.labels == split.of_class)
+
+
+def test_specks_are_not_counted_unless_all_are_asked_for():
+    result = segment(pixels := 1.0 * (GRAINS | disc((90, 70), 1.1)), model="kmeans")
+    usual, every = (
+        find_objects(result, pixels),
+        find_objects(result.edited(Steps(smallest=1)), pixels),
+    )
+    assert (len(usual), usual.specks, len(every), every.specks) == (6, 1, 7, 0)
+    assert (usual.labels[90, 70], usual.labels.max(), result.labels[90, 70]) == (0, 6, 1)
 
 
 def test_touching_balls_are_split_across_thick_slices():

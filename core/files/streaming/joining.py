@@ -13,7 +13,7 @@ from ...image import Image
 from ...measures.cleaning import likeliest_objects
 from ...measures.splitting import connected
 from ...numerics.sampling import spread
-from ...objects import Objects, tabulate, tally_objects
+from ...objects import Objects, tabulate, tally_objects, without_specks
 from ...result import Segmentation
 from ...runtime.lazy import Box, Lazy, assemble, cells_of, even_edges
 from ...runtime.work import begin_stage, finish_step, in_parallel
@@ -74,13 +74,15 @@ class Joining:
                 sums = np.zeros((len(more), count - 1)) if sums is None else sums
                 sums[:, owners] += more
         assert sums is not None
-        steps = self.steps
+        steps, (sums, renumbered) = self.steps, without_specks(sums, self.image, self.steps)
+        wholes[:] = renumbered[wholes]  # which `numbers` reads
         return Objects(
             numbers,
             *tabulate(sums, self.image, self.result),
             steps.of_class,
             steps.guessed or steps.of_class is None,
             steps.split,
+            count - 1 - sums.shape[1],
         )
 
     @cached_property

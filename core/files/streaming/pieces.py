@@ -73,12 +73,13 @@ class Pieces:
     def complete(self, stop: float, executor: Executor | None) -> None:
         """Make them all, here or by an `executor`, while the progress goes to `stop`."""
         cells = self.missing
+        stage = "Decoding" if cells == cells_of(self.shelf.edges) else "Carrying on"
         if executor is not None:
-            begin_stage("Decoding on the cluster", stop, len(cells) or 1)
+            begin_stage(f"{stage} on the cluster", stop, len(cells) or 1)
             for _ in outcomes_of(executor, self._make_alone, cells):
                 finish_step()
             return
-        begin_stage("Decoding", stop, sum(map(self.decoding.steps, cells)) or 1)
+        begin_stage(stage, stop, sum(map(self.decoding.steps, cells)) or 1)
         for first in range(0, len(cells), _TOGETHER):
             in_parallel(self._make, cells[first : first + _TOGETHER])
 

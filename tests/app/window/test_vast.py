@@ -57,7 +57,7 @@ def test_every_view_and_page_works_or_says_why_not(user, slide, new_user, tmp_pa
     user.drag((260, 260), (330, 330))
     user.segment("hemc", "kmeans")
     user.session.display.views.update(VIEWS)
-    user.menu("Count Objects")
+    user.menu("Compare")
     for page in user.window.panel.pages.values():
         user.window.panel.tabs.setCurrentWidget(page)
         user.wait()
@@ -73,6 +73,18 @@ def test_every_view_and_page_works_or_says_why_not(user, slide, new_user, tmp_pa
     later = new_user()
     later.open(tmp_path / "work.peanoseg")
     assert (len(later.session.runs), later.notice) == (2, "")
+
+
+def test_cancel_stops_the_labelling_until_the_view_changes(user, slide):
+    look_at(user, 300, 300)
+    user.segment("hmc")
+    user.window.commands["Fit to Window"].trigger()
+    user.qtbot.waitUntil(user.window.commands["Cancel"].isEnabled)
+    user.menu("Cancel")
+    labels = user.session.selected.result.labels
+    assert NO_LABEL in labels[::8, ::8]
+    user.menu("Zoom In")
+    assert labels[1500, 2000] != NO_LABEL
 
 
 def test_a_volume_is_labelled_in_its_three_sections(user, tmp_path, noisy):
