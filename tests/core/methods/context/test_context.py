@@ -25,7 +25,7 @@ def test_the_blind_stage_does_not_see_a_pixel_itself():
     def seen_by_the_stage(values):
         reading = learning._read(model.classifier.chain, None, replace(scene, values=values))
         everywhere = find_doubts(reading.prior, scene.valid, np.inf)
-        return learning._blind_spot_features(reading, everywhere).T.reshape(96, 96, -1)
+        return learning._blind_spot_features(reading)(everywhere).T.reshape(96, 96, -1)
 
     before = seen_by_the_stage(scene.values)
     for row, column in rng.integers(96, size=(10, 2)):
