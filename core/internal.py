@@ -17,7 +17,7 @@ from .files.formats import IMAGE_SUFFIXES, files_in, is_dicom, is_image_name, nu
 from .files.legend import CLASS_COLOURS
 from .files.opening import ReadOptions, files_of, is_one_image, read_layout, reading
 from .files.outputs import DEFAULT_OUTPUTS, output_paths
-from .files.parts import glimpse, open_parts, open_pyramid, part_of
+from .files.parts import glimpse, open_parts, open_pyramid
 from .files.raster import MAX_PIXELS
 from .files.reading import with_pixel_size
 from .files.report import fingerprint, read_report, was_made_by
@@ -29,6 +29,7 @@ from .files.stored.saved_model import dump_model, parse_model
 from .files.streaming.exporting import require_disk
 from .files.writing import atomic_write, check_targets
 from .image import Layout, ScannerPlacement
+from .measures.classes import class_sums
 from .measures.cleaning import refill
 from .methods.chains.scan import scan_within
 from .methods.decoding import MAPS, Decoding
@@ -77,6 +78,7 @@ __all__ = [
     "both",
     "box_of",
     "check_targets",
+    "class_sums",
     "colour_labels",
     "colour_table",
     "csv_bytes",
@@ -106,7 +108,6 @@ __all__ = [
     "overlay",
     "parse_model",
     "parse_scale",
-    "part_of",
     "portion",
     "read_layout",
     "read_report",

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .arrays import Array, Bools, Doubles, Indices
 from .image import Image
 from .measures.shapes import measure_shapes, tally_shapes, touches
+from .measures.splitting import renumbering
 from .result import Segmentation
 from .runtime.work import ProgressCallback, begin_stage, working
 from .settings import require_whole
@@ -120,7 +121,7 @@ def without_specks(sums: Doubles, image: Image, steps: Steps) -> tuple[Doubles, 
     if steps.split and not steps.smallest and len(pixels):
         usual = np.quantile(pixels, 0.5, weights=pixels, method="inverted_cdf")
         kept = pixels >= min(_LARGEST_SPECK, usual * _SPECK ** (2 + (image.grid.box[0] > 1)))
-    return sums[:, kept], np.append(0, kept.cumsum() * kept).astype(np.int32)
+    return sums[:, kept], renumbering(np.append(False, kept))
 
 
 def tally_objects(

@@ -14,11 +14,9 @@ from peanoseg.core import (
     Segmentation,
     Settings,
     Steps,
-    class_counts,
-    class_means,
     compare,
 )
-from peanoseg.core.internal import MODELS, NO_LABEL, Array, Doubles, Labels
+from peanoseg.core.internal import MODELS, NO_LABEL, Array, Doubles, Labels, class_sums
 
 from .document import Document
 from .edits import Edits
@@ -101,6 +99,10 @@ class Run:
             return steps
         if steps.of_class is None and self.guesses.get(steps.merged) is None:
             self.guesses[steps.merged] = self.result.edited(Steps(steps.merged)).object_class
+        return self.with_guess(steps)
+
+    def with_guess(self, steps: Steps) -> Steps:
+        """Likewise, but only if the guess is made already, and so at once."""
         return steps.holding(self.guesses.get(steps.merged))
 
     def finished(self, edits: Edits, counting: bool) -> Segmentation:
@@ -139,9 +141,10 @@ def measure(run: Run, truth: Labels | None) -> Measures:
     """Take a run's figures, which is slow on a large image."""
     labels, classes = run.result.labels, run.settings.classes
     comparable = truth is not None and bool((np.maximum(truth, labels) != NO_LABEL).any())
+    sums = class_sums(labels, classes, run.document.image)
     return Measures(
-        np.array([class_counts(plane, classes) for plane in labels.reshape(run.result.grid.box)]),
-        class_means(labels, classes, run.document.image),
+        sums.counts,
+        sums.means,
         truth,
         compare(labels, truth, classes) if truth is not None and comparable else None,
     )

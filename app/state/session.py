@@ -282,7 +282,7 @@ class Session:
 
     @property
     def worth_saving(self) -> bool:
-        """Whether that is so, or there is other work that outlasts the image but not the window."""
+        """Whether that is so, or there are steps or kept runs that no project holds."""
         chosen = self.steps.now != Steps() or any(run.kept for run in self.runs)
         return self.unsaved or (chosen and self.saved_work is None)
 

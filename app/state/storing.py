@@ -105,13 +105,12 @@ class Snapshot:
         )
 
     def _run(self, run: Run, image: int, model: str) -> StoredRun:
-        steps = run.edits.steps
         return StoredRun(
             image,
             model,
             self._painted(run.strokes, run.document),
             self._painted(run.edits.touch_ups, run.document),
-            steps.holding(run.guesses.get(steps.merged)),
+            run.with_guess(run.edits.steps),
             run.seconds,
             run.applied,
             run.kept,

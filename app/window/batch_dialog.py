@@ -53,7 +53,7 @@ class BatchDialog(FormDialog):
         self.limited = tick(
             f"Limit every image to the same {region and region.kind}", ticked=bool(region)
         )
-        done = self._steps.holding(run.guesses.get(self._steps.merged)).describe()
+        done = run.with_guess(self._steps).describe()
         self.repeated = label("; ".join(done), faint=True, wrap=True)
         hint = "The truth of a.png is named like a.truth.png. Errors go into the summary."
         self.score = tick("Compare with the truths beside the images", hint)

@@ -117,7 +117,7 @@ class Reuse:
                 slices=files["image"].is_dir(),
                 region=document.region,
                 touch_ups=files.get("touch-ups"),
-                steps=edits.steps.holding(run.guesses.get(edits.steps.merged)),
+                steps=run.with_guess(edits.steps),
                 **document.reading,
             )
             image = files["image"]

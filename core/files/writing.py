@@ -56,8 +56,8 @@ def atomic_writes(
 ) -> Iterator[list[BinaryIO]]:
     """A file for each of `paths`. None takes its place until all are safely on the disk.
 
-    The `outdated` files go at the same moment, unless they are among the `inputs`. So do the
-    folders come that the block has filled: `stores` has each under the name that it is to take.
+    The `outdated` files go at the same moment, unless they are among the `inputs`. Any folders
+    that the block fills are moved in then too: `stores` has each under the name that it is to take.
     """
     sources, drafts = list(inputs), [draft_for(path) for path in paths]
     moves = {**(stores or {}), **dict(zip(paths, drafts, strict=True))}

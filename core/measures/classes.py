@@ -29,6 +29,12 @@ class ClassSums(NamedTuple):
     counts: Array
     totals: Doubles
 
+    @property
+    def means(self) -> Doubles:
+        """(K, C), NaN for an empty class."""
+        counts = self.counts.sum(axis=0)[:, None]
+        return np.asarray(self.totals / np.where(counts, counts, np.nan))
+
 
 def class_sums(labels: Labels, classes: int, image: Image | ArrayLike) -> ClassSums:
     """Of calibrated values. They add up over the parts of an image."""
@@ -46,9 +52,7 @@ def class_sums(labels: Labels, classes: int, image: Image | ArrayLike) -> ClassS
 
 def class_means(labels: Labels, classes: int, image: Image | ArrayLike) -> Doubles:
     """(K, C) the mean calibrated value of each class in each channel; NaN for an empty class."""
-    by_plane, totals = class_sums(labels, classes, image)
-    counts = by_plane.sum(axis=0)[:, None]
-    return np.asarray(totals / np.where(counts, counts, np.nan))
+    return class_sums(labels, classes, image).means
 
 
 def uncertainty(probabilities: Floats, labels: Labels | None = None) -> Floats:

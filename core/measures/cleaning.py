@@ -11,7 +11,7 @@ from ..runtime.limits import require_memory
 from ..steps import Steps
 from .classes import class_counts
 from .shapes import touches
-from .splitting import connected
+from .splitting import connected, renumbering
 
 _RIM, _SLIVER = 2, 4  # pixels
 _LEFT_OVER = 0.1  # of a touch-up: the largest sliver that it takes with it
@@ -70,7 +70,7 @@ def clean(labels: Labels, steps: Steps, objects_in: Callable[[Labels], Indices])
     fates = np.where(cut, NO_LABEL, surroundings(labels, numbers, own))
     gone, kept = np.append(False, small | cut)[numbers], np.append(False, ~(small | cut))
     labels[gone] = fates[numbers[gone] - 1]
-    return np.asarray((kept.cumsum(dtype=np.int32) * kept)[numbers])
+    return renumbering(kept)[numbers]
 
 
 def _without_fragments(numbers: Indices, smallest: int) -> Indices:
@@ -81,7 +81,7 @@ def _without_fragments(numbers: Indices, smallest: int) -> Indices:
     large[0] = False
     if large[1:].all():
         return numbers
-    seeds = (large.cumsum(dtype=np.int32) * large)[numbers]
+    seeds = renumbering(large)[numbers]
     grown = watershed(np.zeros(numbers.shape, np.uint8), seeds, mask=inside)
     rest = connected(inside & (grown == 0))
     return np.asarray(np.where(rest, rest + large.sum(), grown), np.int32)

@@ -28,6 +28,11 @@ def connected(inside: Bools) -> Indices:
     return np.asarray(ndimage.label(inside)[0], np.int32)
 
 
+def renumbering(kept: Bools) -> Indices:
+    """For each old number, its new one from 1 if it is `kept`, or else 0. 0 must not be kept."""
+    return np.asarray(kept.cumsum(dtype=np.int32) * kept)
+
+
 def likeness_of(values: Floats, inside: Bools, around: Bools) -> Floats:
     """Channels (C, ...) blended to a scale that has 0 for the surroundings and 1 for the class."""
     ours, theirs = (values[:, each].mean(axis=1, dtype=np.float64) for each in (inside, around))

@@ -15,6 +15,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...image import Image, MapPlacement
+from ...measures.classes import ClassSums
 from ...objects import Objects
 from ...region import Region
 from ...result import FittedModel, Segmentation, undecoded
@@ -107,15 +108,12 @@ def stream(
             require_disk(folder, left * pieces.bytes_per_pixel + 4 * counting * image.grid.size)
             pieces.complete(0.9 * (number + 1 - counting / 2) / len(images), executor)
             parts.append(part := _Part(result, pieces))
-            if counting:
-                steps = (
-                    steps
-                    if steps.of_class is not None
-                    else steps.holding(guess_class(pieces.map("labels"), classes))
-                )
-                part.objects = _count(part, steps, 0.9 * (number + 1) / len(images))
-                table.enter(part.objects, image)
             sums = pieces.sums()
+            if counting:
+                if steps.of_class is None:
+                    steps = steps.holding(guess_class(pieces.map("labels"), classes))
+                part.objects = _count(part, sums, steps, 0.9 * (number + 1) / len(images))
+                table.enter(part.objects, image)
             remarks = (*result.remarks_given(sums.counts.sum(axis=0)), *steps.describe())
             figures.add_sums(sums, remarks, steps, image)
         files = [each for each in wanted if each.path.suffix != ".zarr"]
@@ -179,9 +177,9 @@ def _key(model: FittedModel, images: Sequence[Image], *more: object) -> str:
     return hashlib.sha256(dump_model(model) + rest).hexdigest()[:12]
 
 
-def _count(part: _Part, steps: Steps, stop: float) -> Objects:
+def _count(part: _Part, sums: ClassSums, steps: Steps, stop: float) -> Objects:
     pieces, own = part.pieces, steps.of_class
-    several = np.count_nonzero(pieces.sums().counts.sum(axis=0)) > 1  # an object needs a ground
+    several = np.count_nonzero(sums.counts.sum(axis=0)) > 1  # an object needs a ground
     steps = replace(
         steps, of_class=steps.after_merging(own) if own is not None and several else None
     )

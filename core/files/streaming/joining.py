@@ -11,7 +11,7 @@ import numpy as np
 from ...arrays import NO_LABEL, Array, Indices
 from ...image import Image
 from ...measures.cleaning import likeliest_objects
-from ...measures.splitting import connected
+from ...measures.splitting import connected, renumbering
 from ...numerics.sampling import spread
 from ...objects import Objects, tabulate, tally_objects, without_specks
 from ...result import Segmentation
@@ -105,9 +105,7 @@ class Joining:
         core = [slice(None), *[slice(halo, -halo)] * len(self.image.shape)][-3:]
         present = np.bincount(numbers[*core].ravel()) > 0
         present[0] = False
-        self._shelf.save(
-            "numbers", cell, (present.cumsum(dtype=np.int32) * present)[numbers[*core]]
-        )
+        self._shelf.save("numbers", cell, renumbering(present)[numbers[*core]])
         for axis in range(3 - len(self.image.shape), 3):
             across = np.moveaxis(numbers[*core[:axis], :, *core[axis + 1 :]], axis, 0)
             going_on = across[[halo, -halo - 1]] == across[[halo - 1, -halo]]

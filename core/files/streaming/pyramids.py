@@ -12,7 +12,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...image import Image
-from ...runtime.lazy import Box, cells_of, even_edges
+from ...runtime.lazy import Box, cells_of, even_edges, slices
 from ...runtime.work import checkpoint, finish_step, thread_count
 from ..display import colour_table
 from ..encoders.imagej import page_tags
@@ -73,7 +73,7 @@ class Pyramid:
                 range(at.start * stride, min(size, at.stop * stride), stride) for at, size in whole
             )
             picture = self.draw(part, (range(depth, depth + 1), *box))
-            yield tuple(slice(at.start, at.stop) for at in cell), picture.bands
+            yield slices(cell), picture.bands
             checkpoint()
             if stride == 1:
                 finish_step()
