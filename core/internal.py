@@ -39,13 +39,24 @@ from .runtime.lazy import Box, Lazy, both, box_of, even_edges, overlaps
 from .runtime.limits import free_memory, limit_memory, memory_budget, require_memory, usable_cores
 from .runtime.work import ProgressCallback, outcomes_of, portion, working
 from .segmenting import other_models
-from .settings import ESTIMATORS, MAX_ALTERNATIVE, MAX_CLASSES, MAX_REGIMES, MAX_SCANS, NOISES
+from .settings import (
+    DECODINGS,
+    ESTIMATORS,
+    FITTINGS,
+    MAX_ALTERNATIVE,
+    MAX_CLASSES,
+    MAX_REGIMES,
+    MAX_SCANS,
+    NOISES,
+)
 
 __all__ = [
     "AUXILIARY_COLOURS",
     "CLASS_COLOURS",
+    "DECODINGS",
     "DEFAULT_OUTPUTS",
     "ESTIMATORS",
+    "FITTINGS",
     "IGNORED",
     "IGNORED_COLOUR",
     "IMAGE_SUFFIXES",

@@ -42,6 +42,8 @@ class Options(TypedDict, total=False):
     alternative: int
     keep_margins: bool
     auto_classes: bool
+    fitting: str
+    decoding: str
 
 
 def segment(

@@ -52,6 +52,15 @@ NOISES = {"auto": "Choose the noise law that suits the image"} | {
     name: law.summary for name, law in LAWS.items()
 }
 ESTIMATORS = {"ml": "Maximum likelihood", "bayes": "Bayesian, with a Normal-Inverse-Gamma prior"}
+FITTINGS = {
+    "em": "Expectation-maximisation",
+    "sem": "Stochastic EM: each step refits to one path drawn from the posterior",
+    "ice": "Iterative conditional estimation: expected transitions, and noise from a drawn path",
+}
+DECODINGS = {
+    "mpm": "Each pixel gets its most probable class, which makes the fewest errors",
+    "map": "The most probable path along the scan, by Viterbi's algorithm",
+}
 
 
 @stored("settings")
@@ -62,7 +71,7 @@ class Settings:
     Attributes:
         classes: K, the number of classes.
         model: A name from `MODELS`.
-        regimes: M of the SHMC; None chooses it.
+        regimes: M of the SHMC and SHEMC; None chooses it.
         noise: A name from `NOISES`; None is "auto" for Auto and "shared" for a named model.
         lighting: Whether to correct smooth uneven lighting; None leaves it to the model. A
             chain then corrects only when its noise is "auto".
@@ -76,6 +85,8 @@ class Settings:
         alternative: Which of Auto's `alternatives` to take; 0 is its own first answer.
         keep_margins: Whether frames, padding and data bars count as part of the image.
         auto_classes: Whether K is chosen from the image. A fitted model's `classes` is the choice.
+        fitting: A name from `FITTINGS`, for the chain models.
+        decoding: A name from `DECODINGS`, for the chain models.
     """
 
     classes: int = 2
@@ -93,6 +104,8 @@ class Settings:
     alternative: int = 0
     keep_margins: bool = False
     auto_classes: bool = False
+    fitting: str = "em"
+    decoding: str = "mpm"
 
     def __post_init__(self) -> None:
         self._whole("classes", 2, MAX_CLASSES)
@@ -111,6 +124,8 @@ class Settings:
         if self.noise is not None:
             require_choice("noise", self.noise, NOISES)
         require_choice("estimator", self.estimator, ESTIMATORS)
+        require_choice("fitting", self.fitting, FITTINGS)
+        require_choice("decoding", self.decoding, DECODINGS)
         for name in ("outliers", "keep_margins", "auto_classes"):
             self._truth(name)
         if self.lighting is not None:

@@ -7,7 +7,9 @@ from typing import Any
 
 from peanoseg.core import Settings
 from peanoseg.core.internal import (
+    DECODINGS,
     ESTIMATORS,
+    FITTINGS,
     MAX_ALTERNATIVE,
     MAX_CLASSES,
     MAX_REGIMES,
@@ -45,7 +47,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     switch(
         "--keep-margins", "count frames, padding and data bars as part of the image (default: no)"
     )
-    whole("--regimes", metavar="M", help=f"of the SHMC, 1 to {MAX_REGIMES} (default: chosen)")
+    whole("--regimes", metavar="M", help=f"of SHMC and SHEMC, 1 to {MAX_REGIMES} (default: chosen)")
     choice("--noise", NOISES, "(default: auto for Auto, else shared)")
     switch(
         "--lighting",
@@ -54,6 +56,8 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     )
     switch("--outliers", "allow for stray pixels that belong to no class (default: yes)")
     whole("--scans", help=f"scans to decode over, 1 to {MAX_SCANS} (default: the model's own)")
+    choice("--fitting", FITTINGS, f"for the chains (default: {default.fitting})")
+    choice("--decoding", DECODINGS, f"for the chains (default: {default.decoding})")
     choice("--estimator", ESTIMATORS, f"for the spatial rules (default: {default.estimator})")
     whole("--max-iterations", help=f"of EM (default: {default.max_iterations})")
     group.add_argument(

@@ -38,7 +38,8 @@ class Choice:
     """Auto's questions about an image, each answered once and only if it comes up."""
 
     def __init__(self, sampler: Sampler, settings: Settings) -> None:
-        self._sampler, self._settings = sampler, replace(settings, noise=settings.noise or "auto")
+        self._sampler = sampler
+        self._settings = replace(settings, noise=settings.noise or "auto", fitting="em")
         self._sample = draw_sample(sampler, settings.fit_pixels)
         self._trial = self._sample.thinned(TRIAL_PIXELS)
         self._named = self._settings.noise != "auto"
@@ -146,7 +147,7 @@ class Choice:
     def _best_chain(self) -> Candidate:
         """With no second dimension or few pixels to learn from, the BIC chooses everything."""
         settings, units, trial = self._settings, self._sampler.units, self._trial
-        chains = shmc_starts(settings) + hemc_starts(settings)
+        chains = [*shmc_starts(settings), *hemc_starts(settings)]
         found = [race_chains(choose_noise(units, trial, chains[0], settings), chains, settings)]
         if settings.noise == "auto" and len(self._sample) >= FEWEST_PIXELS:
             found.append(start_pairwise(found[0], trial, min(20, settings.max_iterations)))

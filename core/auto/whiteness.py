@@ -62,9 +62,8 @@ def has_structure(estimate: Estimate) -> bool:
     densities = estimate.noise.densities()
     found = estimate.smoother.expect(densities, estimate.chain.states())
     shares = np.tile(stochastic(found.moments[:, 0, 0]), (len(found.moments), 1))
-    unordered = Smoother(estimate.smoother.sites, len(shares)).expect(
-        densities, HiddenChain(shares).states()
-    )
+    forgetful = HiddenChain(shares).states()
+    unordered = Smoother(estimate.smoother.sites, forgetful).expect(densities, forgetful)
     gain = found.log_likelihood - unordered.log_likelihood
     return bool(gain > STRUCTURE * np.log(estimate.limits.pixels))
 

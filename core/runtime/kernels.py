@@ -19,7 +19,7 @@ _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
 # numba notices edits to a kernel's own file only. Kernels therefore call into no other file but
 # these, whose checksum names the cache folder.
-_CALLED = ("runtime/lanes.py", "methods/chains/observing.py")
+_CALLED = ("runtime/lanes.py", "methods/chains/observing.py", "methods/chains/engine.py")
 _CHECKSUM = zlib.crc32(b"".join((Path(__file__).parents[1] / at).read_bytes() for at in _CALLED))
 _CACHE = numba.config.CACHE_DIR or platformdirs.user_cache_dir("peanoseg", appauthor=False)
 _CONFIGURING = threading.Lock()
@@ -57,7 +57,12 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the code in the user's cache folder."""
-    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled = numba.njit(
+        nogil=True,
+        fastmath=_FAST_MATH,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+    )(function)
     with _CONFIGURING:
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, f"{_CACHE}/kernels-{_CHECKSUM:x}"
         with suppress(RuntimeError, OSError):  # nowhere to write: run uncached

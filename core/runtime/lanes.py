@@ -1,19 +1,23 @@
 """A vector of floats for numba kernels, so that scalar-looking code runs on many lanes at once.
 
 `Lanes` is an LLVM vector of `LANES` float32 values, which LLVM lowers to whatever registers the
-processor has. It takes + - * / with itself and with scalars. Everything here works inside
+processor has. It takes + - * / with itself and with scalars. All but `aligned` works inside
 kernels only.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import intrinsic, lower_builtin, models, register_model
+
+from ..arrays import Floats
 
 LANES = 64
 
@@ -29,6 +33,14 @@ _FUSED = ("contract",)
 # [sqrt(1/2) - 1, sqrt(2) - 1].
 _EXP2 = (0.0013390863, 0.0096760319, 0.055503571, 0.24022107, 0.69314719, 1.0000001)
 _LOG2 = (0.16818659, -0.26796387, 0.29611956, -0.35952446, 0.48061313, -0.72136018, 1.4426965)
+
+
+def aligned(*shape: int) -> Floats:
+    """An empty array that starts on a cache line, so that no load straddles two."""
+    size = math.prod(shape)
+    room = np.empty(size + 16, np.float32)
+    first = -room.ctypes.data % 64 // 4
+    return room[first : first + size].reshape(shape)
 
 
 class Lanes(types.Type):  # type: ignore[misc]

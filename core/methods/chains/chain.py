@@ -15,8 +15,8 @@ _LEAST_PROBABILITY = 1e-6
 class Chain(ABC):
     """The hidden part of a model: a frozen dataclass of its transition parameters."""
 
-    weakening_value: ClassVar[int | None] = None
-    """The value of U whose probability is the weakening coefficient, if there is one."""
+    weakening_values: ClassVar[slice | None] = None
+    """The values of U whose probabilities add up to the weakening coefficient, if there is one."""
 
     @abstractmethod
     def states(self) -> States:
@@ -24,7 +24,7 @@ class Chain(ABC):
 
     @abstractmethod
     def refit(self, counts: Doubles) -> Self:
-        """The M-step, from the expected (S, S) counts of moves between states."""
+        """The M-step, from the (R, S) counts of moves from each row to each state."""
 
     @abstractmethod
     def renumbered(self, order: Array) -> Self:
@@ -48,12 +48,18 @@ class Chain(ABC):
         return sum(matrix.size - len(matrix) for matrix in self.matrices().values())
 
 
-def make_states(transitions: Array, weights: Array, auxiliary: Array | None = None) -> States:
-    """Bring a chain's arrays to the engine's types."""
+def make_states(
+    transitions: Array,
+    densities: Array,
+    auxiliary: Array | None = None,
+    rows: Array | None = None,
+) -> States:
+    """Bring a chain's arrays to the engine's types. By default, each state has a row of its own."""
     return States(
         np.ascontiguousarray(transitions, np.float32),
-        np.ascontiguousarray(weights, np.float32),
-        np.zeros(len(weights), np.int32) if auxiliary is None else auxiliary.astype(np.int32),
+        np.arange(len(densities), dtype=np.int32) if rows is None else rows.astype(np.int32),
+        densities.astype(np.int32),
+        np.zeros(len(densities), np.int32) if auxiliary is None else auxiliary.astype(np.int32),
     )
 
 

@@ -1,5 +1,6 @@
 """A fitted chain as a classifier."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -25,6 +26,7 @@ from .engine import Maps
 from .inference import Smoother
 from .lighting import DEGREE, first_lightings, refine_lighting
 from .noise import Limits, Noise
+from .observing import Densities, Sites
 from .sample import draw_sample
 from .scan import only_valid, scan_valid, scan_within
 from .sites import DECODING_STEPS, lay_out
@@ -63,9 +65,9 @@ class ChainClassifier(Classifier):
 
     def __post_init__(self) -> None:
         states = self.chain.states()
-        if states.weights.shape[1] != len(self.noise.densities().owners):
+        if states.densities.max() + 1 != len(self.noise.densities().owners):
             raise ValueError("the chain and its noise must have the same densities")
-        if not (states.transitions.any(axis=0) & states.transitions.any(axis=1)).all():
+        if not (states.transitions.any(axis=0).all() and states.transitions.any(axis=1).all()):
             raise ValueError("the chain must be able to reach and to leave each state")
         if self.lighting is not None and self.lighting.coefficients.shape[1] != term_count(DEGREE):
             raise ValueError(f"the light of a chain must have degree {DEGREE}")
@@ -95,16 +97,15 @@ class ChainClassifier(Classifier):
         return replace(self, lighting=max(found, key=lambda each: each[1].history[-1])[0])
 
     def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
-        exact = self.scans == 1 or scene.grid.is_line
-        maps = self.scan_maps(self.prepare(scene), auxiliary, exact=exact)
+        maps = self.scan_maps(self.prepare(scene), auxiliary, exact=self.is_exact(scene))
         if not len(maps.auxiliary):
             return Posterior(maps.log_odds)
-        value = self.chain.weakening_value
-        weakening = None if value is None else maps.auxiliary[value].clip(0, 1)
+        values = self.chain.weakening_values
+        weakening = None if values is None else maps.auxiliary[values].sum(axis=0).clip(0, 1)
         return Posterior(maps.log_odds, most_probable(maps.auxiliary), weakening)
 
     def maker_of(self, name: str) -> Classifier | None:
-        weakens = name == "weakening" and self.chain.weakening_value is not None
+        weakens = name == "weakening" and self.chain.weakening_values is not None
         return self if weakens else super().maker_of(name)
 
     def prepare(self, scene: Scene) -> Scene:
@@ -116,6 +117,26 @@ class ChainClassifier(Classifier):
             )
         return scene.with_values(values)
 
+    def is_exact(self, scene: Scene) -> bool:
+        """Whether it follows the whole image's one scan, as published."""
+        return self.scans == 1 or scene.grid.is_line
+
+    def densities(self) -> Densities:
+        """The noise's, as decoding weighs outliers."""
+        return self.noise.densities()._replace(farther=self.farther)
+
+    def scanned(self, scene: Scene, exact: bool) -> Iterator[Sites]:
+        """A prepared block along each of its scans; if `exact`, along its part of the image's."""
+        shape = scene.valid.shape
+        for scan in range((1 if min(shape[-2:]) == 1 else self.scans) * bool(scene.valid.any())):
+            if exact:
+                frame, corner = scene.grid.box, scene.corners.ravel()[:3].tolist()
+                whole = scan_within(frame[-len(shape) :], corner[-len(shape) :], shape)
+                pixels = only_valid(whole, scene.valid)
+            else:
+                pixels = scan_valid(scene.valid, scan, in_depth=self.cutting.axes == 3)
+            yield lay_out(scene.values, scene.scribbles, pixels, DECODING_STEPS, self.noise.lagged)
+
     def scan_maps(
         self, scene: Scene, auxiliary: bool = False, blind: bool = False, exact: bool = False
     ) -> Maps:
@@ -125,22 +146,13 @@ class ChainClassifier(Classifier):
         the block's part of the whole image's scan is solved exactly. Otherwise the pieces of a
         scan do not hear from each other, which saves most of the time.
         """
-        densities = self.noise.densities()._replace(farther=self.farther)
-        states, shape = self.chain.states(), scene.valid.shape
+        densities, states, shape = self.densities(), self.chain.states(), scene.valid.shape
         rows = len(self.noise.means), len(self.auxiliary_names()) * auxiliary
         classes, regimes = (np.zeros((count, scene.valid.size), np.float32) for count in rows)
-        scans = (1 if min(shape[-2:]) == 1 else self.scans) * bool(scene.valid.any())
-        for scan in range(scans):
-            if exact:
-                frame, corner = scene.grid.box, scene.corners.ravel()[:3].tolist()
-                whole = scan_within(frame[-len(shape) :], corner[-len(shape) :], shape)
-                pixels = only_valid(whole, scene.valid)
-            else:
-                pixels = scan_valid(scene.valid, scan, in_depth=self.cutting.axes == 3)
-            sites = lay_out(
-                scene.values, scene.scribbles, pixels, DECODING_STEPS, self.noise.lagged
-            )
-            smoother = Smoother(sites, len(states.transitions))
+        scans = 0
+        for sites in self.scanned(scene, exact):
+            scans += 1
+            smoother = Smoother(sites, states)
             if exact:
                 smoother.settle(densities, states)
             smoother.add_maps(densities, states, Maps(classes, regimes, blind))

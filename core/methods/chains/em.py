@@ -1,4 +1,4 @@
-"""Expectation-maximisation, for any chain with any noise."""
+"""Expectation-maximisation and its stochastic kin, SEM and ICE, for any chain with any noise."""
 
 from collections.abc import Sequence
 from operator import methodcaller
@@ -8,6 +8,7 @@ import numpy as np
 from ...runtime.work import checkpoint, in_parallel
 from ..anchors import find_anchors
 from .chain import Chain
+from .drawing import draw_path
 from .inference import Smoother
 from .noise import Limits, Noise, least_variance
 from .observing import Sites
@@ -23,11 +24,22 @@ class Estimate:
     Attributes:
         history: The log-likelihood per pixel before each iteration.
         converged: Whether the last run ended on its tolerance.
+        fitting: A name from `FITTINGS`. EM refits from expected counts and moments, SEM from those
+            of one path drawn from the posterior, and ICE from expected counts and drawn moments.
     """
 
-    def __init__(self, chain: Chain, noise: Noise, sites: Sites, limits: Limits) -> None:
+    def __init__(
+        self,
+        chain: Chain,
+        noise: Noise,
+        sites: Sites,
+        limits: Limits,
+        fitting: str = "em",
+        seed: int = 0,
+    ) -> None:
         self.chain, self.noise, self.limits = chain, noise, limits
-        self.smoother = Smoother(sites, len(chain.states().transitions))
+        self.fitting, self._seed = fitting, seed
+        self.smoother = Smoother(sites, chain.states())
         self.history: list[float] = []
         self.converged = False
 
@@ -37,10 +49,15 @@ class Estimate:
         With an `offset`, each log-likelihood is reported, plus that offset.
         """
         for _ in range(iterations):
-            found = self.smoother.expect(self.noise.densities(), self.chain.states())
-            self.chain = self.chain.refit(found.counts)
-            self.noise = self.noise.refit(found.moments, self.limits)
-            self.history.append(found.log_likelihood / self.limits.pixels)
+            densities, states = self.noise.densities(), self.chain.states()
+            log_likelihood, counts, moments = self.smoother.expect(densities, states)
+            if self.fitting != "em":
+                rng = np.random.default_rng([self._seed, len(self.history)])
+                drawn = draw_path(self.smoother, densities, states, rng)
+                counts, moments = drawn.counts if self.fitting == "sem" else counts, drawn.moments
+            self.chain = self.chain.refit(counts)
+            self.noise = self.noise.refit(moments, self.limits)
+            self.history.append(log_likelihood / self.limits.pixels)
             if offset is not None:
                 checkpoint(self.history[-1] + offset)
             self.converged = _has_settled(self.history, tolerance)

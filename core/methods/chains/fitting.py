@@ -15,12 +15,13 @@ from .decoding import TRIAL_PIXELS
 from .em import Estimate, best_of, limits_of
 from .laws import choose_noise
 from .sample import Sample, draw_sample
+from .viterbi import ViterbiClassifier
 
 _RACE_ITERATIONS = 20
 
 
 def chain_model(
-    starts: Callable[[Settings], list[Chain]],
+    starts: Callable[[Settings], Sequence[Chain]],
 ) -> Callable[[Sampler, Settings], Fit]:
     """The fitting function of the model whose chains start from `starts`."""
 
@@ -28,11 +29,18 @@ def chain_model(
         sample, chains = draw_sample(sampler, settings.fit_pixels), starts(settings)
         trial = sample.thinned(TRIAL_PIXELS)
         best = choose_noise(sampler.units, trial, chains[0], settings)
-        best = race_chains(best, chains, settings)
-        best, record = finish(sampler.units, sample, best, settings)
-        return Fit(best.classifier(sampler, settings.scans or 1), record)
+        return finished_model(sampler, sample, race_chains(best, chains, settings), settings, 1)
 
     return fit
+
+
+def finished_model(
+    sampler: Sampler, sample: Sample, best: Candidate, settings: Settings, scans: int
+) -> Fit:
+    """Fit `best` to the whole sample, and decode as the settings say, by default over `scans`."""
+    best, record = finish(sampler.units, sample, best, settings)
+    chain = best.classifier(sampler, settings.scans or scans)
+    return Fit(ViterbiClassifier(chain) if settings.decoding == "map" else chain, record)
 
 
 def race_chains(best: Candidate, chains: Sequence[Chain], settings: Settings) -> Candidate:
@@ -46,10 +54,11 @@ def race_chains(best: Candidate, chains: Sequence[Chain], settings: Settings) ->
 def finish(
     units: Units, sample: Sample, best: Candidate, settings: Settings
 ) -> tuple[Candidate, FitRecord]:
-    """Run EM to its end on the whole sample."""
+    """Run EM, SEM or ICE to its end on the whole sample."""
     chain, noise, prepared = best.estimate.chain, best.estimate.noise, best.prepare(sample)
     limits = limits_of(prepared, settings.classes)
-    estimate = Estimate(chain, noise, prepared.sites(noise.lagged), limits)
+    sites = prepared.sites(noise.lagged)
+    estimate = Estimate(chain, noise, sites, limits, settings.fitting, settings.seed)
     offset = -float(np.log(units.spread).sum())  # back to the stored units
     if best.scale is not None:
         offset += float(best.scale.log_slopes(sample.values).mean())

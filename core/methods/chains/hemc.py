@@ -15,20 +15,19 @@ from .engine import States
 @stored("evidential chain")
 @dataclass(frozen=True, eq=False)
 class EvidentialChain(Chain):
-    """State u: a single class, or last Ω, which emits the mean of the class densities."""
+    """State (u, x): u is a single class or, last, Ω, and x is any member of u."""
 
     transitions: Annotated[Doubles, "K+1 K+1", "positive"]
 
-    weakening_value = -1
+    weakening_values = slice(-1, None)
 
     def states(self) -> States:
-        classes = len(self.transitions) - 1
-        weights = np.eye(classes + 1, classes)
-        weights[-1] = 1 / classes
-        return make_states(self.transitions, weights, np.arange(classes + 1))
+        value, class_ = members(len(self.transitions) - 1)
+        moves = self.transitions[:, value] / np.bincount(value)[value]
+        return make_states(moves, class_, auxiliary=value, rows=value)
 
     def refit(self, counts: Doubles) -> Self:
-        return replace(self, transitions=stochastic(counts))
+        return replace(self, transitions=stochastic(by_value(counts)))
 
     def renumbered(self, order: Array) -> Self:
         states = np.append(order, len(order))
@@ -42,6 +41,17 @@ class EvidentialChain(Chain):
 
     def auxiliary_names(self) -> tuple[str, ...]:
         return (*(f"Class {k}" for k in range(len(self.transitions) - 1)), "Ω (any class)")
+
+
+def members(classes: int) -> tuple[Array, Array]:
+    """The u and the x of each state: each class alone, and then each as a member of Ω."""
+    states = np.arange(2 * classes)
+    return np.minimum(states, classes), states % classes
+
+
+def by_value(counts: Doubles) -> Doubles:
+    """Counts for each state, on the last axis, summed for each value of u."""
+    return np.add.reduceat(counts, np.arange(counts.shape[-1] // 2 + 1), axis=-1)
 
 
 def hemc_starts(settings: Settings) -> list[Chain]:

@@ -20,7 +20,7 @@ class HiddenChain(Chain):
     transitions: Annotated[Doubles, "K K", "positive"]
 
     def states(self) -> States:
-        return make_states(self.transitions, np.eye(len(self.transitions)))
+        return make_states(self.transitions, np.arange(len(self.transitions)))
 
     def refit(self, counts: Doubles) -> Self:
         return replace(self, transitions=stochastic(counts))

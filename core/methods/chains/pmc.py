@@ -15,14 +15,14 @@ from .chain import make_states, sticky, stochastic
 from .decoding import TRIAL_PIXELS
 from .em import Estimate, best_of
 from .engine import States
-from .fitting import finish
+from .fitting import finished_model
 from .hmc import HiddenChain
 from .laws import start_noise
 from .noise import Limits, Noise, floored
 from .observing import Densities
 from .sample import Sample, draw_sample
 
-PAIRWISE_SCANS = 12
+_SCANS = 12
 _MOST_CORRELATION = 0.995
 
 
@@ -33,8 +33,9 @@ class PairChain(HiddenChain):
 
     def states(self) -> States:
         previous, current = _pairs(len(self.transitions))
-        follows = current[:, None] == previous
-        return make_states(follows * self.transitions.ravel(), np.eye(len(current)))
+        follows = np.arange(len(self.transitions))[:, None] == previous
+        moves = follows * self.transitions.ravel()
+        return make_states(moves, np.arange(len(current)), rows=current)
 
     def refit(self, counts: Doubles) -> Self:
         moves = counts.sum(axis=0).reshape(self.transitions.shape)
@@ -118,8 +119,7 @@ def fit_pmc(sampler: Sampler, settings: Settings) -> Fit:
     trial, chain = sample.thinned(TRIAL_PIXELS), HiddenChain(sticky(settings.classes, 0.9))
     best = start_noise(sampler.units, trial, chain, "shared", settings)
     best = start_pairwise(best, trial, min(15, settings.max_iterations))
-    best, record = finish(sampler.units, sample, best, settings)
-    return Fit(best.classifier(sampler, settings.scans or PAIRWISE_SCANS), record)
+    return finished_model(sampler, sample, best, settings, _SCANS)
 
 
 def _pairs(classes: int) -> tuple[Array, Array]:

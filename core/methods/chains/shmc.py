@@ -28,7 +28,7 @@ class SwitchingChain(Chain):
         regimes, classes = self.transitions.shape[:2]
         moves = self.switching[:, None, :, None] * self.transitions.transpose(1, 0, 2)
         regime, class_ = np.divmod(np.arange(regimes * classes), classes)
-        return make_states(moves.reshape(len(regime), -1), np.eye(classes)[class_], regime)
+        return make_states(moves.reshape(len(regime), -1), class_, regime)
 
     def refit(self, counts: Doubles) -> Self:
         moves = counts.reshape(self.transitions.shape[:2] * 2)
@@ -61,9 +61,14 @@ class SwitchingChain(Chain):
         return tuple(f"Regime {u + 1}" for u in range(len(self.switching)))
 
 
-def shmc_starts(settings: Settings) -> list[Chain]:
+def shmc_starts(settings: Settings) -> list[SwitchingChain]:
+    """Those for each number of regimes that is worth trying."""
+    return switching_starts(settings, _REGIMES_TRIED)
+
+
+def switching_starts(settings: Settings, tried: tuple[int, ...]) -> list[SwitchingChain]:
     """Regimes must start apart: once as in pictures, and once down to restless ones."""
-    counts = _REGIMES_TRIED if settings.regimes is None else (settings.regimes,)
+    counts = tried if settings.regimes is None else (settings.regimes,)
     return [
         switching_start(settings.classes, regimes, *span)
         for regimes in counts

@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import NO_LABEL, Floats, Indices, Labels
 from ...runtime.blocks import row_bands
 from ...runtime.kernels import kernel
-from ...runtime.lanes import LANES
+from ...runtime.lanes import LANES, aligned
 from ...runtime.work import in_parallel
 from .observing import PADDING, Sites
 
@@ -22,7 +22,7 @@ def lay_out(
     """
     blocks = -(-len(pixels) // (steps * LANES))
     steps = -(-len(pixels) // (blocks * LANES))
-    observations = np.empty((blocks, steps, len(values) * (1 + lagged), LANES), np.float32)
+    observations = aligned(blocks, steps, len(values) * (1 + lagged), LANES)
     flat = values.reshape(len(values), -1)
     in_parallel(
         lambda some: _gather(flat, pixels, some.start, observations[some]),

@@ -1,72 +1,34 @@
 """The engine against worked examples, path enumeration, a serial pass and hmmlearn."""
 
+from itertools import product
+
 import numpy as np
 import pytest
-from chain_reference import enumerate_paths, forward_backward
+from chain_cases import (
+    CALM,
+    CHAINS,
+    HEMC,
+    HMC,
+    SHEMC,
+    SHMC,
+    classifier,
+    decode,
+    reference,
+    scene_of,
+    settled,
+    white,
+)
+from chain_reference import enumerate_paths, forward_backward, plain_chain
 from hmmlearn.hmm import GaussianHMM
 from scipy.stats import multivariate_normal, norm
 
-from peanoseg.core import Grid
 from peanoseg.core.methods.anchors import find_anchors
 from peanoseg.core.methods.chains.chain import sticky
-from peanoseg.core.methods.chains.decoding import ChainClassifier
-from peanoseg.core.methods.chains.hemc import EvidentialChain
 from peanoseg.core.methods.chains.hmc import HiddenChain
-from peanoseg.core.methods.chains.inference import Smoother
 from peanoseg.core.methods.chains.noise import Limits, WhiteNoise
 from peanoseg.core.methods.chains.pmc import CorrelatedNoise, PairChain
+from peanoseg.core.methods.chains.shemc import SwitchingEvidentialChain
 from peanoseg.core.methods.chains.shmc import SwitchingChain
-from peanoseg.core.methods.chains.sites import lay_out
-from peanoseg.core.numerics.probabilities import softmax
-from peanoseg.core.runtime.blocks import Cutting
-from peanoseg.core.runtime.scene import Scene
-from peanoseg.core.runtime.work import working
-
-CALM, BUSY = np.array([[0.9, 0.1], [0.2, 0.8]]), np.array([[0.3, 0.7], [0.6, 0.4]])
-HMC = HiddenChain(CALM)
-SHMC = SwitchingChain(np.array([[0.95, 0.05], [0.1, 0.9]]), np.array([CALM, BUSY]))
-HEMC = EvidentialChain(np.array([[0.8, 0.1, 0.1], [0.1, 0.7, 0.2], [0.2, 0.2, 0.6]]))
-
-
-def white(*means):
-    return WhiteNoise(np.array(means, float)[:, None], 0.0, np.ones((len(means), 1, 1)), "shared")
-
-
-def scene_of(values, scribbles=None):
-    values = np.asarray(values, np.float32).reshape(-1, 1, np.shape(values)[-1])
-    return Scene(
-        values, np.ones(values.shape[1:], bool), scribbles, Grid(values.shape[2:]), np.zeros(3, int)
-    )
-
-
-def classifier(chain, noise):
-    return ChainClassifier(chain, noise, None, None, 1, Cutting(512))
-
-
-def settled(chain, noise, values, steps=64):
-    scene = scene_of(values)
-    along = np.arange(scene.valid.size, dtype=np.int32)
-    states = chain.states()
-    smoother = Smoother(
-        lay_out(scene.values, None, along, steps, noise.lagged), len(states.weights)
-    )
-    smoother.settle(noise.densities(), states)
-    return smoother.expect(noise.densities(), states)
-
-
-def decode(chain, noise, values, scribbles=None, threads=1):
-    with working(None, threads):
-        return softmax(
-            classifier(chain, noise).decode(scene_of(values, scribbles), False).scores, 2
-        )
-
-
-def reference(chain, densities, solve=forward_backward):
-    """Log-likelihood and class posteriors (K, N), from class densities (N, K)."""
-    transitions, weights, _ = (np.asarray(each, float) for each in chain.states())
-    likelihoods = densities @ weights.T
-    log_likelihood, posterior = solve(transitions, likelihoods)[:2]
-    return log_likelihood, (densities * ((posterior / likelihoods) @ weights)).T
 
 
 @pytest.mark.parametrize(
@@ -96,11 +58,49 @@ def test_worked_examples(chain, log_likelihood, second_class, last_auxiliary):
         assert maps.auxiliary[-1, 0] == pytest.approx(last_auxiliary, abs=1e-5)
 
 
-@pytest.mark.parametrize("chain", [HMC, SHMC, HEMC])
+@pytest.mark.parametrize("chain", CHAINS.values(), ids=CHAINS)
 def test_posterior_equals_the_sum_over_every_path(chain):
-    values = np.random.default_rng(1).normal(1, 1.5, 6)
+    values = np.random.default_rng(1).normal(1, 1.5, 5)
     expected = reference(chain, norm.pdf(values[:, None], [0, 2]), enumerate_paths)[1]
     assert decode(chain, white(0, 2), values)[:, 0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_switching_evidential_chain_equals_its_definition_summed_over_every_path():
+    values = np.random.default_rng(7).normal(1, 1.5, 5)
+    own = norm.pdf(values[:, None], [0, 2])
+    emitted = np.column_stack([own, own.mean(axis=1)])
+    regime, value = np.array(list(product(range(2), range(3)))).T
+    moves = SHEMC.switching[regime][:, regime] * SHEMC.transitions[regime, value[:, None], value]
+    log_likelihood, posterior, _ = enumerate_paths(np.full(6, 1 / 6), moves, emitted[:, value])
+    weakening = posterior[:, value == 2].sum(axis=1)
+    second = posterior[:, value == 1].sum(axis=1) + weakening * own[:, 1] / own.sum(axis=1)
+
+    noise = white(0, 2)
+    found = classifier(SHEMC, noise).decode(scene_of(values), True)
+    assert settled(SHEMC, noise, values).log_likelihood == pytest.approx(log_likelihood, abs=1e-4)
+    assert decode(SHEMC, noise, values)[1, 0] == pytest.approx(second, abs=1e-5)
+    assert found.weakening[0] == pytest.approx(weakening, abs=1e-5)
+    by_name = posterior @ np.eye(4)[2 * regime + (value == 2)]
+    assert found.auxiliary[0].tolist() == by_name.argmax(axis=1).tolist()
+
+
+def test_with_one_regime_an_em_step_of_the_switching_evidential_chain_is_the_hemc_s():
+    values, noise = np.random.default_rng(8).normal(1, 1.5, 4096), white(0, 2)
+    single = SwitchingEvidentialChain(np.ones((1, 1)), HEMC.transitions[None])
+    found, expected = (each.refit(settled(each, noise, values).counts) for each in (single, HEMC))
+    assert found.transitions[0] == pytest.approx(expected.transitions, abs=1e-6)
+
+
+@pytest.mark.parametrize("chain", CHAINS.values(), ids=CHAINS)
+def test_each_em_step_raises_the_likelihood(chain):
+    rng, noise, history = np.random.default_rng(9), white(0, 2), []
+    values = 2 * (np.cumsum(rng.random(4096) < 0.05) % 2) + rng.standard_normal(4096)
+    for _ in range(6):
+        found = settled(chain, noise, values)
+        chain = chain.refit(found.counts)
+        history.append(found.log_likelihood)
+    assert (np.diff(history) > -1e-2).all()
+    assert history[-1] > history[0] + 10
 
 
 @pytest.mark.parametrize(
@@ -109,6 +109,7 @@ def test_posterior_equals_the_sum_over_every_path(chain):
         (HMC, 2),
         (SHMC, 1),
         (HEMC, 1),
+        (SHEMC, 1),
         # These remember across hundreds of pieces.
         (HiddenChain(sticky(2, 1 - 1e-6)), 0.01),
         (SwitchingChain(sticky(2, 1 - 1e-6), np.array([sticky(2, 0.6), sticky(2, 0.61)])), 1),
@@ -127,8 +128,8 @@ def test_posterior_equals_a_serial_pass_across_the_cuts(chain, gap):
 def test_slowly_mixing_regimes_equal_a_serial_pass():
     chain = SwitchingChain(sticky(2, 1 - 1e-6), np.array([sticky(2, 0.6), sticky(2, 0.61)]))
     values = np.random.default_rng(3).normal(0.5, 1.1, 50_000)
-    transitions, weights, _ = (np.asarray(each, float) for each in chain.states())
-    states = forward_backward(transitions, norm.pdf(values[:, None], [0, 1]) @ weights.T)[1]
+    first, transitions, classes = plain_chain(chain)
+    states = forward_backward(first, transitions, norm.pdf(values[:, None], [0, 1])[:, classes])[1]
     maps = classifier(chain, white(0, 1)).scan_maps(scene_of(values), auxiliary=True, exact=True)
     assert np.abs(maps.auxiliary[1, 0] - states[:, 2:].sum(axis=1)).max() < 1e-3
 
@@ -170,7 +171,7 @@ def test_the_pairwise_chain_equals_a_serial_pass_on_its_innovations():
         ]
     )
     transitions = np.array([[CALM[c, d] * (b == c) for c, d in pairs] for _, b in pairs])
-    expected = forward_backward(transitions, likelihoods)[1][:, 1::2].sum(axis=1)
+    expected = forward_backward(np.full(4, 1 / 4), transitions, likelihoods)[1][:, 1::2].sum(axis=1)
     found = decode(PairChain(CALM), CorrelatedNoise(means, 0.0, covariance, 0.8), values)
     assert found[1, 0] == pytest.approx(expected, abs=1e-4)
 
