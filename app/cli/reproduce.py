@@ -24,7 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     """Give `parser` one command for each table."""
     parser.description = "Simulate a paper's table again, and print it beside the paper's figures."
     tables = parser.add_subparsers(title="tables", metavar="chains|risk", required=True)
-    summary = "Table 1 of Boudaren et al. (2017): the errors of K-means, HMC, SHMC and HEMC"
+    summary = "Table 1 of Boudaren et al. (2017): the errors of K-means and the chains"
     chains = tables.add_parser("chains", help=summary, description=summary)
     chains.set_defaults(run=_run_chains)
     chains.add_argument(
@@ -57,10 +57,7 @@ def _run_chains(options: argparse.Namespace) -> int:
     say_table(
         [
             ["Set", *(cell.method for cell in sets["A"])],
-            *(
-                [name, *(f"{cell.error:.1f} / {cell.paper:4.1f}" for cell in cells)]
-                for name, cells in sets.items()
-            ),
+            *([name, *map(_beside_paper, cells)] for name, cells in sets.items()),
         ]
     )
     say(
@@ -71,9 +68,14 @@ def _run_chains(options: argparse.Namespace) -> int:
         f"C: ours are for {options.image or 'the bundled fish'}; "
         "the paper's hold for its own Nazca image only."
     )
+    say("SHEMC: the switching evidential chain, which the paper proposes but does not measure.")
     if options.csv:
         write_csv(options.csv, ChainRow._fields, rows, options.overwrite)
     return 0
+
+
+def _beside_paper(cell: ChainRow) -> str:
+    return f"{cell.error:.1f}" + ("" if cell.paper is None else f" / {cell.paper:4.1f}")
 
 
 def _run_risk(options: argparse.Namespace) -> int:

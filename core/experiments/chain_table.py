@@ -20,8 +20,10 @@ _METHODS: dict[str, Options] = {
     "HEMC": {"model": "hemc"},
     "HMC": {"model": "hmc"},
     **{f"SHMC({regimes})": {"model": "shmc", "regimes": regimes} for regimes in range(2, 6)},
+    **{f"SHEMC({regimes})": {"model": "shemc", "regimes": regimes} for regimes in (2, 3)},
 }
-# Error in %, in the order of `_METHODS`. The C rows are those of the paper's Nazca image.
+# Error in %, in the order of `_METHODS`; the paper only proposes the SHEMC. The C rows are those of
+# its Nazca image.
 _PUBLISHED = {
     "A": (15.5, 10.2, 15.8, 11.4, 5.9, 5.9, 6.0),
     "B.1": (26.1, 11.4, 25.5, 11.0, 10.5, 10.4, 10.3),
@@ -41,17 +43,17 @@ class ChainRow(NamedTuple):
 
     Attributes:
         set: "A", "B.1" to "B.4", "C.1" or "C.2".
-        method: "K-means", "HEMC", "HMC" or "SHMC(M)".
+        method: "K-means", "HEMC", "HMC", "SHMC(M)" or "SHEMC(M)".
         error: The mean over the draws.
         standard_error: Of that mean; NaN after a single draw.
-        paper: The published figure. For set C it belongs to the paper's own image.
+        paper: The published figure, if any. For set C it belongs to the paper's own image.
     """
 
     set: str
     method: str
     error: float
     standard_error: float
-    paper: float
+    paper: float | None
 
 
 def chain_table(
@@ -86,9 +88,11 @@ def chain_table(
         for index, (name, (classes, draw)) in enumerate(sets.items()):
             begin_stage(f"Set {name}", (index + 1) / len(sets), draws)
             errors = np.array(in_parallel(partial(_errors, classes, draw), seeds))
-            for method, column, paper in zip(_METHODS, errors.T, _PUBLISHED[name], strict=True):
+            published = dict(zip(_METHODS, _PUBLISHED[name], strict=False))
+            for method, column in zip(_METHODS, errors.T, strict=True):
                 spread = column.std(ddof=1) / np.sqrt(draws) if draws > 1 else np.nan
-                rows.append(ChainRow(name, method, float(column.mean()), float(spread), paper))
+                mean, paper = float(column.mean()), published.get(method)
+                rows.append(ChainRow(name, method, mean, float(spread), paper))
     return rows
 
 

@@ -33,6 +33,7 @@ SECTIONS = {
     "features": "survey:features",
     "command": "survey:command_line",
     "accuracy": "accuracy:errors",
+    "real": "real:against_recipes",
     "calibration": "accuracy:calibration",
     "ablation": "ablation:without_each_step",
 }
@@ -54,6 +55,10 @@ def parse_options():
     parser.add_argument("--folder", type=Path, help="score pairs of NAME.* and NAME-truth.*")
     parser.add_argument(
         "--brain", type=Path, nargs=2, metavar=("IMAGE", "TRUTH"), help="for atropos"
+    )
+    parser.add_argument("--kinds", type=Path, help="for real: a folder for each kind of image")
+    parser.add_argument(
+        "--held-out", nargs="+", default=[], metavar="KIND", help="for real: averaged apart"
     )
     parser.add_argument("--picture", type=Path, help="draw the accuracy section to this PNG")
     options = parser.parse_args()

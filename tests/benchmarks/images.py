@@ -37,7 +37,7 @@ def paint(truth, strokes=6):
     """Short straight strokes, three pixels wide, in each class and never over its edge."""
     random = np.random.default_rng(3)
     scribbles = np.full(truth.shape, NO_LABEL, np.uint8)
-    for label in np.unique(truth):
+    for label in np.unique(truth[truth != NO_LABEL]):
         inside = truth == label
         for start in random.choice(np.flatnonzero(inside), strokes):
             row, column = np.unravel_index(start, truth.shape)

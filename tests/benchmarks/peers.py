@@ -41,8 +41,10 @@ def otsu(pixels, classes=2):
 
 def forest(pixels, scribbles):
     """A random forest on multiscale features, as in ilastik."""
-    features = feature.multiscale_basic_features(pixels, sigma_max=8, workers=THREADS)
+    features = feature.multiscale_basic_features(
+        np.atleast_3d(pixels), sigma_max=8, workers=THREADS, channel_axis=-1
+    )
     painted = scribbles != NO_LABEL
     trees = RandomForestClassifier(100, n_jobs=THREADS, random_state=0)
     trees.fit(features[painted], scribbles[painted])
-    return trees.predict(features.reshape(pixels.size, -1)).reshape(pixels.shape)
+    return trees.predict(features.reshape(scribbles.size, -1)).reshape(scribbles.shape)

@@ -32,9 +32,11 @@ def test_chains_prints_each_cell_beside_the_papers(peanoseg, save):
     errors = {key: float(row["error"]) for key, row in table.items()}
     lines = {line.split()[0]: line for line in out.splitlines() if line}
     assert status == 0
-    assert len(table) == 49
-    for (name, _), row in table.items():
-        assert f"{float(row['error']):.1f} / {float(row['paper']):4.1f}" in lines[name]
+    assert len(table) == 63
+    for (name, method), row in table.items():
+        assert (row["paper"] == "") == method.startswith("SHEMC")
+        paper = row["paper"] and f" / {float(row['paper']):4.1f}"
+        assert f"{float(row['error']):.1f}{paper}" in lines[name]
     # A threshold midway between two normal laws has a known error.
     for name, half_distance in ("B.2", 1), ("C.1", 1), ("C.2", 0.5):
         assert errors[name, "K-means"] == pytest.approx(100 * norm.cdf(-half_distance), abs=1.5)
@@ -42,3 +44,4 @@ def test_chains_prints_each_cell_beside_the_papers(peanoseg, save):
         paper = float(table[name, "SHMC(3)"]["paper"])
         assert errors[name, "SHMC(3)"] == pytest.approx(paper, abs=2.5)
     assert errors["A", "SHMC(3)"] < errors["A", "K-means"] - 4
+    assert errors["A", "SHEMC(3)"] < errors["A", "HEMC"]
