@@ -12,8 +12,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
 from peanoseg.app.state.document import from_set
+from peanoseg.app.window.drawing.qimages import from_qt
 from peanoseg.app.window.main_window import MainWindow
-from peanoseg.app.window.pictures import from_qt
 from peanoseg.resources import SAMPLES
 
 # On the shell sample: the class, then x and y of each end.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from .controls import tip
 from .hub import Hub
+from .widgets.controls import tip
 
 Keys = str | QKeySequence.StandardKey
 Condition = Callable[[], object]

@@ -19,22 +19,22 @@ from PySide6.QtWidgets import (
 from peanoseg.core.internal import MODELS
 
 from ..state.views import VIEWS
-from .alternatives import AlternativeStrip
 from .commands import Commands
-from .compare import ComparePanel
+from .compare.panel import ComparePanel
+from .files.opener import Opener
+from .files.projects import ProjectFiles
+from .files.recovery import Recovery
+from .files.reuse import Reuse
+from .files.strokes import StrokeFiles
 from .hub import Hub
 from .menus import Menus
-from .opener import Opener
-from .panes import PaneGrid
-from .project_files import ProjectFiles
-from .recovery import Recovery
-from .reuse import Reuse
-from .sidebar import Sidebar
+from .panes.alternative_strip import AlternativeStrip
+from .panes.grid import PaneGrid
+from .panes.view_bar import ViewBar
+from .sidebar.column import Sidebar
 from .status import Notice, StatusBar
-from .stroke_files import StrokeFiles
-from .theme import THEMES, apply_theme
-from .view_bar import ViewBar
 from .welcome import Welcome
+from .widgets.theme import THEMES, apply_theme
 
 _FIRST_SIZE = QSize(1440, 900)
 

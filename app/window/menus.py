@@ -14,15 +14,15 @@ from ..state.exhibits import exhibits_of
 from ..state.runs import Run
 from ..state.tools import TOOLS
 from ..state.views import VIEWS
-from .about import show_about, show_gestures
-from .batch_dialog import BatchDialog
-from .controls import literal
-from .experiments import NoiseDialog, SetDialog
-from .export_dialog import ExportDialog
-from .guide import Guide
-from .places import recent_files
-from .prompts import ask_for_folder, show_dialog
-from .theme import THEMES
+from .dialogs.about import show_about, show_gestures
+from .dialogs.batch import BatchDialog
+from .dialogs.experiments import NoiseDialog, SetDialog
+from .dialogs.export import ExportDialog
+from .dialogs.guide import Guide
+from .widgets.controls import literal
+from .widgets.locations import recent_files
+from .widgets.prompts import ask_for_folder, show_dialog
+from .widgets.theme import THEMES
 
 if TYPE_CHECKING:
     from .main_window import MainWindow

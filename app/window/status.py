@@ -11,8 +11,8 @@ from PySide6.QtWidgets import (
 )
 
 from .commands import Commands
-from .controls import button, label
 from .hub import Hub
+from .widgets.controls import button, label
 
 _STEPS = 1000
 

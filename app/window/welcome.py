@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QPushButton, QToolButton, QVBoxLayout, QWidget
 from peanoseg.resources import SAMPLES
 
 from .commands import Commands
-from .controls import button, label, literal, row, tip
-from .opener import Opener
-from .places import recent_files
+from .files.opener import Opener
+from .widgets.controls import button, label, literal, row, tip
+from .widgets.locations import recent_files
 
 _RECENT = 5
 

@@ -19,7 +19,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from scipy.ndimage import gaussian_filter
 
-from peanoseg.app.window.export_dialog import ExportDialog
+from peanoseg.app.window.dialogs.export import ExportDialog
 from peanoseg.app.window.launching import start_application
 from peanoseg.app.window.main_window import MainWindow
 from processes import in_new_process, peak_bytes

@@ -11,8 +11,8 @@ from PySide6.QtCore import QPoint, QSettings, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
 
+from peanoseg.app.window.drawing.qimages import from_qt
 from peanoseg.app.window.main_window import MainWindow
-from peanoseg.app.window.pictures import from_qt
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
-from peanoseg.app.window.pictures import from_qt, to_qt
+from peanoseg.app.window.drawing.qimages import from_qt, to_qt
 from peanoseg.core import SETS, add_noise, sample_set, scan_order
 from peanoseg.resources import SAMPLES
 

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton
 
 from peanoseg.app.state.views import VIEWS
-from peanoseg.app.window.captions import PADDING
+from peanoseg.app.window.drawing.captions import PADDING
 from peanoseg.core.internal import CLASS_COLOURS
 
 BLUE, ORANGE = CLASS_COLOURS[:2]
@@ -160,7 +160,7 @@ def test_contrast_suits_deep_images_and_can_be_set(user, tmp_path, truth):
     user.open(tmp_path / "deep.npy")
     assert [user.colour_at("Image", *p) for p in ((40, 5), (20, 40))] == ["#000000", "#ffffff"]
     assert user.pane("Image").exhibit.layer.text_at(0, 0) == "no data"
-    section = user.window.sidebar.display
+    section = user.window.sidebar.contrast
     user.click(section.heading)
     section.numbers[1].selectAll()
     QTest.keyClicks(section.numbers[1], "1250\r")

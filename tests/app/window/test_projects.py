@@ -15,7 +15,7 @@ from PIL import Image
 from PySide6.QtWidgets import QMessageBox
 
 from peanoseg.app.cli import main
-from peanoseg.app.window.places import recovery_folder
+from peanoseg.app.window.widgets.locations import recovery_folder
 from peanoseg.core import Region, Steps
 
 STORED = Path(__file__).with_name("project-format-1.zip")

@@ -9,7 +9,7 @@ from PIL import Image
 from PySide6.QtWidgets import QApplication
 
 from peanoseg.app.cli import main
-from peanoseg.app.window.batch_dialog import BatchDialog
+from peanoseg.app.window.dialogs.batch import BatchDialog
 
 
 def paint_reversed(user):

@@ -1,0 +1,1 @@
+"""The panel beneath the panes: the table of runs, and the selected run's figures and plots."""

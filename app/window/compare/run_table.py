@@ -1,0 +1,126 @@
+"""The table of runs, with the best of each column marked."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from ...state.runs import Run
+from ..hub import Hub
+from ..widgets.controls import tip
+
+_NAME, _KEEP = 0, 1
+
+
+class Figure(NamedTuple):
+    """A column of numbers. `best` picks the one to mark, among results that are up to date.
+
+    A `relative` figure means something only beside those of the same image and strokes.
+    """
+
+    title: str
+    hint: str
+    value: Callable[[Run], float | None]
+    format: str
+    best: Callable[[list[float]], float] | None = None
+    relative: bool = False
+
+
+FIGURES = (
+    Figure("Time", "Fitting and decoding", lambda run: run.seconds, "{:.2f} s"),
+    Figure(
+        "Iter.",
+        "EM iterations",
+        lambda run: None if run.applied else run.result.iterations or None,
+        "{}",
+    ),
+    Figure(
+        "BIC",
+        "Lower is better. Blank where not comparable.",
+        lambda run: run.bic,
+        "{:.0f}",
+        min,
+        relative=True,
+    ),
+    Figure(
+        "Error",
+        "The share of pixels that differ from the truth",
+        lambda run: run.agreement.error_rate if run.agreement else None,
+        "{:.2%}",
+        min,
+    ),
+    Figure(
+        "Dice",
+        "Overlap with the truth, averaged over the classes; 1 is perfect",
+        lambda run: run.agreement.mean_dice if run.agreement else None,
+        "{:.3f}",
+        max,
+    ),
+)
+
+
+class RunTable(QTreeWidget):
+    """One row a run. The first tick shows its panes, and the second keeps it."""
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__()
+        self.setRootIsDecorated(False)
+        self.setAllColumnsShowFocus(True)
+        self.setAccessibleName("Runs")
+        self._hub, self._session = hub, hub.session
+        self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
+        self.setHeaderLabels(["Run", "Keep", *(figure.title for figure in FIGURES), "Notes"])
+        hints = ("Tick to show its panes", "Tick to keep it when you segment again")
+        for column, hint in enumerate((*hints, *(figure.hint for figure in FIGURES))):
+            self.headerItem().setToolTip(column, hint)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setMinimumSectionSize(20)
+        self.currentItemChanged.connect(self._read)
+        self.itemChanged.connect(self._read)
+        hub.changed.connect(self._refresh)
+
+    def _read(self, item: QTreeWidgetItem | None) -> None:
+        if item is not None:
+            run = self._session.selected = self._session.named_runs()[item.text(_NAME)]
+            run.shown = item.checkState(_NAME) == Qt.CheckState.Checked
+            run.kept = item.checkState(_KEEP) == Qt.CheckState.Checked
+            self._hub.update()
+
+    def _refresh(self) -> None:
+        session = self._session
+        self.blockSignals(True)
+        while self.topLevelItemCount() > len(session.runs):
+            self.takeTopLevelItem(self.topLevelItemCount() - 1)
+        for index, (name, run) in enumerate(session.named_runs().items()):
+            item = self.topLevelItem(index) or QTreeWidgetItem(self)
+            item.setText(_NAME, name)
+            item.setSizeHint(_KEEP, QSize(0, self.fontMetrics().height() + 6))
+            for column, ticked in ((_NAME, run.shown), (_KEEP, run.kept)):
+                state = Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
+                item.setCheckState(column, state)
+            for column, figure in enumerate(FIGURES, _KEEP + 1):
+                self._fill(item, column, figure, run)
+            item.setText(self.columnCount() - 1, session.note(run))
+            item.setToolTip(self.columnCount() - 1, tip(session.note(run)))
+            if run is session.selected and item is not self.currentItem():
+                self.setCurrentItem(item)
+        for column, figure in enumerate(FIGURES, _KEEP + 1):
+            self.setColumnHidden(column, all(figure.value(run) is None for run in session.runs))
+        self.blockSignals(False)
+
+    def _fill(self, item: QTreeWidgetItem, column: int, figure: Figure, run: Run) -> None:
+        current = [other for other in self._session.runs if not self._session.flaw(other)]
+        rivals = [value for other in current if (value := figure.value(other)) is not None]
+        value = figure.value(run) if run in current or not figure.relative else None
+        # A star recommends a run over all the others, so it must have been compared with them.
+        compared = all(figure.value(other) is not None for other in current if other.shown)
+        contest = run in current and len(rivals) > 1 and compared
+        text = "" if value is None else figure.format.format(value)
+        # Figures that read the same share the star.
+        best = contest and bool(figure.best and text == figure.format.format(figure.best(rivals)))
+        item.setText(column, f"★ {text}" if best else text)
+        item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        font = self.font()
+        font.setBold(best)
+        item.setFont(column, font)

@@ -1,0 +1,1 @@
+"""What is drawn with a `QPainter`, alike on the screen and in exported figures."""

@@ -1,0 +1,1 @@
+"""The column on the left, and its sections."""

@@ -1,0 +1,1 @@
+"""Basic widgets, prompts and the theme. They know nothing of the session."""
