@@ -112,7 +112,7 @@ class Camera:
 
         return span(top, bottom, self.shape[0], down), span(left, right, self.shape[1], across)
 
-    def place_of(self, crop: Crop) -> tuple[float, float, float, float]:
+    def rect_of(self, crop: Crop) -> tuple[float, float, float, float]:
         """The left, top, width and height of `crop` in a pane. Even one long row is visible."""
         rows, columns = crop
         left, top = self.to_pane((columns.start, rows.start))

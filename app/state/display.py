@@ -20,7 +20,7 @@ class Display:
         section: The number of the section that it is in.
         scanning: Whether the plot along the scan is open, which offers every view.
         counting: Whether the table of objects is open.
-        chosen: The number of the selected run's object that is picked out; 0 for none.
+        selected_object: The number of the selected run's object that is picked out; 0 for none.
     """
 
     views: set[str] = field(default_factory=lambda: {"labels", "auxiliary"})
@@ -33,4 +33,4 @@ class Display:
     section: int = 0
     scanning: bool = False
     counting: bool = False
-    chosen: int = 0
+    selected_object: int = 0

@@ -33,7 +33,7 @@ from peanoseg.core.internal import (
 
 from ..jobs import Stack, mask_of
 from ..jobs.project import stamp_of
-from .patches import patchy_image
+from .tiles import tiled_image
 
 TOO_LARGE = "this image is too large to hold, so it takes no {}: crop a part, and save its model"
 
@@ -103,7 +103,7 @@ class Document:
             reading=self.reading,
             apart=self.as_volume is False,
             region=self.region,
-            lazy=self.vast,
+            lazy=self.out_of_core,
         )
 
     @property
@@ -127,7 +127,7 @@ class Document:
         return self.image.shape
 
     @property
-    def vast(self) -> bool:
+    def out_of_core(self) -> bool:
         """Whether it is too large to hold. Its pixels are then those that have been in view."""
         return isinstance(self.image.pixels, Lazy)
 
@@ -214,7 +214,7 @@ def open_document(
     return with_truth(document, truth_path)
 
 
-def open_somehow(path: Path) -> tuple[Document, str]:
+def open_volume_or_planes(path: Path) -> tuple[Document, str]:
     """With its planes apart if it cannot be held as a volume, and then the reason why."""
     try:
         return open_document(path), ""
@@ -241,7 +241,7 @@ def regrouped(document: Document, volume: bool, plane: int) -> Document:
 def with_size(document: Document, text: str) -> Document:
     """With a pixel size that the user typed or, for no text, with the file's own again."""
     image, typed = document.image, replace(document, typed_size=text.strip() or None)
-    if document.vast:
+    if document.out_of_core:
         (image,) = replace(typed.stack, reading={**typed.reading, "pixel_size": None}).parts(
             [document.part]
         )
@@ -260,14 +260,14 @@ def sized_like(document: Document, image: Image) -> Document:
 
 def with_truth(document: Document, path: Path | None) -> Document:
     """With the truth in a file, or with none."""
-    _refuse_if_vast(document, path and "truth")
+    _require_in_memory(document, path and "truth")
     truth = None if path is None else read_truth(path, document.shape, document.image.plane)
     return replace(document, truth=truth, truth_path=path)
 
 
 def with_mask(document: Document, path: Path | None) -> Document:
     """With the mask in a file, or with none."""
-    _refuse_if_vast(document, path and "mask file")
+    _require_in_memory(document, path and "mask file")
     return replace(document, mask=mask_of(document.image, path, document.region), mask_path=path)
 
 
@@ -291,7 +291,7 @@ def from_set(name: str, seed: int) -> Document:
 
 def with_noise(clean: Document, kind: str, level: float, seed: int) -> Document:
     """A noisy image of the classes in `clean`: its truth if it has one, or else its own values."""
-    _refuse_if_vast(clean, "noise")
+    _require_in_memory(clean, "noise")
     if clean.depth > 1:
         raise InputError("noise is added to a picture: untick Planes form a volume")
     truth, path = clean.truth, clean.truth_path
@@ -315,13 +315,13 @@ def _read(stack: Stack, part: int) -> tuple[Image, tuple[float, float]]:
     """One part, and the values that suit black and white."""
     if stack.is_too_large(_BYTES):
         pyramid = stack.pyramid(part)
-        return patchy_image(pyramid), display_levels(glimpse(pyramid[0]))
+        return tiled_image(pyramid), display_levels(glimpse(pyramid[0]))
     (image,) = stack.parts([part])
     return image, display_levels(image)
 
 
-def _refuse_if_vast(document: Document, what: object) -> None:
-    if what and document.vast:
+def _require_in_memory(document: Document, what: object) -> None:
+    if what and document.out_of_core:
         raise InputError(TOO_LARGE.format(what))
 
 

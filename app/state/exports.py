@@ -55,7 +55,7 @@ class Export:
             outputs = [key for key in self.outputs if run.result.has(OUTPUTS[key].needs)]
             classes, tiff = (
                 run.settings.classes,
-                self.tiff or self._spans(run) or run.document.vast or run.document.depth > 1,
+                self.tiff or self._spans(run) or run.document.out_of_core or run.document.depth > 1,
             )
             paths += output_paths(
                 self.folder, self._stem(name), outputs, classes, tiff=tiff, nifti=self.nifti
@@ -71,7 +71,7 @@ class Export:
             share = portion(task.report, index / len(self.runs), (index + 1) / len(self.runs))
             maps = {OUTPUTS[key].needs for key in self.outputs}
             edits = self.edits[name]
-            result = run.finished(edits, any(OUTPUTS[key].counts for key in self.outputs))
+            result = run.edited(edits, any(OUTPUTS[key].counts for key in self.outputs))
             if not self._spans(run):
                 result.compute(maps, share)
             where = self.folder, self._stem(name), self.outputs, overwrite
@@ -81,7 +81,7 @@ class Export:
                 "inputs": self.inputs,
             }
             with task.saving:
-                if run.document.vast:
+                if run.document.out_of_core:
                     stack = replace(run.document.stack, steps=edits.steps)
                     numbers = stack.numbers if self.whole else [run.document.part]
                     stack.stream(result.model, numbers, *where, progress=share, **options)

@@ -11,24 +11,24 @@ from peanoseg.core.internal import NO_LABEL, Array, Labels
 
 from ..jobs import Stack
 from .camera import Point
-from .sections import Section
+from .cross_sections import CrossSection
 
 SERIALS = count()
 """Numbers every change that can be undone, whatever it is a change of."""
 
 
 @dataclass(frozen=True, eq=False)
-class Edit:
-    """One undoable change: the flat indices of some pixels, and their marks before and after."""
+class Change:
+    """One step of undo: the flat indices of some pixels, and their marks before and after."""
 
-    places: Array
+    indices: Array
     before: Labels
     after: Labels
     serial: int = field(default_factory=SERIALS.__next__)
 
 
-History = tuple[Edit, ...]
-"""The edits that made some strokes. It never changes, so workers and results can hold on to it."""
+History = tuple[Change, ...]
+"""The changes that made some strokes. It is immutable, so workers and results can hold on to it."""
 
 Histories = dict[int, History]
 """Those of each painted part of a file."""
@@ -40,11 +40,11 @@ class Painting:
     def __init__(self, shape: tuple[int, ...], history: History = ()) -> None:
         self.shape = shape
         self.history = history
-        self._undone: list[Edit] = []
-        self._under_way: list[Edit] = []
+        self._undone: list[Change] = []
+        self._under_way: list[Change] = []
         self._painted = 0
-        for edit in history:
-            self._put(edit.places, edit.before, edit.after)
+        for change in history:
+            self._put(change.indices, change.before, change.after)
 
     @cached_property
     def marks(self) -> Labels:
@@ -58,7 +58,7 @@ class Painting:
 
     @property
     def content(self) -> History:
-        """The history, or nothing if its edits cancel out."""
+        """The history, or nothing if its changes cancel out."""
         return () if self.empty else self.history
 
     @property
@@ -68,15 +68,17 @@ class Painting:
 
     @property
     def done(self) -> list[int]:
-        """The serial number of the edit that `undo` would take back, if there is one."""
-        return [edit.serial for edit in self.history[-1:]]
+        """The serial number of the change that `undo` would take back, if there is one."""
+        return [change.serial for change in self.history[-1:]]
 
     @property
     def undone(self) -> list[int]:
         """Likewise for `redo`."""
-        return [edit.serial for edit in self._undone[-1:]]
+        return [change.serial for change in self._undone[-1:]]
 
-    def draw(self, start: Point, end: Point, width: float, mark: int, section: Section) -> None:
+    def draw(
+        self, start: Point, end: Point, width: float, mark: int, section: CrossSection
+    ) -> None:
         """Add a straight piece to the stroke under way, touching only the rectangle around it.
 
         The brush is round on the screen, whatever the shape of the section's pixels.
@@ -95,59 +97,59 @@ class Painting:
         half = np.maximum(width, scale) / 2
         covered = ((x - along * run) / half[0]) ** 2 + ((y - along * rise) / half[1]) ** 2 <= 1
         rows, columns = np.nonzero(covered)
-        places = np.ravel_multi_index(section.place(rows + top, columns + left), self.shape)
-        places = np.sort(places[self.marks.take(places) != mark])
-        self._change(places, np.full(len(places), mark, np.uint8))
+        indices = np.ravel_multi_index(section.place(rows + top, columns + left), self.shape)
+        indices = np.sort(indices[self.marks.take(indices) != mark])
+        self._mark(indices, np.full(len(indices), mark, np.uint8))
 
     def lift(self) -> bool:
-        """End the stroke under way as one edit, and say whether it changed anything."""
+        """End the stroke under way as one change, and say whether it changed anything."""
         pieces, self._under_way = self._under_way, []
         if not pieces:
             return False
-        fields = zip(*((piece.places, piece.before, piece.after) for piece in pieces), strict=True)
-        places, before, after = map(np.concatenate, fields)
-        self.history += (Edit(places, before, after),)
+        fields = zip(*((piece.indices, piece.before, piece.after) for piece in pieces), strict=True)
+        indices, before, after = map(np.concatenate, fields)
+        self.history += (Change(indices, before, after),)
         self._undone.clear()
         return True
 
     def replace(self, marks: Labels | int) -> None:
-        """Take on other marks, or one mark everywhere, as one edit."""
+        """Take on other marks, or one mark everywhere, as one change."""
         self.lift()
-        places = np.flatnonzero(self.marks != marks)
-        after = np.broadcast_to(np.asarray(marks, np.uint8), self.shape).flat[places]
-        self._change(places, after)
+        indices = np.flatnonzero(self.marks != marks)
+        after = np.broadcast_to(np.asarray(marks, np.uint8), self.shape).flat[indices]
+        self._mark(indices, after)
         self.lift()
 
-    def fill(self, places: Array, mark: int) -> None:
-        """Put one mark on some flat places, as one edit."""
+    def fill(self, indices: Array, mark: int) -> None:
+        """Put one mark on some flat indices, as one change."""
         self.lift()
-        self._change(places, np.full(len(places), mark, np.uint8))
+        self._mark(indices, np.full(len(indices), mark, np.uint8))
         self.lift()
 
     def undo(self) -> None:
-        """Take back the last edit."""
+        """Take back the last change."""
         self.lift()
         if self.history:
-            self.history, edit = self.history[:-1], self.history[-1]
-            self._put(edit.places, edit.after, edit.before)
-            self._undone.append(edit)
+            self.history, change = self.history[:-1], self.history[-1]
+            self._put(change.indices, change.after, change.before)
+            self._undone.append(change)
 
     def redo(self) -> None:
-        """Make the last undone edit again."""
+        """Make the last undone change again."""
         self.lift()
         if self._undone:
-            edit = self._undone.pop()
-            self._put(edit.places, edit.before, edit.after)
-            self.history += (edit,)
+            change = self._undone.pop()
+            self._put(change.indices, change.before, change.after)
+            self.history += (change,)
 
-    def _change(self, places: Array, after: Labels) -> None:
-        if len(places):
-            edit = Edit(places, self.marks.take(places), after)
-            self._put(places, edit.before, after)
-            self._under_way.append(edit)
+    def _mark(self, indices: Array, after: Labels) -> None:
+        if len(indices):
+            change = Change(indices, self.marks.take(indices), after)
+            self._put(indices, change.before, after)
+            self._under_way.append(change)
 
-    def _put(self, places: Array, old: Labels, new: Labels) -> None:
-        self.marks.put(places, new)
+    def _put(self, indices: Array, old: Labels, new: Labels) -> None:
+        self.marks.put(indices, new)
         self._painted += int(np.count_nonzero(new != NO_LABEL) - np.count_nonzero(old != NO_LABEL))
 
 
@@ -169,18 +171,18 @@ def regroup(paintings: dict[int, Painting], before: int, after: int) -> dict[int
 def strokes_of(history: History, shape: tuple[int, ...]) -> Strokes:
     """What `history` leaves painted, in a new array."""
     marks = np.full(shape, NO_LABEL, np.uint8)
-    for edit in history:
-        marks.put(edit.places, edit.after)
+    for change in history:
+        marks.put(change.indices, change.after)
     return Strokes(marks)
 
 
 def painted_by(history: History) -> tuple[Array, Labels]:
-    """The flat places that `history` leaves painted, and their marks."""
-    places, marks = (
-        np.concatenate([getattr(e, name) for e in history])[::-1] for name in ("places", "after")
+    """The flat indices that `history` leaves painted, and their marks."""
+    indices, marks = (
+        np.concatenate([getattr(e, name) for e in history])[::-1] for name in ("indices", "after")
     )
-    places, last = np.unique(places, return_index=True)
-    return places[kept := marks[last] != NO_LABEL], marks[last][kept]
+    indices, last = np.unique(indices, return_index=True)
+    return indices[kept := marks[last] != NO_LABEL], marks[last][kept]
 
 
 def classes_in(history: History) -> int:

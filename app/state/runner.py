@@ -10,15 +10,15 @@ from peanoseg.core import FittedModel, InputError, Progress, Segmentation, Setti
 from peanoseg.core.internal import MODELS, ProgressCallback, both, portion, undecoded, working
 
 from ..jobs import previews, segment_part
+from .alternatives import Offer
 from .document import Document
 from .edits import Edits
 from .kernels import Kernels
-from .offers import Offer
 from .painting import Histories, classes_in, stack_with, strokes_of
-from .patches import patchy_result
 from .runs import Measures, Request, Run, measure
 from .session import Session
 from .tasks import Task, Tasks
+from .tiles import tiled_result
 from .views import wanted_maps
 
 _SEGMENTING = "segmenting"
@@ -30,12 +30,12 @@ _FOLLOWING = "following"
 
 @dataclass
 class Runner:
-    """Segments the session's image. `complain` is told why a model failed; the others go on."""
+    """Segments the session's image. `report_error` is told why a model failed; the others go on."""
 
     session: Session
     tasks: Tasks
     kernels: Kernels
-    complain: Callable[[str], object]
+    report_error: Callable[[str], object]
     _offered: Run | None = None
     _followed: tuple[Document, list[Run]] | None = None
     _mapped: list[Segmentation] = field(default_factory=list)
@@ -43,11 +43,11 @@ class Runner:
     def segment(self) -> None:
         """Run each ticked model."""
         if not self.session.models:
-            self.complain("tick at least one model")
+            self.report_error("tick at least one model")
         elif wanted := self.session.wanted(self.session.models):
             self._start([Request(settings) for settings in wanted])
         else:
-            self.complain("the kept results already have these settings: change one to compare")
+            self.report_error("the kept results already have these settings: change one to compare")
 
     def follow_strokes(self) -> None:
         """For live update, run one model again: the selected run's, or the first ticked."""
@@ -93,7 +93,7 @@ class Runner:
             same = current is not None and run.document.shows_same_scene(current)
             truth = current.truth if current is not None and same else run.document.truth
             outdated = run.measures is None or (same and run.measures.truth is not truth)
-            if outdated and not run.document.vast:
+            if outdated and not run.document.out_of_core:
                 jobs.append((run, replace(run), truth))  # it may move on to another part
 
         def store(run: Run, measured: Run, measures: Measures) -> None:
@@ -122,7 +122,7 @@ class Runner:
         runs = [
             run
             for run in session.own_runs
-            if run.settings == session.wanted_by("auto") and not run.document.vast
+            if run.settings == session.wanted_by("auto") and not run.document.out_of_core
         ]
         runs = [
             run
@@ -242,7 +242,7 @@ class Runner:
     def _finish(self, request: Request, outcome: Run | str) -> None:
         self.session.requests.remove(request)
         if isinstance(outcome, str):
-            self.complain(outcome)
+            self.report_error(outcome)
         else:
             self.session.add(outcome)
             self.measure()
@@ -264,7 +264,7 @@ def _perform(
             "are asked for: raise Classes, or erase the others"
         )
     model = request.model or request.settings
-    if isinstance(model, Settings) and (document.parts > 1 or document.vast):
+    if isinstance(model, Settings) and (document.parts > 1 or document.out_of_core):
         model = stack_with(document.stack, histories).fit(
             model, document.image, portion(report, 0, 0.7)
         )
@@ -284,7 +284,7 @@ def segment_document(
     report: ProgressCallback,
 ) -> Segmentation:
     """With its mask and its own part's strokes. Call it from a worker."""
-    if document.vast:
+    if document.out_of_core:
         assert isinstance(model, FittedModel)
         (image,) = document.stack.parts([document.part])
         image = (
@@ -293,7 +293,7 @@ def segment_document(
             else replace(image, valid=both(image.valid, document.mask))
         )
         with working(report, None):
-            return patchy_result(undecoded(model, image))
+            return tiled_result(undecoded(model, image))
     history = histories.get(document.part)
     strokes = strokes_of(history, document.shape) if history else None
     result = segment_part(document.image, model, document.mask, strokes, maps, report)

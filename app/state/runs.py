@@ -95,7 +95,7 @@ class Run:
 
     def settled(self, steps: Steps) -> Steps:
         """With a class for the objects. It is guessed once, so that all parts count the same."""
-        if self.document.vast:
+        if self.document.out_of_core:
             return steps
         if steps.of_class is None and self.guesses.get(steps.merged) is None:
             self.guesses[steps.merged] = self.result.edited(Steps(steps.merged)).object_class
@@ -105,9 +105,9 @@ class Run:
         """Likewise, but only if the guess is made already, and so at once."""
         return steps.holding(self.guesses.get(steps.merged))
 
-    def finished(self, edits: Edits, counting: bool) -> Segmentation:
+    def edited(self, edits: Edits, counting: bool) -> Segmentation:
         """The result after these `edits`, which is slow unless they are its own."""
-        if self.document.vast:
+        if self.document.out_of_core:
             return self.result
         steps = self.settled(edits.steps) if counting or edits.steps.cleans else edits.steps
         if (edits, steps) == (self.edits, self.result.steps):

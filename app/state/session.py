@@ -7,13 +7,13 @@ from pathlib import Path
 from peanoseg.core import Legend, Settings, Steps
 from peanoseg.core.internal import MODELS
 
+from .alternatives import Offer
+from .cross_sections import CrossSection, CrossSections
 from .display import Display
 from .document import Document, sized_like
 from .edits import Edits, StepHistory
-from .offers import Offer
 from .painting import Histories, Painting, histories_of, regroup
 from .runs import Request, Run, names_of
-from .sections import Section, Sections
 from .tools import Brush
 
 
@@ -31,7 +31,7 @@ class Session:
         self.selected: Run | None = None
         self.display = Display()
         self.brush = Brush()
-        self.sections = Sections()
+        self.sections = CrossSections()
         self.camera = self.sections.camera
         self.paintings: dict[int, Painting] = {}
         self.painting = Painting((1, 1))
@@ -72,9 +72,9 @@ class Session:
         self.retouching = self.retouchings.setdefault(document.part, Painting(document.shape))
 
     @property
-    def vast(self) -> bool:
+    def out_of_core(self) -> bool:
         """Whether the image is too large to hold."""
-        return self.document is not None and self.document.vast
+        return self.document is not None and self.document.out_of_core
 
     @property
     def plane(self) -> int:
@@ -106,9 +106,9 @@ class Session:
         return run.edits
 
     @property
-    def in_hand(self) -> Painting:
+    def active_painting(self) -> Painting:
         """What the tool in hand paints on."""
-        return self.retouching if self.brush.held.job == "correct" else self.painting
+        return self.retouching if self.brush.active_tool.job == "correct" else self.painting
 
     @property
     def drawing(self) -> bool:
@@ -123,7 +123,7 @@ class Session:
         return max((k for k in kinds if k.done), key=lambda k: k.done, default=None)
 
     @property
-    def pointed(self) -> Section:
+    def pointed(self) -> CrossSection:
         """The section that the mouse or the keys were last in."""
         sections = self.sections.all()
         return sections[self.display.section if self.display.section < len(sections) else 0]

@@ -14,7 +14,7 @@ from peanoseg.core import Cancelled, Progress
 
 from ..jobs import explain
 
-Outcome = TypeVar("Outcome")
+T = TypeVar("T")
 
 
 class Task:
@@ -47,7 +47,7 @@ class Task:
         self.check()
         self.fraction = progress.fraction
 
-    def post(self, then: Callable[[Outcome], object], outcome: Outcome) -> None:
+    def post(self, then: Callable[[T], object], outcome: T) -> None:
         """Have the owner's thread call `then(outcome)`, unless the task is cancelled first."""
         self.mail.put(partial(then, outcome))
 
@@ -82,8 +82,8 @@ class Tasks:
         self,
         title: str,
         lane: str | None,
-        work: Callable[[Task], Outcome],
-        then: Callable[[Outcome], object] = lambda outcome: None,
+        work: Callable[[Task], T],
+        then: Callable[[T], object] = lambda outcome: None,
     ) -> None:
         """Run `work` on a new thread, and hand what it returns to `then`."""
         if lane is not None:

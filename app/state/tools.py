@@ -58,7 +58,7 @@ class Brush:
     corners: list[Point] = field(default_factory=list)
 
     @property
-    def held(self) -> Tool:
+    def active_tool(self) -> Tool:
         """The tool in hand."""
         return TOOLS[self.tool]
 
@@ -82,7 +82,7 @@ class Brush:
         """Choose a class, and a tool that uses it unless one is in hand."""
         self.label = label
         if self.tool not in ("touch", "fill"):
-            self.take("touch" if self.held.job == "correct" else "brush")
+            self.take("touch" if self.active_tool.job == "correct" else "brush")
 
     def finish_region(self) -> Region | None:
         """The shape that was drawn, if it has an area. The tool is then put down."""

@@ -25,8 +25,8 @@ from peanoseg.core.internal import (
 )
 
 from .camera import Crop
+from .colour_maps import GREYS, MAGMA, VIRIDIS, LabelColourMap, LinearColourMap, ObjectColourMap
 from .document import Document
-from .keys import GREYS, MAGMA, VIRIDIS, Classes, Numbers, Ramp
 from .runs import Run
 from .session import Session
 
@@ -44,21 +44,21 @@ class Layer:
 
     Attributes:
         values: Gives its values at some pixels.
-        key: What they mean.
+        colour_map: What they mean.
         picture: Draws a crop, for a map that shows the image; strokes go on top of these.
     """
 
     values: Callable[[Where], Array]
-    key: Classes | Ramp
+    colour_map: LabelColourMap | LinearColourMap
     picture: Callable[[Crop], Labels] | None = None
 
     def draw(self, crop: Crop) -> Labels:
         """The crop as grey, RGB or RGBA bytes."""
-        return self.picture(crop) if self.picture else self.key.paint(self.values(crop))
+        return self.picture(crop) if self.picture else self.colour_map.paint(self.values(crop))
 
     def text_at(self, *pixel: int) -> str:
         """One pixel's value in words."""
-        return self.key.text(
+        return self.colour_map.text(
             self.values(tuple(slice(at, at + 1) for at in pixel))[(0,) * len(pixel)]
         )
 
@@ -93,7 +93,7 @@ def image_layer(session: Session, document: Document) -> Layer:
             shown[~mask[crop]] //= 4
         return shown
 
-    return Layer(values, Ramp(*levels, GREYS), picture)
+    return Layer(values, LinearColourMap(*levels, GREYS), picture)
 
 
 def truth_layer(session: Session, truth: Labels) -> Layer:
@@ -106,13 +106,13 @@ def truth_layer(session: Session, truth: Labels) -> Layer:
     return Layer(lambda where: pairing[truth[where]], _classes(session, classes))
 
 
-def _classes(session: Session, classes: int) -> Classes:
+def _classes(session: Session, classes: int) -> LabelColourMap:
     legend = session.legend.filled(min(classes, MAX_CLASSES))
-    return Classes(legend.names, legend.colours)
+    return LabelColourMap(legend.names, legend.colours)
 
 
 def _labels(session: Session, run: Run) -> Layer:
-    key = _classes(session, run.settings.classes)
+    colour_map = _classes(session, run.settings.classes)
     counts = run.measures.by_slice if run.measures else None
     labels, painting = run.result.labels, session.retouching
     current = run in session.own_runs and session.fits_panes(run) and not session.lags(run)
@@ -124,10 +124,10 @@ def _labels(session: Session, run: Run) -> Layer:
             return np.asarray(labels[where])
         marks = painting.marks[where]
         return np.where(
-            (marks < len(key.names)) & (labels[where] != NO_LABEL), marks, labels[where]
+            (marks < len(colour_map.names)) & (labels[where] != NO_LABEL), marks, labels[where]
         )
 
-    return Layer(values, replace(key, by_slice=counts))
+    return Layer(values, replace(colour_map, by_slice=counts))
 
 
 def _over_image(
@@ -136,7 +136,9 @@ def _over_image(
     labels, image = _labels(session, run), image_layer(session, run.document)
 
     def picture(crop: Crop) -> Labels:
-        return overlay(image.draw(crop), shape(labels.values(crop)), labels.key.colours, opacity)
+        return overlay(
+            image.draw(crop), shape(labels.values(crop)), labels.colour_map.colours, opacity
+        )
 
     return replace(labels, picture=picture)
 
@@ -160,8 +162,8 @@ def _objects(session: Session, run: Run) -> Layer | None:
         tinted = overlay(image.draw(crop), tints, _TINTS, 0.35)
         return overlay(tinted, outlines(tints), _TINTS, 1)
 
-    key = Numbers((objects.description.partition(" of ")[0],), _TINTS[:1])
-    return Layer(objects.labels.__getitem__, key, picture)
+    colour_map = ObjectColourMap((objects.description.partition(" of ")[0],), _TINTS[:1])
+    return Layer(objects.labels.__getitem__, colour_map, picture)
 
 
 def _auxiliary(session: Session, run: Run) -> Layer | None:
@@ -169,30 +171,32 @@ def _auxiliary(session: Session, run: Run) -> Layer | None:
         return None
     names = run.result.model.auxiliary_names
     colours = (AUXILIARY_COLOURS * 2)[: len(names)]
-    return Layer(run.result.auxiliary.__getitem__, Classes(names, colours))
+    return Layer(run.result.auxiliary.__getitem__, LabelColourMap(names, colours))
 
 
-def _measured(run: Run, values: Callable[[Where], Array], key: Ramp) -> Layer:
+def _measured(run: Run, values: Callable[[Where], Array], colour_map: LinearColourMap) -> Layer:
     labels = run.result.labels
-    return Layer(lambda where: np.where(labels[where] == NO_LABEL, np.nan, values(where)), key)
+    return Layer(
+        lambda where: np.where(labels[where] == NO_LABEL, np.nan, values(where)), colour_map
+    )
 
 
 def _probability(session: Session, run: Run) -> Layer | None:
     if session.display.probable_class >= run.settings.classes:
         return None
     found, label = run.result.probabilities, session.display.probable_class
-    return _measured(run, lambda where: found[where][..., label], Ramp(0, 1, VIRIDIS))
+    return _measured(run, lambda where: found[where][..., label], LinearColourMap(0, 1, VIRIDIS))
 
 
 def _uncertainty(session: Session, run: Run) -> Layer:
-    key = Ramp(0, 1 - 1 / run.settings.classes, MAGMA)
-    return _measured(run, lambda where: uncertainty(run.result.probabilities[where]), key)
+    colour_map = LinearColourMap(0, 1 - 1 / run.settings.classes, MAGMA)
+    return _measured(run, lambda where: uncertainty(run.result.probabilities[where]), colour_map)
 
 
 def _weakening(session: Session, run: Run) -> Layer | None:
     if run.result.weakening is None:
         return None
-    return _measured(run, run.result.weakening.__getitem__, Ramp(0, 1, VIRIDIS))
+    return _measured(run, run.result.weakening.__getitem__, LinearColourMap(0, 1, VIRIDIS))
 
 
 def _mismatch(run: Run, other: Callable[[Where], Labels], names: tuple[str, str]) -> Layer:
@@ -201,7 +205,7 @@ def _mismatch(run: Run, other: Callable[[Where], Labels], names: tuple[str, str]
         differ: Bools = ours != theirs
         return np.where(np.maximum(ours, theirs) == NO_LABEL, np.uint8(NO_LABEL), differ)
 
-    return Layer(values, Classes(names, _MISMATCH_COLOURS))
+    return Layer(values, LabelColourMap(names, _MISMATCH_COLOURS))
 
 
 def _errors(session: Session, run: Run) -> Layer | None:

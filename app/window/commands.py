@@ -27,7 +27,7 @@ class Commands:
         self._hub = hub
         self._commands: dict[str, _Command] = {}
         hub.changed.connect(self._refresh)
-        hub.ticked.connect(lambda: self._refresh("Cancel"))  # work may begin as the view moves
+        hub.progressed.connect(lambda: self._refresh("Cancel"))  # work may begin as the view moves
 
     def __getitem__(self, name: str) -> QAction:
         return self._commands[name].action

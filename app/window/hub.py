@@ -6,20 +6,20 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ..jobs import explain
-from ..state.exhibits import exhibits
-from ..state.finisher import Finisher
 from ..state.kernels import Kernels
+from ..state.panes import pane_contents
+from ..state.postprocessing import PostProcessor
 from ..state.runner import Runner
 from ..state.session import Session
-from ..state.tasks import Outcome, Task, Tasks
-from ..state.viewer import Viewer
+from ..state.tasks import T, Task, Tasks
+from ..state.tile_loader import TileLoader
 
 
 class Hub(QObject):
     """Whoever changes the session calls `update`, and each widget then reads what it shows.
 
     Three changes come many times a second, and have cheaper signals of their own: `moved` for
-    the camera, `painted` for a stroke under way and `pointed` for the crosshair. `ticked` comes
+    the camera, `painted` for a stroke under way and `pointed` for the crosshair. `progressed` comes
     while tasks run, and `began` when the user starts something that makes old messages stale.
     `part_wanted` asks for the picture or volume so many steps on, and `region_drawn` for a limit.
     """
@@ -28,21 +28,21 @@ class Hub(QObject):
     moved = Signal()
     painted = Signal()
     pointed = Signal()
-    ticked = Signal()
+    progressed = Signal()
     began = Signal()
-    complained = Signal(str)
-    informed = Signal(str)
+    error_reported = Signal(str)
+    status_reported = Signal(str)
     part_wanted = Signal(int, bool)
     region_drawn = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.session = Session()
-        self.tasks = Tasks(self.complained.emit)
+        self.tasks = Tasks(self.error_reported.emit)
         self.kernels = Kernels()
-        self.runner = Runner(self.session, self.tasks, self.kernels, self.complained.emit)
-        self.finisher = Finisher(self.session, self.tasks, self.runner.measure)
-        self.viewer = Viewer(self.session, self.tasks)
+        self.runner = Runner(self.session, self.tasks, self.kernels, self.error_reported.emit)
+        self.postprocessor = PostProcessor(self.session, self.tasks, self.runner.measure)
+        self.tile_loader = TileLoader(self.session, self.tasks)
         self.moved.connect(self._follow_view)
         self._clock = QTimer(self, interval=20)
         self._clock.timeout.connect(self._tick)
@@ -51,7 +51,7 @@ class Hub(QObject):
         """Show the session as it now is, and watch over any task that was started."""
         self.runner.forget_abandoned()
         self.runner.follow()
-        self.finisher.update()
+        self.postprocessor.update()
         self.runner.complete_maps()
         self.runner.offer_alternatives()
         self.watch()
@@ -68,8 +68,8 @@ class Hub(QObject):
         self,
         title: str,
         lane: str | None,
-        work: Callable[[Task], Outcome],
-        then: Callable[[Outcome], object],
+        work: Callable[[Task], T],
+        then: Callable[[T], object],
     ) -> None:
         """Start a task that the user asked for; see `Tasks.start`."""
         self.began.emit()
@@ -83,7 +83,7 @@ class Hub(QObject):
 
         def saved(outcome: object) -> None:
             self.session.forget_file(path)
-            self.informed.emit(f"Saved {path}")
+            self.status_reported.emit(f"Saved {path}")
             then(path)
 
         self.start("Saving", None, lambda task: write(path), saved)
@@ -92,7 +92,9 @@ class Hub(QObject):
         """Run the ticked models."""
         self.began.emit()
         display = self.session.display
-        if not any(pane.run for pane in exhibits(self.session) if pane.title == display.enlarged):
+        if not any(
+            pane.run for pane in pane_contents(self.session) if pane.title == display.enlarged
+        ):
             display.enlarged = None  # or the results would arrive unseen
         self.runner.segment()
 
@@ -109,7 +111,7 @@ class Hub(QObject):
     def cancel(self) -> None:
         """Give up all work but saving. Its threads wind down unseen."""
         self.tasks.cancel()
-        self.informed.emit("Cancelled")
+        self.status_reported.emit("Cancelled")
 
     def strokes_changed(self) -> None:
         """As `update`, after a stroke, an undo or the like."""
@@ -127,7 +129,7 @@ class Hub(QObject):
 
     def fail(self, error: BaseException) -> None:
         """Show an error that nothing caught, in place of a traceback."""
-        self.complained.emit(explain(error))
+        self.error_reported.emit(explain(error))
 
     def shut_down(self, patience: float) -> bool:
         """Stop all work but saving, and say whether it ended within `patience` seconds."""
@@ -137,10 +139,10 @@ class Hub(QObject):
 
     def _follow_view(self) -> None:
         """Every `update` ends in `moved` too, once the panes have their places."""
-        self.viewer.update()
+        self.tile_loader.update()
         self.watch()
 
     def _tick(self) -> None:
         if self.tasks.deliver():
             self.update()
-        self.ticked.emit()
+        self.progressed.emit()

@@ -87,13 +87,13 @@ class MainWindow(QMainWindow):
 
     def count(self) -> None:
         """Show the selected run's objects, in a pane and in the table."""
-        if self.hub.session.vast:
-            self.hub.complained.emit(
+        if self.hub.session.out_of_core:
+            self.hub.error_reported.emit(
                 'to count so large an image, tick "Table of objects" in Export'
             )
             return
         self.hub.session.display.views.add("objects")
-        self.hub.finisher.try_again()
+        self.hub.postprocessor.try_again()
         self.panel.show()
         self.panel.tabs.setCurrentWidget(self.panel.objects)
 
@@ -112,7 +112,7 @@ class MainWindow(QMainWindow):
         if self.hub.tasks.busy(None):
             event.ignore()
             self._closing = True
-            self.hub.informed.emit("Closing once everything is saved")
+            self.hub.status_reported.emit("Closing once everything is saved")
         elif self.hub.session.worth_saving and not self._discarding:
             event.ignore()
             self.projects.before_losing(self._close_anyway, everything=True)
@@ -148,16 +148,16 @@ class MainWindow(QMainWindow):
         right.addWidget(self.views)
         right.addWidget(self._split, 1)
         right.addWidget(self.alternatives)
-        self._bench = QWidget()
-        bench = QHBoxLayout(self._bench)
-        bench.addWidget(self.sidebar)
-        bench.addLayout(right, 1)
+        self._workspace = QWidget()
+        workspace = QHBoxLayout(self._workspace)
+        workspace.addWidget(self.sidebar)
+        workspace.addLayout(right, 1)
         self._pages = QStackedWidget()
         self._pages.addWidget(self._beneath_notice(self.welcome))
-        self._pages.addWidget(self._bench)
+        self._pages.addWidget(self._workspace)
         self._strips[self.welcome].addWidget(self.notice)
         self.setCentralWidget(self._pages)
-        for layout in (right, bench):
+        for layout in (right, workspace):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
         self.setStatusBar(self.status)
@@ -204,7 +204,7 @@ class MainWindow(QMainWindow):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addActions([self.commands["Enlarge Pane"], self.commands["Copy Picture"]])
-        if self.grid.current.exhibit.run is not None:
+        if self.grid.current.content.run is not None:
             menu.addSeparator()
             menu.addActions(self.commands.of_run())
         menu.popup(place)
@@ -217,9 +217,9 @@ class MainWindow(QMainWindow):
         ]
         name = "".join(f"{each} – " for each in names if each)
         self.setWindowTitle(f"{'• ' * session.unsaved}{name}peanoseg")
-        if session.document is not None and self._pages.currentWidget() is not self._bench:
+        if session.document is not None and self._pages.currentWidget() is not self._workspace:
             self._strips[self.grid].addWidget(self.notice)
-            self._pages.setCurrentWidget(self._bench)
+            self._pages.setCurrentWidget(self._workspace)
             self.sidebar.segment.setFocus()
         if self._closing and not self.hub.tasks.busy(None):
             self._closing = False

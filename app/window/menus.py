@@ -10,7 +10,7 @@ from peanoseg.core.internal import NO_LABEL
 from peanoseg.resources import SAMPLES
 
 from ..state.document import Document, with_mask, with_truth
-from ..state.exhibits import exhibits_of
+from ..state.panes import contents_of_view
 from ..state.runs import Run
 from ..state.tools import TOOLS
 from ..state.views import VIEWS
@@ -119,7 +119,7 @@ class Menus:
         add(
             menu,
             "&Copy Picture",
-            lambda: reuse.copy_picture(window.grid.current.exhibit),
+            lambda: reuse.copy_picture(window.grid.current.content),
             Key.Copy,
             self._has_image,
         )
@@ -169,7 +169,11 @@ class Menus:
         add("&Live Update", self._toggle_live, "L", checked=lambda: brush.live, hint=hint)
         menu.addSeparator()
         add("&Save Strokes…", strokes.save, when=lambda: session.strokes)
-        add("L&oad Strokes…", strokes.load, when=lambda: session.document and not session.vast)
+        add(
+            "L&oad Strokes…",
+            strokes.load,
+            when=lambda: session.document and not session.out_of_core,
+        )
         add(
             "&Clear Strokes",
             self._clear_strokes,
@@ -299,7 +303,7 @@ class Menus:
             self._hub.strokes_changed()
 
     def _offers(self, view: str) -> bool:
-        return view in self._session.display.views or bool(exhibits_of(self._session, view))
+        return view in self._session.display.views or bool(contents_of_view(self._session, view))
 
     def _has(self, field: str) -> bool:
         return getattr(self._session.document, field, None) is not None

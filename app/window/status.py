@@ -31,7 +31,7 @@ class Notice(QFrame):
         layout.setContentsMargins(10, 4, 6, 4)
         layout.addWidget(self.message, 1)
         layout.addWidget(button("Dismiss", self.dismiss))
-        hub.complained.connect(self._add)
+        hub.error_reported.connect(self._add)
         hub.began.connect(self.dismiss)
         self.hide()
 
@@ -71,9 +71,9 @@ class StatusBar(QStatusBar):
         self.place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.setContentsMargins(4, 0, 6, 0)
         self.setMinimumHeight(fit.sizeHint().height() + 6)
-        hub.informed.connect(self.showMessage)
+        hub.status_reported.connect(self.showMessage)
         hub.began.connect(self.clearMessage)
-        for signal in (hub.changed, hub.ticked):
+        for signal in (hub.changed, hub.progressed):
             signal.connect(self._show_work)
         for signal in (hub.changed, hub.moved, hub.pointed):
             signal.connect(self._show_place)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTextBrowser
 from peanoseg.core import Legend
 from peanoseg.core.internal import MAX_CLASSES
 
-from ...state.keys import number
+from ...state.colour_maps import format_number
 from ...state.runs import Run
 from ..hub import Hub
 
@@ -37,21 +37,27 @@ def describe_classes(run: Run, legend: Legend) -> str:
     """Each class's size and mean, and how the fit ended."""
     if run.measures is None:
         return (
-            "Export writes the figures of so large an image." if run.document.vast else "Measuring…"
+            "Export writes the figures of so large an image."
+            if run.document.out_of_core
+            else "Measuring…"
         )
     counts, size = run.measures.counts, run.document.image.pixel_size
     columns = {
         "Share": [f"{count / max(1, counts.sum()):.1%}" for count in counts],
         "Voxels" if run.document.depth > 1 else "Pixels": [f"{count:,}" for count in counts],
-        "Mean": [", ".join(map(number, means)) for means in run.measures.means],
+        "Mean": [", ".join(map(format_number, means)) for means in run.measures.means],
     }
     depth = run.document.image.depth
     if size is not None and run.document.depth > 1 and depth:
-        columns[f"Volume ({size.unit}³)"] = [number(count * size.area * depth) for count in counts]
+        columns[f"Volume ({size.unit}³)"] = [
+            format_number(count * size.area * depth) for count in counts
+        ]
     elif size is not None and run.document.depth == 1:
-        columns[f"Area ({size.unit}²)"] = [number(count * size.area) for count in counts]
+        columns[f"Area ({size.unit}²)"] = [format_number(count * size.area) for count in counts]
     if run.agreement is not None:
-        columns["Dice"] = [number(round(dice, 3)) for dice in run.agreement.dice[: len(counts)]]
+        columns["Dice"] = [
+            format_number(round(dice, 3)) for dice in run.agreement.dice[: len(counts)]
+        ]
     ending = f"{run.result.stop_reason}, {run.result.iterations} iterations"
     fit = "fitted earlier" if run.applied else ending if run.result.iterations else "no iteration"
     table = _table(list(columns), _keyed(legend), zip(*columns.values(), strict=True))

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QHeaderView, QSplitter, QTableView
 
 from peanoseg.core import Objects
 
-from ...state.keys import number
+from ...state.colour_maps import format_number
 from ..hub import Hub
-from ..widgets.controls import choice, label, refill, row, tick
+from ..widgets.controls import choice, label, row, set_items, tick
 from .plots import Plot
 
 Index = QModelIndex | QPersistentModelIndex
@@ -62,7 +62,7 @@ class ObjectModel(QAbstractTableModel):
         if self.objects is None or role != Role.DisplayRole:
             return None
         value = list(self.objects.table.values())[index.column()][self.order[index.row()]]
-        return ("no", "yes")[int(value)] if isinstance(value, np.bool) else number(value)
+        return ("no", "yes")[int(value)] if isinstance(value, np.bool) else format_number(value)
 
 
 class ObjectHistogram(Plot):
@@ -88,12 +88,14 @@ class ObjectHistogram(Plot):
         """Draw the same column of other objects."""
         self._objects = objects
         if objects is None or not len(objects):
-            waiting = "Too large to count here: use Export" if self._session.vast else "Counting…"
+            waiting = (
+                "Too large to count here: use Export" if self._session.out_of_core else "Counting…"
+            )
             self._clear(waiting if objects is None and self._session.selected else "No objects")
             return
         self.name = self.name if self.name in objects.table else "diameter"
         names = [heading.replace("_", " ") for heading in objects.headings]
-        refill(self.column, names, list(objects.table).index(self.name))
+        set_items(self.column, names, list(objects.table).index(self.name))
         values, sizes = objects.table[self.name].astype(float), objects.table["pixels"]
         finite = np.isfinite(values)
         values, shares = values[finite], 100 * sizes[finite] / sizes.sum()
@@ -101,7 +103,7 @@ class ObjectHistogram(Plot):
         heights, edges = np.histogram(
             values.astype(np.float32), bins, weights=shares if weighted else None
         )
-        median = f"; median {number(float(np.median(values)))}" if len(values) else ""
+        median = f"; median {format_number(float(np.median(values)))}" if len(values) else ""
         plot = self._clear(f"{'% of their size' if weighted else 'Objects'} in each bar{median}")
         plot.plot(
             edges,
@@ -159,7 +161,9 @@ class ObjectPage(QSplitter):
         self._session.display.counting = False
 
     def _select_row(self) -> None:
-        rows = np.flatnonzero(self.model.order == self._session.display.chosen - 1).tolist()
+        rows = np.flatnonzero(
+            self.model.order == self._session.display.selected_object - 1
+        ).tolist()
         if not rows:
             self.table.selectionModel().clear()
         elif rows[0] != self.table.currentIndex().row():
@@ -170,8 +174,8 @@ class ObjectPage(QSplitter):
         if (
             objects is not None
             and index.isValid()
-            and (chosen := int(self.model.order[index.row()]) + 1) != display.chosen
+            and (chosen := int(self.model.order[index.row()]) + 1) != display.selected_object
         ):
-            display.chosen = chosen
-            self._session.sections.bring_in(objects.centre(chosen))
+            display.selected_object = chosen
+            self._session.sections.go_to_point(objects.centre(chosen))
             self._hub.moved.emit()

@@ -43,7 +43,7 @@ class ComparePanel(QSplitter):
         self.tabs.currentChanged.connect(self._refresh)
         self.tabs.currentChanged.connect(self._share_room)
         hub.changed.connect(self._refresh)
-        hub.ticked.connect(self._follow_fit)
+        hub.progressed.connect(self._follow_fit)
 
     def sizeHint(self) -> QSize:
         return QSize(900, 13 * self.fontMetrics().height())

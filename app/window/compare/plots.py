@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from peanoseg.core.internal import CLASS_COLOURS, NO_LABEL
 
+from ...state.colour_maps import LabelColourMap
 from ...state.curves import Scan, histogram, sample_scan
-from ...state.exhibits import Exhibit, exhibits, exhibits_of
-from ...state.keys import Classes
+from ...state.panes import PaneContent, contents_of_view, pane_contents
 from ...state.tasks import Task
 from ...state.views import VIEWS
 from ..hub import Hub
-from ..widgets.controls import choice, label, refill, row
+from ..widgets.controls import choice, label, row, set_items
 
 _SCANNING = "scanning"
 
@@ -117,7 +117,7 @@ class ScanPlot(Plot):
     def refresh(self) -> None:
         """Read the session again."""
         document = self._session.document
-        if self._session.vast:
+        if self._session.out_of_core:
             self._clear("This image is too large to follow along the scan")
             return
         maps = self._maps()
@@ -126,11 +126,11 @@ class ScanPlot(Plot):
             self._find_scan()
             return
         title = self._title if self._title in maps else next(iter(maps))
-        refill(self.map, list(maps), list(maps).index(title))
+        set_items(self.map, list(maps), list(maps).index(title))
         layer, (_, sites, pixels) = maps[title].layer, self._scan
         assert layer is not None
         values = layer.values(pixels).astype(np.float64).reshape(len(sites), -1).mean(axis=1)
-        if isinstance(layer.key, Classes):
+        if isinstance(layer.colour_map, LabelColourMap):
             values[values == NO_LABEL] = np.nan
         known = document.delta is not None
         plot = self._clear("in blue, and the true δ in orange" if known else "along the scan")
@@ -139,15 +139,17 @@ class ScanPlot(Plot):
         if document.delta is not None:
             plot.plot(sites, document.delta[pixels], pen=CLASS_COLOURS[1])
 
-    def _maps(self) -> dict[str, Exhibit]:
+    def _maps(self) -> dict[str, PaneContent]:
         """By title. Weakening coefficients come first, and then the selected run."""
         session = self._session
-        found = [exhibit for view in VIEWS for exhibit in exhibits_of(session, view)]
-        found = [exhibit for exhibit in found if exhibit.layer and not exhibit.layer.picture]
-        found.sort(key=lambda exhibit: exhibit.run is not session.selected)
-        found = exhibits_of(session, "weakening") + found
-        found += [exhibit for exhibit in exhibits(session) if exhibit.layer and not exhibit.run]
-        return {exhibit.title: exhibit for exhibit in found}
+        found = [content for view in VIEWS for content in contents_of_view(session, view)]
+        found = [content for content in found if content.layer and not content.layer.picture]
+        found.sort(key=lambda content: content.run is not session.selected)
+        found = contents_of_view(session, "weakening") + found
+        found += [
+            content for content in pane_contents(session) if content.layer and not content.run
+        ]
+        return {content.title: content for content in found}
 
     def _choose(self, title: str) -> None:
         self._title = title

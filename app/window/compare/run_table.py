@@ -13,7 +13,7 @@ from ..widgets.controls import tip
 _NAME, _KEEP = 0, 1
 
 
-class Figure(NamedTuple):
+class Column(NamedTuple):
     """A column of numbers. `best` picks the one to mark, among results that are up to date.
 
     A `relative` figure means something only beside those of the same image and strokes.
@@ -27,15 +27,15 @@ class Figure(NamedTuple):
     relative: bool = False
 
 
-FIGURES = (
-    Figure("Time", "Fitting and decoding", lambda run: run.seconds, "{:.2f} s"),
-    Figure(
+COLUMNS = (
+    Column("Time", "Fitting and decoding", lambda run: run.seconds, "{:.2f} s"),
+    Column(
         "Iter.",
         "EM iterations",
         lambda run: None if run.applied else run.result.iterations or None,
         "{}",
     ),
-    Figure(
+    Column(
         "BIC",
         "Lower is better. Blank where not comparable.",
         lambda run: run.bic,
@@ -43,14 +43,14 @@ FIGURES = (
         min,
         relative=True,
     ),
-    Figure(
+    Column(
         "Error",
         "The share of pixels that differ from the truth",
         lambda run: run.agreement.error_rate if run.agreement else None,
         "{:.2%}",
         min,
     ),
-    Figure(
+    Column(
         "Dice",
         "Overlap with the truth, averaged over the classes; 1 is perfect",
         lambda run: run.agreement.mean_dice if run.agreement else None,
@@ -70,10 +70,10 @@ class RunTable(QTreeWidget):
         self.setAccessibleName("Runs")
         self._hub, self._session = hub, hub.session
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
-        self.setHeaderLabels(["Run", "Keep", *(figure.title for figure in FIGURES), "Notes"])
+        self.setHeaderLabels(["Run", "Keep", *(column.title for column in COLUMNS), "Notes"])
         hints = ("Tick to show its panes", "Tick to keep it when you segment again")
-        for column, hint in enumerate((*hints, *(figure.hint for figure in FIGURES))):
-            self.headerItem().setToolTip(column, hint)
+        for at, hint in enumerate((*hints, *(column.hint for column in COLUMNS))):
+            self.headerItem().setToolTip(at, hint)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setMinimumSectionSize(20)
         self.currentItemChanged.connect(self._read)
@@ -96,31 +96,31 @@ class RunTable(QTreeWidget):
             item = self.topLevelItem(index) or QTreeWidgetItem(self)
             item.setText(_NAME, name)
             item.setSizeHint(_KEEP, QSize(0, self.fontMetrics().height() + 6))
-            for column, ticked in ((_NAME, run.shown), (_KEEP, run.kept)):
+            for at, ticked in ((_NAME, run.shown), (_KEEP, run.kept)):
                 state = Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
-                item.setCheckState(column, state)
-            for column, figure in enumerate(FIGURES, _KEEP + 1):
-                self._fill(item, column, figure, run)
+                item.setCheckState(at, state)
+            for at, column in enumerate(COLUMNS, _KEEP + 1):
+                self._fill(item, at, column, run)
             item.setText(self.columnCount() - 1, session.note(run))
             item.setToolTip(self.columnCount() - 1, tip(session.note(run)))
             if run is session.selected and item is not self.currentItem():
                 self.setCurrentItem(item)
-        for column, figure in enumerate(FIGURES, _KEEP + 1):
-            self.setColumnHidden(column, all(figure.value(run) is None for run in session.runs))
+        for at, column in enumerate(COLUMNS, _KEEP + 1):
+            self.setColumnHidden(at, all(column.value(run) is None for run in session.runs))
         self.blockSignals(False)
 
-    def _fill(self, item: QTreeWidgetItem, column: int, figure: Figure, run: Run) -> None:
+    def _fill(self, item: QTreeWidgetItem, at: int, column: Column, run: Run) -> None:
         current = [other for other in self._session.runs if not self._session.flaw(other)]
-        rivals = [value for other in current if (value := figure.value(other)) is not None]
-        value = figure.value(run) if run in current or not figure.relative else None
+        rivals = [value for other in current if (value := column.value(other)) is not None]
+        value = column.value(run) if run in current or not column.relative else None
         # A star recommends a run over all the others, so it must have been compared with them.
-        compared = all(figure.value(other) is not None for other in current if other.shown)
+        compared = all(column.value(other) is not None for other in current if other.shown)
         contest = run in current and len(rivals) > 1 and compared
-        text = "" if value is None else figure.format.format(value)
-        # Figures that read the same share the star.
-        best = contest and bool(figure.best and text == figure.format.format(figure.best(rivals)))
-        item.setText(column, f"★ {text}" if best else text)
-        item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        text = "" if value is None else column.format.format(value)
+        # Values that read the same share the star.
+        best = contest and bool(column.best and text == column.format.format(column.best(rivals)))
+        item.setText(at, f"★ {text}" if best else text)
+        item.setTextAlignment(at, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         font = self.font()
         font.setBold(best)
-        item.setFont(column, font)
+        item.setFont(at, font)

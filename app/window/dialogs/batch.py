@@ -77,7 +77,7 @@ class BatchDialog(FormDialog):
             self.form.addRow(widget)
         self.finished.connect(lambda: hub.tasks.cancel(_LANE))
         hub.changed.connect(self._refresh)
-        hub.ticked.connect(self._refresh)
+        hub.progressed.connect(self._refresh)
         self._refresh()
 
     def accept(self) -> None:

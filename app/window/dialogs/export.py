@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from peanoseg.core import AlreadyExistsError, InputError
 from peanoseg.core.internal import DEFAULT_OUTPUTS
 
-from ...state.exhibits import exhibits
 from ...state.exports import Export
+from ...state.panes import pane_contents
 from ...state.tasks import Task
 from ..drawing.figure import draw_figure
 from ..drawing.qimages import png_bytes
@@ -58,14 +58,14 @@ class ExportDialog(FormDialog):
             self.form.addRow("", widget)
         self.form.setRowVisible(self.stack, parts > 1)
         self.form.setRowVisible(
-            self.tiff, session.document.depth == 1 and not session.document.vast
+            self.tiff, session.document.depth == 1 and not session.document.out_of_core
         )
         self.form.setRowVisible(self.nifti, self.nifti.isEnabled())
         for signal in (self.stem.textChanged, self.runs.changed, self.outputs.changed):
             signal.connect(self._list_files)
         for box in (self.figure, self.tiff, self.nifti, self.stack):
             box.toggled.connect(self._list_files)
-        if session.document.vast:  # each run would take long, and the panes hold only a part
+        if session.document.out_of_core:  # each run would take long, and the panes hold only a part
             self.figure.setChecked(False)
             for name, box in self.runs.boxes.items():
                 box.setChecked(self._runs[name] is session.selected)
@@ -79,7 +79,10 @@ class ExportDialog(FormDialog):
 
     def _export(self) -> Export:
         session, font = self._hub.session, self.font()
-        panes, shown = [pane for pane in exhibits(session) if pane.layer], copy(session.sections)
+        panes, shown = (
+            [pane for pane in pane_contents(session) if pane.layer],
+            copy(session.sections),
+        )
         size = session.document.image.pixel_size if session.document else None
         runs = {name: self._runs[name] for name in self.runs.ticked if self.outputs.ticked}
         if not self.stack.isChecked():  # a run that is still on another plane has none to give
@@ -125,10 +128,10 @@ def _write(window: QWidget, hub: Hub, export: Export, overwrite: bool) -> None:
             ask_to_replace(window, outcome.paths, partial(_write, window, hub, export, True))
         else:
             what = outcome[0].name if len(outcome) == 1 else f"{len(outcome)} files"
-            hub.informed.emit(f"Exported {what} to {export.folder}")
+            hub.status_reported.emit(f"Exported {what} to {export.folder}")
 
     # A whole stack takes long enough to need Cancel, and so a lane.
     documents = [run.document for run in export.runs.values()]
-    long = any(each.vast or (export.whole and each.parts > 1) for each in documents)
+    long = any(each.out_of_core or (export.whole and each.parts > 1) for each in documents)
     lane = f"exporting {export.folder / export.stem}" if long else None
     hub.start("Exporting", lane, work, done)

@@ -10,21 +10,21 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 from peanoseg.core import Objects, PixelSize
 
 from ...state.camera import Point
-from ...state.keys import Classes, Ramp
-from ...state.sections import Section
+from ...state.colour_maps import LabelColourMap, LinearColourMap
+from ...state.cross_sections import CrossSection
 
 _CROSSHAIR, _OPENING = QColor(255, 255, 0, 150), 6
 _SHADE = QColor(0, 0, 0, 150)
 
 
-def frame_of(section: Section) -> QRectF:
+def frame_of(section: CrossSection) -> QRectF:
     """The part of a pane in which a section's pixels show."""
     camera = section.camera
-    whole = QRectF(*camera.place_of((slice(0, camera.shape[0]), slice(0, camera.shape[1]))))
+    whole = QRectF(*camera.rect_of((slice(0, camera.shape[0]), slice(0, camera.shape[1]))))
     return whole.intersected(QRectF(*camera.origin, *camera.size))
 
 
-def draw_crosshair(painter: QPainter, sections: list[Section]) -> None:
+def draw_crosshair(painter: QPainter, sections: list[CrossSection]) -> None:
     """Where each section of a volume cuts the others, and its name."""
     for section in sections if len(sections) > 1 else ():
         row, column = (section.position[axis] + 0.5 for axis in section.axes)
@@ -45,7 +45,7 @@ def draw_crosshair(painter: QPainter, sections: list[Section]) -> None:
         painter.restore()
 
 
-def draw_scale_bar(painter: QPainter, section: Section, size: PixelSize | None) -> None:
+def draw_scale_bar(painter: QPainter, section: CrossSection, size: PixelSize | None) -> None:
     """A round length of up to a third of the section's width."""
     frame, line = frame_of(section), painter.fontMetrics().height()
     if size is None or min(frame.width(), frame.height()) < 5 * line:
@@ -64,24 +64,30 @@ def draw_scale_bar(painter: QPainter, section: Section, size: PixelSize | None) 
     painter.drawText(box, Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop, text)
 
 
-def draw_fractions(painter: QPainter, sections: list[Section], key: Classes | Ramp) -> None:
+def draw_fractions(
+    painter: QPainter, sections: list[CrossSection], colour_map: LabelColourMap | LinearColourMap
+) -> None:
     """In the corner between the sides: each slice's share of each class, level with XZ."""
-    if len(sections) < 3 or not isinstance(key, Classes) or key.by_slice is None:
+    if (
+        len(sections) < 3
+        or not isinstance(colour_map, LabelColourMap)
+        or colour_map.by_slice is None
+    ):
         return
     beneath, beside = frame_of(sections[1]), frame_of(sections[2])
     frame, camera = (
         QRectF(beside.left(), beneath.top(), beside.width(), beneath.height()),
         sections[1].camera,
     )
-    depths = np.arange(0, len(key.by_slice), 1 + len(key.by_slice) // 128)
-    counts = key.by_slice[depths]
+    depths = np.arange(0, len(colour_map.by_slice), 1 + len(colour_map.by_slice) // 128)
+    counts = colour_map.by_slice[depths]
     edges = counts.cumsum(axis=1) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    heights = [camera.to_pane((0, at))[1] for at in (0, *(depths + 0.5), len(key.by_slice))]
+    heights = [camera.to_pane((0, at))[1] for at in (0, *(depths + 0.5), len(colour_map.by_slice))]
     painter.save()
     painter.setClipRect(frame)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
-    for edge, colour in reversed(list(zip(edges.T, key.colours, strict=False))):
+    for edge, colour in reversed(list(zip(edges.T, colour_map.colours, strict=False))):
         across = frame.left() + frame.width() * np.pad(edge, 1, "edge")
         outline = [*map(QPointF, across, heights), QPointF(frame.left(), heights[-1])]
         painter.setBrush(QColor(colour))
@@ -94,7 +100,9 @@ def draw_fractions(painter: QPainter, sections: list[Section], key: Classes | Ra
     painter.restore()
 
 
-def draw_shape(painter: QPainter, section: Section, kind: str, corners: Sequence[Point]) -> None:
+def draw_shape(
+    painter: QPainter, section: CrossSection, kind: str, corners: Sequence[Point]
+) -> None:
     """The outline of a region, or of one that is being drawn."""
     points, path = [QPointF(*section.camera.to_pane(each)) for each in corners], QPainterPath()
     if kind == "polygon":
@@ -104,7 +112,9 @@ def draw_shape(painter: QPainter, section: Section, kind: str, corners: Sequence
     _draw_outline(painter, section, path)
 
 
-def draw_ring(painter: QPainter, sections: list[Section], objects: Objects, number: int) -> None:
+def draw_ring(
+    painter: QPainter, sections: list[CrossSection], objects: Objects, number: int
+) -> None:
     """Around one object, in every section."""
     reach, centre = objects.table["major_axis"][number - 1] / 2, objects.centre(number)
     for section in sections:
@@ -115,7 +125,7 @@ def draw_ring(painter: QPainter, sections: list[Section], objects: Objects, numb
         _draw_outline(painter, section, path)
 
 
-def _draw_outline(painter: QPainter, section: Section, path: QPainterPath) -> None:
+def _draw_outline(painter: QPainter, section: CrossSection, path: QPainterPath) -> None:
     painter.save()
     painter.setClipRect(QRectF(*section.camera.origin, *section.camera.size))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -19,7 +19,7 @@ from ...state.document import (
     class_count,
     from_pixels,
     open_document,
-    open_somehow,
+    open_volume_or_planes,
     regrouped,
     with_part,
     with_region,
@@ -66,14 +66,14 @@ class Opener:
         reasons = []
 
         def make() -> Document:
-            document, reason = open_somehow(path)
+            document, reason = open_volume_or_planes(path)
             reasons.append(reason)
             return document
 
         def opened() -> None:
             remember_image(path)
             for reason in filter(None, reasons):
-                self.hub.complained.emit(reason)
+                self.hub.error_reported.emit(reason)
 
         self.open("Opening", make, then=opened)
 
@@ -103,11 +103,13 @@ class Opener:
         if files:
             self.open_path(Path(files[0]))
             if len(files) > 1:
-                self.hub.informed.emit("Opened the first file. File ▸ Batch does a whole folder.")
+                self.hub.status_reported.emit(
+                    "Opened the first file. File ▸ Batch does a whole folder."
+                )
         elif data and data.hasImage() and not (image := QImage(data.imageData())).isNull():
             self.open("Pasting", lambda: from_pixels("Pasted image", "pasted", *from_qt(image)))
         else:
-            self.hub.complained.emit("there is no image to paste")
+            self.hub.error_reported.emit("there is no image to paste")
 
     def open(
         self,

@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from ...jobs.project import SUFFIX, read_project
-from ...state.restoring import Doubt, Restoring
-from ...state.storing import Snapshot
+from ...state.project_loader import FileProblem, ProjectLoader
+from ...state.snapshot import Snapshot
 from ...state.tasks import Task
 from ..hub import Hub
 from ..widgets.locations import remember_image
@@ -54,8 +54,8 @@ class ProjectFiles:
         """Take up a project in place of the work on show. By default it is then remembered."""
         opened = then or partial(remember_image, path)
 
-        def work(task: Task) -> Restoring:
-            return Restoring(path.absolute(), read_project(path))
+        def work(task: Task) -> ProjectLoader:
+            return ProjectLoader(path.absolute(), read_project(path))
 
         def begin() -> None:
             self._given_up = self.hub.session.work
@@ -75,16 +75,16 @@ class ProjectFiles:
 
         self.hub.save(path, snapshot.write, saved)
 
-    def _go_on(self, restoring: Restoring, then: Then) -> None:
-        def work(task: Task) -> Doubt | None:
-            if (doubt := restoring.doubt()) is None:
+    def _go_on(self, loader: ProjectLoader, then: Then) -> None:
+        def work(task: Task) -> FileProblem | None:
+            if (problem := loader.next_problem()) is None:
                 self.hub.kernels.wait(task)
-                restoring.load(task.report)
-            return doubt
+                loader.load(task.report)
+            return problem
 
-        def done(doubt: Doubt | None) -> None:
-            if doubt is not None:
-                self._ask_about(doubt, restoring, partial(self._go_on, restoring, then))
+        def done(problem: FileProblem | None) -> None:
+            if problem is not None:
+                self._ask_about(problem, loader, partial(self._go_on, loader, then))
                 return
             if self.hub.session.work == self._given_up:
                 install()
@@ -93,32 +93,34 @@ class ProjectFiles:
 
         def install() -> None:
             self.hub.tasks.cancel()
-            restoring.install(self.hub.session)
+            loader.install(self.hub.session)
             self.hub.runner.measure()
-            for loss in restoring.losses:
-                self.hub.complained.emit(loss)
+            for loss in loader.losses:
+                self.hub.error_reported.emit(loss)
             then()
             self.hub.update()
 
         self.hub.start("Opening the project", OPENING, work, done)
 
-    def _ask_about(self, doubt: Doubt, restoring: Restoring, then: Then) -> None:
+    def _ask_about(self, problem: FileProblem, loader: ProjectLoader, then: Then) -> None:
         def found(path: Path | None) -> None:
-            restoring.found[doubt.link] = path
+            loader.found[problem.link] = path
             then()
 
         def accept() -> None:
-            restoring.accepted.add(doubt.path)
+            loader.accepted.add(problem.path)
             then()
 
-        title = f"Find {doubt.path.name}"
-        answers: dict[str, Then] = {} if doubt.missing else {"Use It Anyway": accept}
+        title = f"Find {problem.path.name}"
+        answers: dict[str, Then] = {} if problem.missing else {"Use It Anyway": accept}
         answers["Find It…"] = (
             partial(ask_for_folder, self.window, title, found)
-            if doubt.link.folder
-            else partial(ask_to_open, self.window, title, f"Files (*{doubt.path.suffix})", found)
+            if problem.link.folder
+            else partial(ask_to_open, self.window, title, f"Files (*{problem.path.suffix})", found)
         )
-        if not doubt.needed:
+        if not problem.needed:
             answers["Go On Without It"] = partial(found, None)
-        trouble = "is no longer there" if doubt.missing else "is not the one that it was saved with"
-        ask(self.window, f"The project's {doubt.kind}, {doubt.path}, {trouble}.", answers)
+        trouble = (
+            "is no longer there" if problem.missing else "is not the one that it was saved with"
+        )
+        ask(self.window, f"The project's {problem.kind}, {problem.path}, {trouble}.", answers)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from peanoseg.core.internal import remove_abandoned_drafts
 
 from ...jobs.project import SUFFIX
-from ...state.storing import Snapshot
+from ...state.snapshot import Snapshot
 from ...state.tasks import Tasks
 from ..hub import Hub
 from ..widgets.locations import recovery_folder
@@ -102,7 +102,7 @@ class Recovery(QObject):
         self._copied = ()
         if not self._warned:
             self._warned = True
-            self._hub.complained.emit(f"unsaved work would be lost in a crash: {reason}")
+            self._hub.error_reported.emit(f"unsaved work would be lost in a crash: {reason}")
 
 
 def _lock_of(path: Path) -> QLockFile:

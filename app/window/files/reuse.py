@@ -15,7 +15,7 @@ from peanoseg.core.internal import atomic_write
 
 from ...jobs import Recipe, as_command, as_python
 from ...state.document import Document
-from ...state.exhibits import Exhibit
+from ...state.panes import PaneContent
 from ...state.runs import Run
 from ..drawing.qimages import to_qt
 from ..hub import Hub
@@ -123,19 +123,19 @@ class Reuse:
             image = files["image"]
             text = as_python(image, recipe, document.part) if python else as_command(image, recipe)
             QApplication.clipboard().setText(text)
-            self.hub.informed.emit("Copied to the clipboard")
+            self.hub.status_reported.emit("Copied to the clipboard")
 
-    def copy_picture(self, exhibit: Exhibit) -> None:
+    def copy_picture(self, content: PaneContent) -> None:
         """Copy a pane's whole picture or slice, thinned if it is too large for a clipboard."""
-        if (layer := exhibit.layer) is None:
+        if (layer := content.layer) is None:
             return
         step = math.ceil(math.sqrt(math.prod(self.hub.session.camera.shape) / _CLIPBOARD_PIXELS))
         crop = self.hub.session.sections.all()[0].place(*[slice(None, None, step)] * 2)
 
         def copy(picture: QImage) -> None:
             QApplication.clipboard().setImage(picture)
-            self.hub.informed.emit(
-                f"Copied {exhibit.title}, {picture.width()} × {picture.height()}"
+            self.hub.status_reported.emit(
+                f"Copied {content.title}, {picture.width()} × {picture.height()}"
             )
 
         self.hub.start("Copying", "copying", lambda task: to_qt(layer.draw(crop)), copy)

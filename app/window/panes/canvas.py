@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 
-from ...state.exhibits import draw_with_strokes
+from ...state.panes import draw_with_strokes
 from ...state.session import Session
 from ...state.views import Layer
 from ..drawing.captions import FRAME_COLOUR
@@ -46,7 +46,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             )
             item.parentItem().setRect(QRectF(*camera.origin, *camera.size))
             item.setImage(section.upright(picture), levels=None)
-            item.setRect(*camera.place_of(camera.crop()))
+            item.setRect(*camera.rect_of(camera.crop()))
 
     def reading(self) -> str:
         """The value under the mouse."""
@@ -68,7 +68,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         if self.layer is None or session.document is None:
             return
         draw_crosshair(painter, sections)
-        draw_fractions(painter, sections, self.layer.key)
+        draw_fractions(painter, sections, self.layer.colour_map)
         if self.layer.picture:
             draw_scale_bar(painter, sections[0], session.document.image.pixel_size)
         brush, pointer, run = session.brush, session.display.pointer, session.selected
@@ -76,8 +76,12 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             draw_shape(painter, sections[0], brush.tool, [*brush.corners, *filter(None, [pointer])])
         elif (region := session.document.region) is not None:
             draw_shape(painter, sections[0], region.kind, region.points)
-        if run and run.objects is not None and 0 < session.display.chosen <= len(run.objects):
-            draw_ring(painter, sections, run.objects, session.display.chosen)
+        if (
+            run
+            and run.objects is not None
+            and 0 < session.display.selected_object <= len(run.objects)
+        ):
+            draw_ring(painter, sections, run.objects, session.display.selected_object)
         if session.display.pointer is None:
             return
         point = QPointF(*session.pointed.camera.to_pane(session.display.pointer))
@@ -85,7 +89,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         for colour, width in ((QColor(0, 0, 0, 110), 3), (QColor(255, 255, 255, 230), 1)):
             painter.setPen(QPen(colour, width))
             radius = 5.0
-            if brush.held.drags:
+            if brush.active_tool.drags:
                 radius = max(2, brush.width * session.camera.zoom / 2)
                 painter.drawEllipse(point, radius, radius)
             for direction in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):

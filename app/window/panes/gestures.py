@@ -97,7 +97,7 @@ class Gestures(QObject):
         session.sections.pick(session.pointed, point)
         session.display.pointer = point
         if run and run.objects is not None and session.fits_panes(run) and session.pixel:
-            session.display.chosen = int(run.objects.labels[session.pixel])
+            session.display.selected_object = int(run.objects.labels[session.pixel])
             self._hub.update()
         self._hub.moved.emit()
 
@@ -105,24 +105,24 @@ class Gestures(QObject):
         """At a press, which may be the second of a double-click."""
         session, brush = self._session, self._session.brush
         session.display.pointer = point
-        if session.vast and brush.held.job != "limit":
-            self._hub.complained.emit(TOO_LARGE.format("strokes or touch-ups"))
-        elif brush.held.drags:
+        if session.out_of_core and brush.active_tool.job != "limit":
+            self._hub.error_reported.emit(TOO_LARGE.format("strokes or touch-ups"))
+        elif brush.active_tool.drags:
             self._paint(point)
-        elif brush.held.job == "limit":
+        elif brush.active_tool.job == "limit":
             self._add_corner(point, last=again)
         elif session.pixel and not again:
             try:
-                self._hub.finisher.fill(
+                self._hub.postprocessor.fill(
                     session.pixel, brush.label if brush.tool == "fill" else None
                 )
             except InputError as error:
-                self._hub.complained.emit(str(error))
+                self._hub.error_reported.emit(str(error))
             self._hub.update()
 
     def _add_corner(self, point: Point, last: bool) -> None:
         if self._session.pointed.normal and self._session.sections.position:
-            self._hub.informed.emit("Draw the region in XY. It runs through all planes.")
+            self._hub.status_reported.emit("Draw the region in XY. It runs through all planes.")
             return
         self._session.brush.corners.append(point)
         if last and (region := self._session.brush.finish_region()):
@@ -159,7 +159,7 @@ class Gestures(QObject):
             self._hub.pointed.emit()
         elif enter and brush.corners:
             self._add_corner(brush.corners[-1], last=True)
-        elif key == Qt.Key.Key_Space and pointer and not brush.held.drags:
+        elif key == Qt.Key.Key_Space and pointer and not brush.active_tool.drags:
             (self._click if brush.tool == "pan" else self._use_tool)(pointer)
         elif enter or (key == Qt.Key.Key_Escape and self._session.display.enlarged):
             self.enlarged.emit()
@@ -178,7 +178,7 @@ class Gestures(QObject):
         end = (start[0] + right * stride, start[1] + down * stride)
         if camera.pixel_at(end) is None:
             end = start if camera.pixel_at(start) else camera.centre
-        if painting and self._session.brush.held.drags and not self._session.vast:
+        if painting and self._session.brush.active_tool.drags and not self._session.out_of_core:
             self._paint(start)
             self._paint(end)
         x, y = camera.to_pane(end)
@@ -191,7 +191,7 @@ class Gestures(QObject):
 
     def _paint(self, point: Point) -> None:
         brush = self._session.brush
-        self._session.in_hand.draw(
+        self._session.active_painting.draw(
             self._tip or point, point, brush.width, brush.mark, self._session.pointed
         )
         self._tip = point

@@ -7,8 +7,8 @@ from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import QApplication, QStyle, QToolButton, QWidget
 
 from ...state.camera import best_columns
-from ...state.exhibits import Exhibit, exhibits
-from ...state.keys import Classes
+from ...state.colour_maps import LabelColourMap
+from ...state.panes import PaneContent, pane_contents
 from ..drawing.captions import PADDING, draw_captions, margins, note_lines
 from ..hub import Hub
 from ..widgets.controls import tip
@@ -24,7 +24,7 @@ class Pane(QWidget):
     def __init__(self, hub: Hub, parent: QWidget) -> None:
         super().__init__(parent)
         self._hub = hub
-        self.exhibit = Exhibit("", "", None)
+        self.content = PaneContent("", "", None)
         self.lines = 1
         self.canvas = Canvas(hub.session, self)
         gestures = Gestures(hub, self.canvas)
@@ -35,15 +35,15 @@ class Pane(QWidget):
         self.corner.clicked.connect(self._choose)
         self.corner.clicked.connect(self.enlarge)
 
-    def present(self, exhibit: Exhibit) -> None:
-        """Show `exhibit` from the next redraw on."""
-        self.exhibit, self.canvas.layer = exhibit, exhibit.layer
-        key = exhibit.layer and exhibit.layer.key
-        names = enumerate(key.names if isinstance(key, Classes) else ())
-        lines = [exhibit.title, exhibit.note, *(f"{index}: {name}" for index, name in names)]
+    def present(self, content: PaneContent) -> None:
+        """Show `content` from the next redraw on."""
+        self.content, self.canvas.layer = content, content.layer
+        colour_map = content.layer and content.layer.colour_map
+        names = enumerate(colour_map.names if isinstance(colour_map, LabelColourMap) else ())
+        lines = [content.title, content.note, *(f"{index}: {name}" for index, name in names)]
         self.setToolTip(tip("\n".join(lines)))
         self.canvas.setBackground(QApplication.palette().base().color())
-        self.canvas.setAccessibleName(exhibit.title)
+        self.canvas.setAccessibleName(content.title)
         painting = self._hub.session.brush.tool != "pan"
         cursor = Qt.CursorShape.CrossCursor if painting else Qt.CursorShape.OpenHandCursor
         self.canvas.viewport().setCursor(cursor)
@@ -62,7 +62,7 @@ class Pane(QWidget):
         if self.canvas.geometry().contains(event.rect()):
             return
         session, palette = self._hub.session, self.palette()
-        selected = len(session.runs) > 1 and self.exhibit.run is session.selected
+        selected = len(session.runs) > 1 and self.content.run is session.selected
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setBrush(palette.base())
@@ -70,7 +70,7 @@ class Pane(QWidget):
             painter.setPen(QPen(edge, 3 if self.canvas.hasFocus() else 1))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
             draw_captions(
-                painter, self.rect(), self.exhibit, palette, self.lines, self.corner.width()
+                painter, self.rect(), self.content, palette, self.lines, self.corner.width()
             )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -82,14 +82,14 @@ class Pane(QWidget):
 
     def _choose(self) -> None:
         session = self._hub.session
-        if self.exhibit.run in session.runs and self.exhibit.run is not session.selected:
-            session.selected = self.exhibit.run
+        if self.content.run in session.runs and self.content.run is not session.selected:
+            session.selected = self.content.run
             self._hub.update()
 
     def enlarge(self) -> None:
         """Fill the grid alone, or go back among the others."""
         display = self._hub.session.display
-        display.enlarged = None if display.enlarged else self.exhibit.title
+        display.enlarged = None if display.enlarged else self.content.title
         self._hub.update()
 
 
@@ -117,7 +117,7 @@ class PaneGrid(QWidget):
     @property
     def current(self) -> Pane:
         """The pane that last had the keyboard, or else the first of the selected run."""
-        of_run = [pane for pane in self.panes if pane.exhibit.run is self._session.selected]
+        of_run = [pane for pane in self.panes if pane.content.run is self._session.selected]
         return self._focused if self._focused in self.panes else (of_run or self.panes)[0]
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -131,15 +131,15 @@ class PaneGrid(QWidget):
     def _refresh(self) -> None:
         if self._session.drawing:
             return  # A pane must not move from under the brush.
-        found, display = exhibits(self._session), self._session.display
+        found, display = pane_contents(self._session), self._session.display
         while len(self._made) < len(found):
             self._made.append(Pane(self._hub, self))
-        if all(exhibit.title != display.enlarged for exhibit in found):
+        if all(content.title != display.enlarged for content in found):
             display.enlarged = None
         self.panes = []
         for index, pane in enumerate(self._made):
-            pane.present(found[index] if index < len(found) else Exhibit("", "", None))
-            if index < len(found) and display.enlarged in (None, pane.exhibit.title):
+            pane.present(found[index] if index < len(found) else PaneContent("", "", None))
+            if index < len(found) and display.enlarged in (None, pane.content.title):
                 self.panes.append(pane)
         self._arrange()
         for pane in self._made:
@@ -151,7 +151,7 @@ class PaneGrid(QWidget):
         sections, font = self._session.sections, self.font()
         columns, width, height = self._cells(sum(margins(font, 1)))
         # A long note gets a second line unless the picture is tiny, and more only if they are free.
-        lines = note_lines((pane.exhibit for pane in self.panes), font, width - _GAP)
+        lines = note_lines((pane.content for pane in self.panes), font, width - _GAP)
         picture = (width - _GAP - 2 * PADDING) * sections.extent[1] / sections.extent[0]
         while lines > 1:
             captions = sum(margins(font, lines))
@@ -187,8 +187,8 @@ class PaneGrid(QWidget):
 
     def _redraw_strokes(self) -> None:
         for pane in self.panes:
-            if pane.exhibit.layer and (
-                pane.exhibit.layer.picture or self._session.retouching.drawing
+            if pane.content.layer and (
+                pane.content.layer.picture or self._session.retouching.drawing
             ):
                 pane.canvas.redraw()
 

@@ -9,7 +9,7 @@ from peanoseg.resources import SAMPLES
 from ...state.views import VIEWS
 from ..commands import Commands
 from ..hub import Hub
-from ..widgets.controls import choice, label, refill, row, slider
+from ..widgets.controls import choice, label, row, set_items, slider
 
 _ADVICE = {sample.image: sample.advice for sample in SAMPLES.values()}
 
@@ -73,7 +73,7 @@ class ViewBar(QWidget):
             widget.setVisible(view in display.views)
         classes = max((run.settings.classes for run in session.runs), default=2)
         display.probable_class = min(display.probable_class, classes - 1)
-        refill(self.probable_class, session.legend.filled(classes).names, display.probable_class)
+        set_items(self.probable_class, session.legend.filled(classes).names, display.probable_class)
         names = [name for name, run in session.named_runs().items() if session.fits_panes(run)]
         reference = session.reference()
-        refill(self.reference, names, names.index(reference[0]) if reference else -1)
+        set_items(self.reference, names, names.index(reference[0]) if reference else -1)

@@ -92,7 +92,9 @@ class Sidebar(QWidget):
     def _set_classes(self, classes: int) -> None:
         if classes != self._shown_classes():
             if self._hub.session.requests:
-                self._hub.informed.emit("Stopped, because K has changed. Click Segment again.")
+                self._hub.status_reported.emit(
+                    "Stopped, because K has changed. Click Segment again."
+                )
             self._hub.runner.set_classes(classes if classes > 1 else None)
             self._hub.update()
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from ..commands import Commands
 from ..hub import Hub
-from ..widgets.controls import action_button, choice, label, literal, refill, row, swatch, tip
+from ..widgets.controls import action_button, choice, label, literal, row, set_items, swatch, tip
 from .tool_section import ToolSection
 
 
@@ -58,7 +58,7 @@ class CorrectSection(ToolSection):
     def _refresh(self) -> None:
         super()._refresh()
         legend = self._hub.session.legend.filled(self._hub.session.settings.classes)
-        self.merge.setEnabled(not self._hub.session.vast)
-        refill(self.label, legend.names, self._brush.label)
+        self.merge.setEnabled(not self._hub.session.out_of_core)
+        set_items(self.label, legend.names, self._brush.label)
         for number, colour in enumerate(legend.colours):
             self.label.setItemIcon(number, swatch(colour))

@@ -6,7 +6,7 @@ from functools import partial
 from peanoseg.core import Steps
 
 from ..hub import Hub
-from ..widgets.controls import Section, choice, refill, show_value, spin, tick
+from ..widgets.controls import Section, choice, set_items, show_value, spin, tick
 
 _SWITCHES = {
     "split": ("Split touching objects", "Untick for networks of pores or membranes"),
@@ -55,11 +55,13 @@ class CountSection(Section):
         steps = session.steps.now.within(len(names))
         guess = run.guesses.get(steps.merged) if run else None
         first = "Guess" if guess is None or guess >= len(names) else f"Guess: {names[guess]}"
-        refill(self.of_class, [first, *names], 0 if steps.of_class is None else steps.of_class + 1)
+        set_items(
+            self.of_class, [first, *names], 0 if steps.of_class is None else steps.of_class + 1
+        )
         show_value(self.smallest, steps.smallest)
         for name, box in self.switches.items():
             box.setChecked(getattr(steps, name))
         for widget in (self.smallest, self.switches["fill_holes"], self.switches["clear_border"]):
-            widget.setEnabled(not session.vast)
+            widget.setEnabled(not session.out_of_core)
         plain = replace(steps, merged=()) == Steps()
         self.heading.setText(self.objectName() + ("" if plain else " (changed)"))

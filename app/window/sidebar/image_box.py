@@ -17,7 +17,7 @@ from ..commands import Commands
 from ..dialogs.pixel_size import SizeDialog
 from ..files.opener import Opener
 from ..hub import Hub
-from ..widgets.controls import button, choice, label, literal, refill, row, slider, tick, tip
+from ..widgets.controls import button, choice, label, literal, row, set_items, slider, tick, tip
 from ..widgets.prompts import show_dialog
 
 
@@ -160,10 +160,10 @@ class ImageBox(QWidget):
         self._title.setText(metrics.elidedText(document.title, middle, self._title.width()))
         self._title.setToolTip(tip(str(image.path or document.title)))
         self._summary.setText(
-            document.summary + "; too large to hold, and read in parts" * document.vast
+            document.summary + "; too large to hold, and read in parts" * document.out_of_core
         )
         self._z.caption.setText("Z" if image.layout.deep else "Page")
-        refill(
+        set_items(
             self.dataset,
             image.datasets,
             image.datasets.index(image.dataset) if image.dataset else -1,

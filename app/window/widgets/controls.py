@@ -141,7 +141,7 @@ def choice(options: Iterable[tuple[str, object, str]] = (), hint: str = "") -> Q
     return widget
 
 
-def refill(widget: QComboBox, texts: Sequence[str], current: int) -> None:
+def set_items(widget: QComboBox, texts: Sequence[str], current: int) -> None:
     """Make a list show `texts`. Its `activated` signal, which only users cause, is not sent."""
     if [widget.itemText(index) for index in range(widget.count())] != list(texts):
         widget.clear()

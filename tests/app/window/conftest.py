@@ -95,7 +95,7 @@ class User:
 
     @property
     def titles(self):
-        return [pane.exhibit.title for pane in self.window.grid.panes]
+        return [pane.content.title for pane in self.window.grid.panes]
 
     @property
     def notice(self):

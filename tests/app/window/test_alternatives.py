@@ -61,7 +61,7 @@ def test_a_click_adopts_an_answer_and_another_goes_back(user, show, answers):
         assert other is hmc
         assert checked(user) == [number]
         assert len(thumbnails(user)) == len(answers)
-        assert user.window.grid.panes[1].exhibit.note == answers[number].description
+        assert user.window.grid.panes[1].content.note == answers[number].description
         pictures.append(user.seen(user.titles[1]))
     assert not np.array_equal(*pictures)
 
@@ -110,7 +110,7 @@ def test_margins_are_left_out_and_mentioned_until_the_switch_keeps_them(user, sh
     user.segment("hmc")
     colours = user.session.legend.filled(2).colours
     np.testing.assert_array_equal(user.session.selected.result.labels == 255, frame)
-    assert "left out" in user.pane("HMC").exhibit.note
+    assert "left out" in user.pane("HMC").content.note
     assert user.colour_at("HMC", 3, 60) not in [each.lower() for each in colours]
 
     user.click(user.window.sidebar.options.heading)
@@ -118,5 +118,5 @@ def test_margins_are_left_out_and_mentioned_until_the_switch_keeps_them(user, sh
     QTest.keyClick(switch, Qt.Key.Key_Down)
     assert switch.currentText() == "Keep"
     user.segment()
-    assert "left out" not in user.pane("HMC").exhibit.note
+    assert "left out" not in user.pane("HMC").content.note
     assert user.colour_at("HMC", 3, 60) == colours[0].lower()

@@ -100,7 +100,7 @@ def test_a_kept_run_of_another_image_is_selected_only_by_hand(opened):
     opened.menu("Keep These Results")
     opened.menu("Fish: white noise")
     opened.segment("hemc")
-    assert opened.session.selected is opened.pane("HEMC").exhibit.run
+    assert opened.session.selected is opened.pane("HEMC").content.run
     opened.menu("Compare")
     click_row(opened, 1)
     assert opened.session.selected.document.title == "disc.png"
@@ -155,7 +155,7 @@ def test_the_likelihood_is_plotted_during_and_after_em(user, tmp_path, noisy, tr
         if user.session.requests:
             live.extend(curve for curve in plot.listDataItems() if curve.yData is not None)
 
-    user.window.hub.ticked.connect(look)
+    user.window.hub.progressed.connect(look)
     user.segment("shmc")
     assert live
     assert tuple(plot.listDataItems()[0].yData) == user.session.selected.result.model.record.history

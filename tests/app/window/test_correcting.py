@@ -39,7 +39,7 @@ def test_touch_ups_fit_nothing_outlast_a_new_run_and_reach_every_export(grains, 
     correct(grains)
     assert grains.session.selected.result.model is model
     assert grains.session.painting.empty
-    assert not grains.pane("Auto").exhibit.stale
+    assert not grains.pane("Auto").content.stale
     grains.segment("hmc")
     assert grains.colour_at("HMC", *PLAIN) == CLASS_COLOURS[0]
     grains.menu("Export")
@@ -90,7 +90,7 @@ def test_a_row_and_its_object_select_each_other(grains):
     grains.menu("Count Objects")
     page, objects = grains.window.panel.objects, grains.session.selected.objects
     assert (page.model.rowCount(), page.histogram.name) == (6, "diameter")
-    assert "(a guess)" in grains.pane("Auto: Objects").exhibit.note
+    assert "(a guess)" in grains.pane("Auto: Objects").content.note
     header, column = page.table.horizontalHeader(), list(objects.table).index("area")
     QTest.mouseClick(
         header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(column) + 15, 8)
@@ -102,7 +102,7 @@ def test_a_row_and_its_object_select_each_other(grains):
     areas = [float(page.model.index(row, column).data()) for row in range(6)]
     assert areas == sorted(areas)
     QTest.mouseClick(page.table.viewport(), LEFT, pos=QPoint(5, 5))
-    assert grains.session.display.chosen == objects.labels[SPECK]
+    assert grains.session.display.selected_object == objects.labels[SPECK]
     grains.click_on(*HOLED)
     assert page.table.currentIndex().row() == 5
 
@@ -127,7 +127,7 @@ def test_the_work_is_limited_to_a_drawn_region(grains, tool, share):
         grains.wait()
     else:
         grains.drag((5, 5), (40, 40), (85, 105))
-    assert grains.pane("Auto").exhibit.stale
+    assert grains.pane("Auto").content.stale
     grains.segment()
     assert np.count_nonzero(labels(grains) != 255) == pytest.approx(share * 80 * 100, rel=0.04)
     grains.menu("Remove Region")

@@ -22,7 +22,7 @@ def test_a_typed_pixel_size_reaches_earlier_runs_and_the_command(opened, files):
     opened.click(dialog.go)
     opened.wait()
     assert button.text() == "2 µm"
-    assert not opened.pane("HMC").exhibit.stale
+    assert not opened.pane("HMC").content.stale
     opened.menu("Copy as Command")
     assert "--pixel-size '2 um'" in QApplication.clipboard().text()
     opened.menu("Export")

@@ -76,7 +76,7 @@ def test_a_mask_leaves_pixels_out(opened, tmp_path):
     opened.segment("hmc")
     assert ((opened.session.selected.result.labels != 255) == mask).all()
     opened.menu("Remove Mask")
-    assert opened.pane("HMC").exhibit.note == "Out of date: the mask has changed"
+    assert opened.pane("HMC").content.note == "Out of date: the mask has changed"
 
 
 def test_planes_and_channels(user, tmp_path, noisy):
@@ -90,7 +90,7 @@ def test_planes_and_channels(user, tmp_path, noisy):
     box.channel_menu.actions()[0].trigger()
     user.wait()
     assert (user.session.document.image.pixels == stack[:, 1]).all()
-    assert user.pane("HMC").exhibit.note == "Out of date: made from other channels"
+    assert user.pane("HMC").content.note == "Out of date: made from other channels"
     assert not box.channel_menu.actions()[1].isEnabled()
 
 

@@ -9,8 +9,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from peanoseg.app.state.camera import Camera
+from peanoseg.app.state.cross_sections import CrossSection
 from peanoseg.app.state.painting import Painting, strokes_of
-from peanoseg.app.state.sections import Section
 from peanoseg.core.internal import CLASS_COLOURS, IGNORED
 
 
@@ -86,16 +86,16 @@ def test_a_result_is_marked_until_the_strokes_match_again(opened):
     opened.segment("hmc")
     opened.press("B")
     opened.drag((40, 10))
-    assert opened.pane("HMC").exhibit.note == "Out of date: the strokes have changed"
+    assert opened.pane("HMC").content.note == "Out of date: the strokes have changed"
     opened.press("Ctrl+Z")
-    assert not opened.pane("HMC").exhibit.stale
+    assert not opened.pane("HMC").content.stale
 
 
 def test_live_update(opened, truth):
     opened.press("B")
     opened.click(opened.window.sidebar.paint.live)
     paint_both(opened)
-    assert not opened.pane("Auto").exhibit.stale
+    assert not opened.pane("Auto").content.stale
     assert (opened.session.selected.result.labels == 1 - truth).mean() > 0.9
     opened.drag((20, 40))
     assert opened.session.selected.result.labels[20, 40] == 1
@@ -165,7 +165,11 @@ def test_history_always_replays_to_the_marks(seed):
             mark, width = random.choice([0, 1, IGNORED, 255]), random.integers(1, 12)
             for start, end in random.uniform(-30, 50, (3, 2, 2)):
                 painting.draw(
-                    tuple(start), tuple(end), width, mark, Section(Camera((17, 23)), (0, 1), ())
+                    tuple(start),
+                    tuple(end),
+                    width,
+                    mark,
+                    CrossSection(Camera((17, 23)), (0, 1), ()),
                 )
         (painting.lift, painting.lift, painting.undo, painting.redo)[action]()
         assert (strokes_of(painting.history, painting.shape).marks == painting.marks).all()

@@ -129,7 +129,7 @@ def test_every_view(opened, truth):
         "K-means: Disagreement": hemc.labels != kmeans.labels,
     }.items():
         pane = opened.pane(title)
-        painted = pane.exhibit.layer.key.paint(
+        painted = pane.content.layer.colour_map.paint(
             expected.astype(np.uint8 if expected.dtype == bool else expected.dtype)
         )
         assert (pane.canvas.images[0].image == painted).all(), title
@@ -148,7 +148,7 @@ def test_view_options(opened):
         opened.wait()
         assert opened.colour_at("HMC: Overlay", 20, 40) == colour
     QTest.keyClick(bar.probable_class, Qt.Key.Key_Up)
-    assert float(opened.pane("HMC: Probability").exhibit.layer.text_at(20, 40)) < 0.2
+    assert float(opened.pane("HMC: Probability").content.layer.text_at(20, 40)) < 0.2
     QTest.keyClick(bar.reference, Qt.Key.Key_Down)
     assert opened.titles[-1] == "HMC: Disagreement"
 
@@ -159,7 +159,7 @@ def test_contrast_suits_deep_images_and_can_be_set(user, tmp_path, truth):
     np.save(tmp_path / "deep.npy", pixels)
     user.open(tmp_path / "deep.npy")
     assert [user.colour_at("Image", *p) for p in ((40, 5), (20, 40))] == ["#000000", "#ffffff"]
-    assert user.pane("Image").exhibit.layer.text_at(0, 0) == "no data"
+    assert user.pane("Image").content.layer.text_at(0, 0) == "no data"
     section = user.window.sidebar.contrast
     user.click(section.heading)
     section.numbers[1].selectAll()
@@ -224,6 +224,6 @@ def test_a_long_note_gets_the_lines_that_it_needs(user):
     user.segment()
     pane = user.pane("Auto")
     room = pane.rect().adjusted(PADDING, 0, -PADDING, 0)
-    text = pane.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, pane.exhibit.note)
+    text = pane.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, pane.content.note)
     assert pane.canvas.y() >= pane.fontMetrics().height() + text.height()
-    assert user.pane("Auto: U map").exhibit.note == "calm and busy areas"
+    assert user.pane("Auto: U map").content.note == "calm and busy areas"

@@ -32,7 +32,7 @@ def test_from_open_to_export(user, files, truth, tmp_path):
     user.segment()
     assert user.titles[:5] == ["Image", "Auto", "HMC", "SHMC", "HEMC"]
     assert {"SHMC: U map", "HEMC: U map"} < set(user.titles)
-    assert user.pane("Auto").exhibit.note == user.session.runs[0].result.model.description
+    assert user.pane("Auto").content.note == user.session.runs[0].result.model.description
     finish(user, export(user, tmp_path / "out"))
 
     for model in ("auto", "hmc", "shmc", "hemc"):

@@ -104,7 +104,7 @@ def test_stepping_never_makes_a_result_out_of_date(user, scan):
     wheel(user, user.spot(5, 5), -1, Qt.KeyboardModifier.ControlModifier)
     assert (sections.position[0], user.session.camera.pose is None) == (9, False)
     assert user.session.selected.result is result
-    assert user.pane("HMC").exhibit.layer.key.shares[1] == f"{result.labels.mean():.1%}"
+    assert user.pane("HMC").content.layer.colour_map.shares[1] == f"{result.labels.mean():.1%}"
     user.menu("Compare")
     for index in range(user.window.panel.tabs.count()):
         user.window.panel.tabs.setCurrentIndex(index)
@@ -134,7 +134,7 @@ def test_strokes_on_any_page_train_one_model_that_follows(user, tmp_path, noisy,
         run = user.session.selected
         assert (run.document.part, run.result.model) == (page, model)
         assert np.mean(run.result.labels == truth) < 0.1
-        assert not user.pane("HMC").exhibit.stale
+        assert not user.pane("HMC").content.stale
     user.menu("Save Strokes")
     user.choose_file(tmp_path / "s.tif")
     user.click(box.volume)

@@ -21,7 +21,7 @@ from .document import (
     with_truth,
 )
 from .edits import Edits, StepHistory
-from .painting import Edit, Histories, History, Painting
+from .painting import Change, Histories, History, Painting
 from .runner import segment_document
 from .runs import Run
 from .session import Session
@@ -30,7 +30,7 @@ from .views import VIEWS
 _SAME = 0.004  # processors round differently
 
 
-class Doubt(NamedTuple):
+class FileProblem(NamedTuple):
     """A project's "image", "mask" or "truth" that is `missing` from `path`, or else has changed.
 
     It is `needed` if it is the image on show.
@@ -44,7 +44,7 @@ class Doubt(NamedTuple):
 
 
 @dataclass
-class Restoring:
+class ProjectLoader:
     """A project on its way in.
 
     Attributes:
@@ -62,7 +62,7 @@ class Restoring:
     _runs: list[Run | None] = field(default_factory=list)
     _histories: dict[Marks, History] = field(default_factory=dict)
 
-    def doubt(self) -> Doubt | None:
+    def next_problem(self) -> FileProblem | None:
         """The first file to ask about. Files that moved together are found together."""
         for number, image in enumerate(self.project.manifest.images):
             for kind, link in sorted(image.files.items()):
@@ -72,10 +72,10 @@ class Restoring:
                 path = next((each for each in (path, *beside) if each.exists()), path)
                 needed = (kind, number) == ("image", 0)
                 if not path.exists():
-                    return Doubt(kind, link, path, True, needed)
+                    return FileProblem(kind, link, path, True, needed)
                 self.found[link], dataset = path, image.dataset if kind == "image" else None
                 if path not in self.accepted and checksum(path, dataset) != link.sha256:
-                    return Doubt(kind, link, path, False, needed)
+                    return FileProblem(kind, link, path, False, needed)
         return None
 
     def load(self, progress: ProgressCallback) -> None:
@@ -150,7 +150,9 @@ class Restoring:
                 f"the run of {MODELS[model.settings.model].title} is left out: {error}"
             )
             return None
-        counts = None if document.vast else class_counts(result.labels, model.settings.classes)
+        counts = (
+            None if document.out_of_core else class_counts(result.labels, model.settings.classes)
+        )
         if (
             counts is not None
             and stored.counts
@@ -167,7 +169,7 @@ class Restoring:
                 replace(steps, of_class=None, guessed=False),
             )
         edits = Edits(steps, self._painted(stored.touch_ups, document))
-        run.result, run.edits = run.finished(edits, False), edits
+        run.result, run.edits = run.edited(edits, False), edits
         return run
 
     def _painted(self, stored: tuple[Marks, ...], document: Document | None) -> Histories:
@@ -177,14 +179,14 @@ class Restoring:
                     f"it was painted on an image of shape {each.shape}, "
                     f"but {document.title} has {document.shape}"
                 )
-            places, marks = self.project.arrays[each.places], self.project.arrays[each.marks]
-            inside = (places >= 0) & (places < math.prod(each.shape))
+            indices, marks = self.project.arrays[each.places], self.project.arrays[each.marks]
+            inside = (indices >= 0) & (indices < math.prod(each.shape))
             if not (inside & ((marks < MAX_CLASSES) | (marks == IGNORED))).all():
                 raise ValueError("its strokes are out of range")
-            edit = Edit(
-                places.astype(np.intp),
-                np.full(len(places), NO_LABEL, np.uint8),
+            change = Change(
+                indices.astype(np.intp),
+                np.full(len(indices), NO_LABEL, np.uint8),
                 marks.astype(np.uint8),
             )
-            self._histories.setdefault(each, (edit,))
+            self._histories.setdefault(each, (change,))
         return {each.part: self._histories[each] for each in stored}

@@ -8,9 +8,9 @@ from typing import Any
 
 from peanoseg.core.internal import Box, box_of, working
 
-from .patches import Patches
 from .session import Session
 from .tasks import Task, Tasks
+from .tiles import TileCache
 from .views import VIEWS
 
 _VIEWING = "viewing"
@@ -18,7 +18,7 @@ _TURN = 0.3  # seconds, after which it looks again at what is in view
 
 
 @dataclass
-class Viewer:
+class TileLoader:
     """The image comes first, and then the runs by turns, from the middle outwards."""
 
     session: Session
@@ -28,13 +28,13 @@ class Viewer:
     def update(self) -> None:
         """Go on, unless the same was tried and cancelled: that waits until the view changes."""
         session = self.session
-        if session.document is None or not session.document.vast:
+        if session.document is None or not session.document.out_of_core:
             return
         image, sections = session.document.image, session.sections
         names = {"labels", *(VIEWS[view].needs for view in session.display.views)}
         names |= session.display.views & {"auxiliary", "weakening"}
         runs = [run for run in session.own_runs if run.shown and not session.lags(run)]
-        runs = [run for run in runs if run.document.vast and session.fits_panes(run)]
+        runs = [run for run in runs if run.document.out_of_core and session.fits_panes(run)]
         maps = [
             getattr(run.result, name)
             for run in runs
@@ -47,14 +47,14 @@ class Viewer:
         last, self._unfinished = self._unfinished, (boxes, id(image.pixels), [*map(id, maps)])
         if self.tasks.busy(_VIEWING) or last == self._unfinished:
             return
-        unread = _lacking([image.pixels, image.valid], boxes)
-        wanted = unread or _lacking(maps, boxes)
+        unread = _missing_tiles([image.pixels, image.valid], boxes)
+        wanted = unread or _missing_tiles(maps, boxes)
 
         def work(task: Task) -> None:
             started = time.monotonic()
             with working(lambda _: task.check(), None):
-                for patches, box in wanted:
-                    task.post(partial(patches.add, box), patches.fetch(box))
+                for tiles, box in wanted:
+                    task.post(partial(tiles.add, box), tiles.fetch(box))
                     if time.monotonic() > started + _TURN:
                         break
 
@@ -65,8 +65,8 @@ class Viewer:
             self._unfinished = None
 
 
-def _lacking(arrays: list[Any], boxes: list[Box]) -> list[tuple[Patches, Box]]:
+def _missing_tiles(arrays: list[Any], boxes: list[Box]) -> list[tuple[TileCache, Box]]:
     lists = [
-        [(each.read, patch) for box in boxes for patch in each.read.lacking(box)] for each in arrays
+        [(each.read, tile) for box in boxes for tile in each.read.missing(box)] for each in arrays
     ]
     return [each for each in chain(*zip_longest(*lists)) if each]

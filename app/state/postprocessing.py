@@ -13,11 +13,11 @@ from .session import Session
 from .tasks import Task, Tasks
 from .views import wanted_maps
 
-_FINISHING, _FILLING = "finishing", "filling"
+_CORRECTING, _FILLING = "correcting", "filling"
 
 
 @dataclass
-class Finisher:
+class PostProcessor:
     """Works on one run at a time. What failed or was cancelled waits until something changes."""
 
     session: Session
@@ -28,7 +28,7 @@ class Finisher:
     def update(self) -> None:
         """Start on the first run that is behind, unless another is under way."""
         session, display = self.session, self.session.display
-        if self.tasks.busy(_FINISHING) or session.drawing:
+        if self.tasks.busy(_CORRECTING) or session.drawing:
             return
         self._tried = {run: tried for run, tried in self._tried.items() if run in session.runs}
         for run in sorted(session.runs, key=lambda run: run is not session.selected):
@@ -38,13 +38,13 @@ class Finisher:
             )
             wanted = run.result, edits, counting, run.document.size_text
             behind = edits != run.edits or (counting and run.objects is None)
-            if run.document.vast:  # whose steps can only say how an export is to count
+            if run.document.out_of_core:  # whose steps can only say how an export is to count
                 run.edits = edits
             elif behind and self._tried.get(run) != wanted:
                 self._tried[run] = wanted
-                work = partial(_finish, replace(run), edits, counting, wanted_maps(session))
+                work = partial(_apply_edits, replace(run), edits, counting, wanted_maps(session))
                 title = "Counting" if counting else "Correcting"
-                self.tasks.start(title, _FINISHING, work, partial(self._store, run, run.result))
+                self.tasks.start(title, _CORRECTING, work, partial(self._store, run, run.result))
                 return
 
     def try_again(self) -> None:
@@ -77,13 +77,13 @@ class Finisher:
         if run.result is before:  # and it has not moved on to another part
             run.result, run.edits, run.counted = done.result, done.edits, done.counted
             run.measures = done.measures
-            self.session.display.chosen = 0
+            self.session.display.selected_object = 0
             self.measure_again()  # if the truth has changed meanwhile
 
 
-def _finish(run: Run, edits: Edits, counting: bool, maps: set[str], task: Task) -> Run:
+def _apply_edits(run: Run, edits: Edits, counting: bool, maps: set[str], task: Task) -> Run:
     """`run` is a copy."""
-    result, document = run.finished(edits, counting), run.document
+    result, document = run.edited(edits, counting), run.document
     result.compute(maps, task.report)
     objects = find_objects(result, document.image, progress=task.report) if counting else None
     counted = None if objects is None else (objects, document.size_text)

@@ -7,7 +7,7 @@ import numpy as np
 from peanoseg.core.internal import IGNORED, MAX_CLASSES, NO_LABEL, Labels, colour_table
 
 from .camera import Crop
-from .keys import Classes
+from .colour_maps import LabelColourMap
 from .runs import Run, names_of
 from .session import Session
 from .views import VIEWS, Layer, image_layer, truth_layer
@@ -17,7 +17,7 @@ _IGNORED_COLOUR = (193, 39, 45)
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class PaneContent:
     """The content of one pane.
 
     Attributes:
@@ -37,31 +37,33 @@ class Exhibit:
     stale: bool = False
 
 
-def exhibits(session: Session) -> list[Exhibit]:
+def pane_contents(session: Session) -> list[PaneContent]:
     """Every pane's content."""
     document = session.document
     if document is None:
         return []
-    found = [Exhibit("Image", document.title, image_layer(session, document))]
+    found = [PaneContent("Image", document.title, image_layer(session, document))]
     if document.truth is not None:
-        found.append(Exhibit("Truth", "the known classes", truth_layer(session, document.truth)))
+        found.append(
+            PaneContent("Truth", "the known classes", truth_layer(session, document.truth))
+        )
     for index, view in enumerate(view for view in VIEWS if view in session.display.views):
-        found += [exhibit for exhibit in exhibits_of(session, view) if _shown(exhibit)]
+        found += [content for content in contents_of_view(session, view) if _shown(content)]
         if index == 0:
             found += _awaited(session)
     return found
 
 
-def exhibits_of(session: Session, view: str) -> list[Exhibit]:
+def contents_of_view(session: Session, view: str) -> list[PaneContent]:
     """One view of every run that has it, and that has the image's size."""
     found = []
     for name, run in session.named_runs().items():
         title = name if view == "labels" else f"{name}: {VIEWS[view].title}"
-        uncounted = view == "objects" and run.objects is None and not run.document.vast
+        uncounted = view == "objects" and run.objects is None and not run.document.out_of_core
         if session.fits_panes(run) and (uncounted or run.result.pending([VIEWS[view].needs])):
-            found.append(Exhibit(title, "working…", None, run))
+            found.append(PaneContent(title, "working…", None, run))
         elif session.lags(run) and (run.refusals or not session.fits_panes(run)):
-            found += [Exhibit(title, session.note(run), None, run)] * (view == "labels")
+            found += [PaneContent(title, session.note(run), None, run)] * (view == "labels")
         elif session.fits_panes(run) and (layer := VIEWS[view].layer(session, run)):
             note, stale = session.note(run), bool(session.flaw(run))
             current = not (stale or session.lags(run))
@@ -79,17 +81,20 @@ def exhibits_of(session: Session, view: str) -> list[Exhibit]:
                 note = run.objects.description
             scored = run.agreement if view in ("labels", "overlay", "errors") else None
             score = f"{scored.error_rate:.1%} error" if scored else ""
-            found.append(Exhibit(title, note, layer, run, score, stale))
+            found.append(PaneContent(title, note, layer, run, score, stale))
     return found
 
 
 def draw_with_strokes(session: Session, layer: Layer, crop: Crop) -> Labels:
     """A crop of `layer`, with the strokes, or else the touch-ups in hand, if it shows the image."""
     picture = layer.draw(crop)
-    of_run = isinstance(layer.key, Classes) and session.in_hand is session.retouching
-    if layer.picture is None or session.in_hand.empty or (of_run and not session.drawing):
+    of_run = (
+        isinstance(layer.colour_map, LabelColourMap)
+        and session.active_painting is session.retouching
+    )
+    if layer.picture is None or session.active_painting.empty or (of_run and not session.drawing):
         return picture
-    marks = session.in_hand.marks[crop]
+    marks = session.active_painting.marks[crop]
     painted = np.nonzero(marks != NO_LABEL)
     table = colour_table(session.legend.filled(MAX_CLASSES).colours)[:, :3]
     table[IGNORED] = _IGNORED_COLOUR
@@ -98,12 +103,12 @@ def draw_with_strokes(session: Session, layer: Layer, crop: Crop) -> Labels:
     return coloured
 
 
-def _shown(exhibit: Exhibit) -> bool:
-    return exhibit.run is None or exhibit.run.shown
+def _shown(content: PaneContent) -> bool:
+    return content.run is None or content.run.shown
 
 
-def _awaited(session: Session) -> list[Exhibit]:
+def _awaited(session: Session) -> list[PaneContent]:
     new = [r.settings for r in session.requests if session.replaced_by(r.settings) is None]
     old = [run.settings for run in session.own_runs]
     names = names_of(old + new)[len(old) :]
-    return [Exhibit(name, "working…", None) for name in names]
+    return [PaneContent(name, "working…", None) for name in names]

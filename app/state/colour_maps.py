@@ -11,8 +11,8 @@ NO_DATA = "no data"
 
 
 @dataclass(frozen=True)
-class Classes:
-    """The key of a map of whole numbers: a name and a colour for each.
+class LabelColourMap:
+    """The colours of a map of whole numbers: a name and a colour for each.
 
     Attributes:
         by_slice: (Z, K) how many pixels have each, if they have been counted.
@@ -37,16 +37,16 @@ class Classes:
         return self.names[int(value)] if value < len(self.names) else NO_DATA
 
 
-class Numbers(Classes):
-    """The key of a map of numbered objects. Its one name says how many there are."""
+class ObjectColourMap(LabelColourMap):
+    """The colours of a map of numbered objects. Its one name says how many there are."""
 
     def text(self, value: Array) -> str:
         return f"object {value}" if value else "no object"
 
 
 @dataclass(frozen=True)
-class Ramp:
-    """The key of a map of real numbers: colours evenly spaced from `low` to `high`."""
+class LinearColourMap:
+    """The colours of a map of real numbers: colours evenly spaced from `low` to `high`."""
 
     low: float
     high: float
@@ -62,7 +62,7 @@ class Ramp:
         """One pixel's value, or each of its channels, in figures."""
         if np.isnan(value).any():
             return NO_DATA
-        return ", ".join(map(number, np.atleast_1d(value)))
+        return ", ".join(map(format_number, np.atleast_1d(value)))
 
     @cached_property
     def _table(self) -> Labels:
@@ -78,7 +78,7 @@ MAGMA = ("#000004", "#51127c", "#b73779", "#fc8961", "#fcfdbf")
 GREYS = ("#000000", "#ffffff")
 
 
-def number(value: float) -> str:
+def format_number(value: float) -> str:
     """Four significant digits, but every digit of a count or of a 16 or 32-bit value."""
     if np.isnan(value):
         return "–"

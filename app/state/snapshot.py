@@ -116,7 +116,7 @@ class Snapshot:
             run.kept,
             run.shown,
             ()
-            if run.document.vast
+            if run.document.out_of_core
             else tuple(class_counts(run.result.decoded.labels, run.settings.classes).tolist()),
         )
 

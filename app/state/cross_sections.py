@@ -15,7 +15,7 @@ _DEEPEST = 8  # times the width
 _THINNEST = 20  # pane units, for the side of a thin volume
 
 
-class Section(NamedTuple):
+class CrossSection(NamedTuple):
     """One plane on show.
 
     Attributes:
@@ -47,7 +47,7 @@ class Section(NamedTuple):
 
 
 @dataclass
-class Sections:
+class CrossSections:
     """XY has `camera`. XZ lies beneath it and YZ beside it, and they follow its pan and zoom.
 
     Attributes:
@@ -102,10 +102,10 @@ class Sections:
             width, height = np.maximum(rooms - sides, 1).astype(int).tolist()
             self.camera.size = width, height
 
-    def all(self) -> list[Section]:
+    def all(self) -> list[CrossSection]:
         """XY first."""
         camera, position = self.camera, self.position
-        found = [Section(camera, (1, 2) if position else (0, 1), position)]
+        found = [CrossSection(camera, (1, 2) if position else (0, 1), position)]
         if self._thickness:
             (width, height), (x, y), zoom = camera.size, camera.centre, camera.zoom
             right, below = (max(1, self.size[at] - camera.size[at] - GAP) for at in (0, 1))
@@ -126,7 +126,10 @@ class Sections:
                 (self.step, tall),
                 (width + GAP, 0),
             )
-            found += [Section(beneath, (0, 2), position), Section(beside, (1, 0), position)]
+            found += [
+                CrossSection(beneath, (0, 2), position),
+                CrossSection(beside, (1, 0), position),
+            ]
         return found
 
     def at(self, point: Point) -> int:
@@ -139,7 +142,7 @@ class Sections:
         self.position = (*self.position[:axis], place, *self.position[axis + 1 :])
         self.depth_centre = place + 0.5 if axis == 0 else self.depth_centre
 
-    def bring_in(self, place: tuple[float, ...]) -> None:
+    def go_to_point(self, place: tuple[float, ...]) -> None:
         """Have a point of the image, x last, on show in every section."""
         for axis, at in enumerate(place[: len(self.position)]):
             self.go_to(axis, int(at))
@@ -148,12 +151,12 @@ class Sections:
             middle = camera.to_pane(camera.centre)
             camera.pan(middle[0] - seen[0], middle[1] - seen[1])
 
-    def pick(self, section: Section, point: Point) -> None:
+    def pick(self, section: CrossSection, point: Point) -> None:
         """Put the crosshair on an image point of a section."""
         if self.position and (pixel := section.camera.pixel_at(point)):
             self.position = section.place(*pixel)
 
-    def pan(self, section: Section, right: float, down: float) -> None:
+    def pan(self, section: CrossSection, right: float, down: float) -> None:
         """Drag a section by a distance in pane units."""
         moves = dict(zip(section.axes if self.position else (1, 2), (down, right), strict=True))
         self.camera.pan(moves.get(2, 0), moves.get(1, 0))
@@ -161,14 +164,14 @@ class Sections:
             now = section.camera.centre[1 - section.axes.index(0)]
             self.depth_centre = now - moves[0] / (self.camera.zoom * self.step)
 
-    def zoom_by(self, factor: float, section: Section, anchor: Point) -> None:
+    def zoom_by(self, factor: float, section: CrossSection, anchor: Point) -> None:
         """Zoom while an image point of a section stays where it is."""
         places = dict(zip(section.axes if self.position else (1, 2), anchor[::-1], strict=True))
         _, y, x = (each + 0.5 for each in self.position or (0, 0, 0))
         self.camera.zoom_by(factor, (places.get(2, x), places.get(1, y)))
         self.depth_centre = places.get(0, sum(self.position[:1]) + 0.5)
 
-    def fitted(self, size: tuple[int, int]) -> "Sections":
+    def fitted(self, size: tuple[int, int]) -> "CrossSections":
         """A copy that shows the whole of each section in a pane of this size."""
         other = replace(self, camera=replace(self.camera, pose=None, density=1))
         other.resize(size)

@@ -14,17 +14,17 @@ import numpy as np
 from peanoseg.core import Image, Segmentation
 from peanoseg.core.internal import MAPS, NO_LABEL, Array, Box, Decoding, Lazy, even_edges, overlaps
 
-_MOST_BYTES, _MOST_PATCHES = 1 << 26, 4096
-_PATCH_SIDE = 256
+_MOST_BYTES, _MOST_TILES = 1 << 26, 4096
+_TILE_SIDE = 256
 _DECODED_PIXELS, _DECODED_BOXES = 1 << 21, 48
 
 
-class Patches:
-    """Gives any box at once, from the finest patches that it has, and `blank` where it has none.
+class TileCache:
+    """Gives any box at once, from the finest tiles that it has, and `blank` where it has none.
 
     Attributes:
-        fetch: Makes the patch of a box, which is slow.
-        edges: Those of the cells that patches cover, for so great a step between their pixels.
+        fetch: Makes the tile of a box, which is slow.
+        edges: Those of the cells that tiles cover, for so great a step between their pixels.
     """
 
     def __init__(
@@ -38,69 +38,69 @@ class Patches:
 
     def __call__(self, box: Box) -> Array:
         found = np.full((*map(len, box), *self._blank.shape), self._blank)
-        for patch, values in sorted(self._held.copy().items(), key=lambda each: -each[0][-1].step):
-            here = tuple(map(_within, box, patch))
+        for tile, values in sorted(self._held.copy().items(), key=lambda each: -each[0][-1].step):
+            here = tuple(map(_within, box, tile))
             if all(part.start < part.stop for part in here):
-                places = (
+                indices = (
                     (np.array(at[part]) - own.start) // own.step
-                    for at, part, own in zip(box, here, patch, strict=True)
+                    for at, part, own in zip(box, here, tile, strict=True)
                 )
-                found[here] = values[np.ix_(*places)]
+                found[here] = values[np.ix_(*indices)]
         return found
 
-    def lacking(self, box: Box) -> list[Box]:
-        """The patches that would show a section's `box` in full, from its middle outwards."""
+    def missing(self, box: Box) -> list[Box]:
+        """The tiles that would show a section's `box` in full, from its middle outwards."""
         step = 1 << int(math.log2(max(at.step for at in box)))
         along = (
             [at] if len(at) == 1 else [cell[::step] for cell, *_ in overlaps(at, edges)]
             for at, edges in zip(box, self.edges(step), strict=True)
         )
         found = []
-        for patch in product(*along):
-            if patch in self._held:
-                self._held.move_to_end(patch)
+        for tile in product(*along):
+            if tile in self._held:
+                self._held.move_to_end(tile)
             else:
-                found.append(patch)
-        return sorted(found, key=lambda patch: math.dist(_middle(patch), _middle(box)))
+                found.append(tile)
+        return sorted(found, key=lambda tile: math.dist(_middle(tile), _middle(box)))
 
-    def add(self, patch: Box, values: Array) -> None:
+    def add(self, tile: Box, values: Array) -> None:
         """Keep it, in the place of those that were wanted longest ago."""
-        self._held[patch] = values
+        self._held[tile] = values
         size = sum(each.nbytes for each in self._held.values())
-        while size > _MOST_BYTES or len(self._held) > _MOST_PATCHES:
+        while size > _MOST_BYTES or len(self._held) > _MOST_TILES:
             size -= self._held.popitem(last=False)[1].nbytes
 
 
-def patchy_image(pyramid: Sequence[Image]) -> Image:
+def tiled_image(pyramid: Sequence[Image]) -> Image:
     """The first of them, drawn from whichever is the smallest that shows enough."""
     whole = pyramid[0]
 
     def edges(step: int) -> list[list[int]]:
-        return even_edges(whole.grid.box, [_PATCH_SIDE * step] * 3)
+        return even_edges(whole.grid.box, [_TILE_SIDE * step] * 3)
 
     def fetch(name: str, box: Box) -> Array:
         shrinks = [whole.shape[-1] / level.shape[-1] for level in pyramid]
         step = max(at.step for at in box[1:])
         level = max(at for at, shrink in enumerate(shrinks) if shrink <= 1.01 * step)
         stored, (planes, *frame) = getattr(pyramid[level], name), box
-        places = [
+        indices = [
             (np.array(at) / shrinks[level]).astype(int).clip(max=size - 1)
             for at, size in zip(frame, pyramid[level].grid.frame, strict=True)
         ]
         stride = max(1, round(step / shrinks[level]))
-        found = stored.read((planes, *(range(each[0], each[-1] + 1, stride) for each in places)))
-        return np.asarray(found[:, *np.ix_(*((each - each[0]) // stride for each in places))])
+        found = stored.read((planes, *(range(each[0], each[-1] + 1, stride) for each in indices)))
+        return np.asarray(found[:, *np.ix_(*((each - each[0]) // stride for each in indices))])
 
-    def patchy(name: str) -> Any:
+    def tiled(name: str) -> Any:
         stored = getattr(whole, name)
         return replace(
-            stored, read=Patches(np.zeros(stored.tail, stored.dtype), partial(fetch, name), edges)
+            stored, read=TileCache(np.zeros(stored.tail, stored.dtype), partial(fetch, name), edges)
         )
 
-    return replace(whole, pixels=patchy("pixels"), valid=patchy("valid"))
+    return replace(whole, pixels=tiled("pixels"), valid=tiled("valid"))
 
 
-def patchy_result(result: Segmentation) -> Segmentation:
+def tiled_result(result: Segmentation) -> Segmentation:
     """A result that has no maps yet, with maps that are decoded where they are looked at."""
 
     @cache
@@ -121,20 +121,20 @@ def patchy_result(result: Segmentation) -> Segmentation:
         found = (decoded(small, cell) if name in small else decoding((name,)).maps(cell))[name]
         return (np.moveaxis(found, 0, -1) if found.ndim > 3 else found)[there].copy()
 
-    def patchy(name: str) -> Lazy:
+    def tiled(name: str) -> Lazy:
         blank: Array = np.full(
             (classes,) * (name == "probabilities"),
             NO_LABEL if name in small else np.nan,
             MAPS[name],
         )
-        patches = Patches(blank, partial(fetch, name), lambda step: edges)
-        return Lazy(result.grid.shape, blank.dtype, patches, blank.shape)
+        tiles = TileCache(blank, partial(fetch, name), lambda step: edges)
+        return Lazy(result.grid.shape, blank.dtype, tiles, blank.shape)
 
-    return result.showing({name: patchy(name) for name in MAPS if result.has(name)})
+    return result.showing({name: tiled(name) for name in MAPS if result.has(name)})
 
 
-def _within(wanted: range, patch: range) -> slice:
-    return slice(bisect_left(wanted, patch.start), bisect_left(wanted, patch.stop))
+def _within(wanted: range, tile: range) -> slice:
+    return slice(bisect_left(wanted, tile.start), bisect_left(wanted, tile.stop))
 
 
 def _middle(box: Box) -> list[float]:
