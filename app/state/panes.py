@@ -68,7 +68,7 @@ def contents_of_view(session: Session, view: str) -> list[PaneContent]:
             note, stale = session.note(run), bool(session.flaw(run))
             current = not (stale or session.lags(run))
             if view == "probability" and current:
-                label = session.display.probable_class
+                label = session.probable_class
                 note = f"of {session.legend.filled(label + 1).names[label]}"
             elif view == "auxiliary" and current:
                 note = "calm and busy areas"

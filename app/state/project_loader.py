@@ -108,8 +108,7 @@ class ProjectLoader:
         session.settings, session.legend = manifest.settings, manifest.legend
         session.brush.label, session.steps = 0, StepHistory(manifest.steps)
         session.models = {*manifest.models} & {*MODELS}
-        session.display.views.clear()  # menus hold on to the set
-        session.display.views.update({*manifest.views} & {*VIEWS})
+        session.display.views = {*manifest.views} & {*VIEWS}
         session.display.levels = manifest.levels
         for axis, place in enumerate(manifest.position[: len(session.sections.position)]):
             session.sections.go_to(axis, place)

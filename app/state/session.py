@@ -115,12 +115,19 @@ class Session:
         """Whether a stroke is under way, from under which nothing may move."""
         return self.painting.drawing or self.retouching.drawing
 
-    def to_undo(self, again: bool = False) -> Painting | StepHistory | None:
-        """Which of the strokes, touch-ups and steps changed last or, `again`, was undone last."""
-        kinds: list[Painting | StepHistory] = [self.painting, self.retouching, self.steps]
-        if again:
-            return min((k for k in kinds if k.undone), key=lambda k: k.undone, default=None)
-        return max((k for k in kinds if k.done), key=lambda k: k.done, default=None)
+    def to_undo(self) -> Painting | StepHistory | None:
+        """Which of the strokes, touch-ups and steps changed last."""
+        changed = (each for each in self._undoable if each.done)
+        return max(changed, key=lambda each: each.done, default=None)
+
+    def to_redo(self) -> Painting | StepHistory | None:
+        """Which of them was undone last."""
+        undone = (each for each in self._undoable if each.undone)
+        return min(undone, key=lambda each: each.undone, default=None)
+
+    @property
+    def _undoable(self) -> list[Painting | StepHistory]:
+        return [self.painting, self.retouching, self.steps]
 
     @property
     def pointed(self) -> CrossSection:
@@ -134,6 +141,12 @@ class Session:
         section, pointer = self.pointed, self.display.pointer
         found = pointer and section.camera.pixel_at(pointer)
         return section.place(*found) if found else None
+
+    @property
+    def probable_class(self) -> int:
+        """The class whose probability is shown: the chosen one, or the last that any run has."""
+        classes = max((run.settings.classes for run in self.runs), default=2)
+        return min(self.display.probable_class, classes - 1)
 
     def set_classes(self, classes: int | None) -> None:
         """Set K, or leave it to be chosen, and keep the brush on a class that exists."""

@@ -74,6 +74,11 @@ class Tasks:
         """Whether every thread has ended, and its outcome been handed over."""
         return not self._tasks
 
+    @property
+    def cancellable(self) -> bool:
+        """Whether `cancel` would stop anything."""
+        return any(task.lane for task in self.active)
+
     def busy(self, lane: str | None) -> bool:
         """Whether an outcome is awaited in `lane` or, for None, something is being saved."""
         return any(task.lane == lane for task in self.active)

@@ -182,9 +182,9 @@ def _measured(run: Run, values: Callable[[Where], Array], colour_map: LinearColo
 
 
 def _probability(session: Session, run: Run) -> Layer | None:
-    if session.display.probable_class >= run.settings.classes:
+    if session.probable_class >= run.settings.classes:
         return None
-    found, label = run.result.probabilities, session.display.probable_class
+    found, label = run.result.probabilities, session.probable_class
     return _measured(run, lambda where: found[where][..., label], LinearColourMap(0, 1, VIRIDIS))
 
 

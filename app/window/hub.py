@@ -120,11 +120,18 @@ class Hub(QObject):
             self.runner.follow_strokes()
         self.update()
 
-    def undo(self, again: bool = False) -> None:
-        """Take back the last stroke, touch-up or step or, `again`, make it once more."""
-        if (changed := self.session.to_undo(again)) is not None:
-            (changed.redo if again else changed.undo)()
-            if changed is self.session.painting:
+    def undo(self) -> None:
+        """Take back the last stroke, touch-up or step."""
+        if (history := self.session.to_undo()) is not None:
+            history.undo()
+            if history is self.session.painting:
+                self.strokes_changed()
+
+    def redo(self) -> None:
+        """Make the last one that was undone again."""
+        if (history := self.session.to_redo()) is not None:
+            history.redo()
+            if history is self.session.painting:
                 self.strokes_changed()
 
     def fail(self, error: BaseException) -> None:

@@ -1,5 +1,6 @@
 """The window: it puts the parts together, and remembers how they were arranged."""
 
+from collections.abc import Iterable
 from importlib.resources import files
 
 from PySide6.QtCore import QByteArray, QPoint, QSettings, QSize, Qt
@@ -24,17 +25,20 @@ from .compare.panel import ComparePanel
 from .files.opener import Opener
 from .files.projects import ProjectFiles
 from .files.recovery import Recovery
-from .files.reuse import Reuse
-from .files.strokes import StrokeFiles
 from .hub import Hub
-from .menus import Menus
+from .menus.dialog_menus import ExperimentMenu, HelpMenu
+from .menus.edit_menu import EditMenu
+from .menus.file_menu import FileMenu
+from .menus.run_menu import RunMenu
+from .menus.tool_menus import CorrectMenu, PaintMenu
+from .menus.view_menu import ViewMenu
 from .panes.alternative_strip import AlternativeStrip
 from .panes.grid import PaneGrid
 from .panes.view_bar import ViewBar
 from .sidebar.column import Sidebar
 from .status import Notice, StatusBar
 from .welcome import Welcome
-from .widgets.theme import THEMES, apply_theme
+from .widgets.theme import ThemeSwitch
 
 _FIRST_SIZE = QSize(1440, 900)
 
@@ -47,55 +51,28 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(QIcon(str(files("peanoseg.resources") / "icon.svg")))
         self.setAcceptDrops(True)
         self._discarding = self._closing = False
-        self._scheme = QApplication.styleHints().colorScheme()
-        self.set_theme(str(QSettings().value("theme", "")))
+        self.theme = ThemeSwitch(self, str(QSettings().value("theme", "")))
         self.hub = Hub(self)
         self.hub.changed.connect(self._refresh)  # First, so that the parts know if they show.
-        self.strokes = StrokeFiles(self, self.hub)
         self.projects = ProjectFiles(self, self.hub)
         self.recovery = Recovery(self, self.hub, self.projects)
         self.opener = Opener(self, self.hub, self.projects)
-        self.hub.region_drawn.connect(self.opener.set_region)
-        self.reuse = Reuse(self, self.hub, self.strokes)
         self.commands = Commands(self.hub)
-        self.menus = Menus(self)
+        self.grid, self.panel = PaneGrid(self.hub), ComparePanel(self.hub)
+        self._add_menus()  # before the widgets whose buttons trigger their commands
         self.notice, self.status = Notice(self.hub), StatusBar(self.hub, self.commands)
         self.welcome = Welcome(self.commands, self.opener)
         self.sidebar = Sidebar(self.hub, self.commands, self.opener)
-        self.views, self.grid = ViewBar(self.hub, self.commands), PaneGrid(self.hub)
-        self.alternatives = AlternativeStrip(self.hub, self.panel_wanted)
-        self.panel = ComparePanel(self.hub, self.commands)
+        self.views = ViewBar(self.hub, self.commands)
+        self.alternatives = AlternativeStrip(self.hub, self.panel.is_open)
         self._lay_out()
         self._restore()
+        self.panel.table.addActions(self.commands.of_run())
         self.grid.menu_wanted.connect(self._show_pane_menu)
-        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        self.hub.region_drawn.connect(self.opener.set_region)
+        self.theme.system_changed.connect(self.hub.update)
         self.hub.update()
         self.welcome.open.setFocus()
-
-    def set_theme(self, name: str) -> None:
-        """Use one of `THEMES`; any other name stands for the first."""
-        self.theme = name if name in THEMES else next(iter(THEMES))
-        apply_theme(self, THEMES[self.theme], self._scheme)
-
-    def panel_wanted(self) -> bool:
-        """Whether the comparison panel is open."""
-        return not self.panel.isHidden()
-
-    def toggle_panel(self) -> None:
-        """Open or close the comparison panel."""
-        self.panel.setVisible(not self.panel_wanted())
-
-    def count(self) -> None:
-        """Show the selected run's objects, in a pane and in the table."""
-        if self.hub.session.out_of_core:
-            self.hub.error_reported.emit(
-                'to count so large an image, tick "Table of objects" in Export'
-            )
-            return
-        self.hub.session.display.views.add("objects")
-        self.hub.postprocessor.try_again()
-        self.panel.show()
-        self.panel.tabs.setCurrentWidget(self.panel.objects)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         data = event.mimeData()
@@ -125,8 +102,8 @@ class MainWindow(QMainWindow):
         settings = QSettings()
         settings.setValue("geometry", self.saveGeometry())
         settings.setValue("split", self._split.saveState())
-        settings.setValue("panel", self.panel_wanted())
-        settings.setValue("theme", self.theme)
+        settings.setValue("panel", self.panel.is_open())
+        settings.setValue("theme", self.theme.name)
         session = self.hub.session
         settings.setValue(
             "models", ",".join(n for n in session.models if not MODELS[n].needs_strokes)
@@ -137,6 +114,20 @@ class MainWindow(QMainWindow):
     def _close_anyway(self) -> None:
         self._discarding = True
         self._discarding = self.close()
+
+    def _add_menus(self) -> None:
+        hub, commands, opener = self.hub, self.commands, self.opener
+        for menu in (
+            FileMenu(self, hub, commands, opener),
+            EditMenu(self, hub, commands, opener, self.grid),
+            RunMenu(self, hub, commands),
+            PaintMenu(self, hub, commands),
+            CorrectMenu(self, hub, commands, opener, self.panel),
+            ViewMenu(self, hub, commands, self.grid, self.panel, self.theme),
+            ExperimentMenu(self, hub, commands, opener),
+            HelpMenu(self, hub, commands),
+        ):
+            self.menuBar().addMenu(menu)
 
     def _lay_out(self) -> None:
         self._strips: dict[QWidget, QVBoxLayout] = {}
@@ -186,19 +177,9 @@ class MainWindow(QMainWindow):
             if isinstance(state := settings.value(name), QByteArray):
                 restore(state)
         session = self.hub.session
-        for name, ticked, known in (
-            ("models", session.models, MODELS),
-            ("views", session.display.views, VIEWS),
-        ):
-            if stored := {*str(settings.value(name, "")).split(",")} & {*known}:
-                ticked.clear()
-                ticked.update(stored)
+        session.models = _stored_names("models", MODELS) or session.models
+        session.display.views = _stored_names("views", VIEWS) or session.display.views
         self.panel.setVisible(bool(settings.value("panel", False, bool)))
-
-    def _follow_system(self, scheme: Qt.ColorScheme) -> None:
-        self._scheme = scheme
-        self.set_theme(self.theme)
-        self.hub.update()
 
     def _show_pane_menu(self, place: QPoint) -> None:
         menu = QMenu(self)
@@ -226,3 +207,7 @@ class MainWindow(QMainWindow):
             # If saving failed or raised a question, the user must get to see that.
             if self.notice.isHidden() and QApplication.activeModalWidget() is None:
                 self.close()
+
+
+def _stored_names(key: str, known: Iterable[str]) -> set[str]:
+    return set(str(QSettings().value(key, "")).split(",")).intersection(known)

@@ -82,7 +82,7 @@ class StatusBar(QStatusBar):
         tasks = self._hub.tasks.active
         for widget in (self.doing, self.progress):
             widget.setVisible(bool(tasks))
-        self.cancel.setVisible(any(task.lane for task in tasks))
+        self.cancel.setVisible(self._hub.tasks.cancellable)
         if tasks:
             task = tasks[0]
             self.doing.setText(f"{task.title}…")

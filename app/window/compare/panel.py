@@ -3,7 +3,6 @@
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
-from ..commands import Commands
 from ..hub import Hub
 from .details import Details, describe_classes, describe_confusion, describe_transitions
 from .object_page import ObjectPage
@@ -16,12 +15,11 @@ Page = Details | ObjectPage | DepthPlot | HistogramPlot | LikelihoodPlot | ScanP
 class ComparePanel(QSplitter):
     """Only the page on show is kept up to date."""
 
-    def __init__(self, hub: Hub, commands: Commands) -> None:
+    def __init__(self, hub: Hub) -> None:
         super().__init__(childrenCollapsible=False)
-        self._session = hub.session
+        self._hub, self._session = hub, hub.session
         self.table = RunTable(hub)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.table.addActions(commands.of_run())
         self.objects = ObjectPage(hub)
         self.pages: dict[str, Page] = {
             "Classes": Details(hub, describe_classes),
@@ -44,6 +42,25 @@ class ComparePanel(QSplitter):
         self.tabs.currentChanged.connect(self._share_room)
         hub.changed.connect(self._refresh)
         hub.progressed.connect(self._follow_fit)
+
+    def is_open(self) -> bool:
+        """Whether it shows, or will once there is an image."""
+        return not self.isHidden()
+
+    def toggle(self) -> None:
+        """Open or close it."""
+        self.setVisible(not self.is_open())
+
+    def count_objects(self) -> None:
+        """Show the selected run's objects, in a pane and in the table."""
+        if self._session.out_of_core:
+            advice = 'to count so large an image, tick "Table of objects" in Export'
+            self._hub.error_reported.emit(advice)
+            return
+        self._session.display.views.add("objects")
+        self._hub.postprocessor.try_again()
+        self.show()
+        self.tabs.setCurrentWidget(self.objects)
 
     def sizeHint(self) -> QSize:
         return QSize(900, 13 * self.fontMetrics().height())

@@ -27,10 +27,11 @@ _STATES = {"done": "done", "kept": "already done with these settings"}
 class BatchDialog(FormDialog):
     """Stays open while it works, and lists what became of each image."""
 
-    def __init__(self, window: QWidget, hub: Hub, name: str, run: Run) -> None:
+    def __init__(self, window: QWidget, hub: Hub, run: Run) -> None:
         super().__init__(window, "Batch", "Start")
         self._hub, self._run = hub, run
         image = run.document.image
+        name = next(name for name, each in hub.session.named_runs().items() if each is run)
         self.source = FolderField("Folder of images", image_folder())
         self.target = FolderField("Folder for the results", image_folder() / "results")
         self.source.changed.connect(self._follow_source)

@@ -1,7 +1,6 @@
-"""Strokes in files of their own."""
+"""Strokes and touch-ups in files of their own. Each `then` is called once they are written."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -16,86 +15,84 @@ from ..hub import Hub
 from ..widgets.prompts import Chosen, ask, ask_to_open, ask_to_save
 
 
-@dataclass
-class StrokeFiles:
-    """Each `then` is called only once the strokes are safely written, or given up."""
+def save_strokes(window: QWidget, hub: Hub, then: Callable[[], object] = lambda: None) -> None:
+    """Save the strokes of all planes in one file."""
+    session, histories = hub.session, hub.session.strokes
+    assert session.document is not None
 
-    window: QWidget
-    hub: Hub
+    def saved(path: Path) -> None:
+        session.saved_strokes, session.strokes_path = histories, path
+        then()
 
-    def save(self, then: Callable[[], object] = lambda: None) -> None:
-        """Save the strokes of all planes in one file."""
-        session, histories = self.hub.session, self.hub.session.strokes
-        assert session.document is not None
+    save_marks(window, hub, histories, session.document, saved)
 
-        def saved(path: Path) -> None:
-            session.saved_strokes, session.strokes_path = histories, path
-            then()
 
-        self.write(histories, session.document, saved)
+def save_marks(
+    window: QWidget,
+    hub: Hub,
+    histories: Histories,
+    document: Document,
+    then: Chosen,
+    kind: str = "strokes",
+) -> None:
+    """Ask where these marks on the document's file should go, and write them there."""
+    session, image = hub.session, document.image
+    legend, inputs = session.legend, session.inputs(strokes=False)
+    shapes = {part: each.shape for part, each in session.paintings.items()}
 
-    def write(
-        self, histories: Histories, document: Document, then: Chosen, kind: str = "strokes"
-    ) -> None:
-        """Ask where these marks on the document's file should go, and write them there."""
-        session, image = self.hub.session, document.image
-        legend, inputs = session.legend, session.inputs(strokes=False)
-        shapes = {part: each.shape for part, each in session.paintings.items()}
+    def planes() -> Iterator[Labels]:
+        for part in range(document.parts):
+            shape = shapes.get(part, document.shape) if document.parts > 1 else document.shape
+            yield from strokes_of(histories.get(part, ()), shape).marks.reshape(-1, *shape[-2:])
 
-        def planes() -> Iterator[Labels]:
-            for part in range(document.parts):
-                shape = shapes.get(part, document.shape) if document.parts > 1 else document.shape
-                yield from strokes_of(histories.get(part, ()), shape).marks.reshape(-1, *shape[-2:])
+    def write(path: Path) -> None:
+        write_marks(path, planes(), image.layout, legend, True, inputs)
 
-        def write(path: Path) -> None:
-            write_marks(path, planes(), image.layout, legend, True, inputs)
+    name = f"{document.stem}.{kind}.{'tif' if image.planes > 1 else 'png'}"
+    ask_to_save(window, f"Save {kind.title()}", name, lambda path: hub.save(path, write, then))
 
-        name = f"{document.stem}.{kind}.{'tif' if image.planes > 1 else 'png'}"
-        ask_to_save(
-            self.window, f"Save {kind.title()}", name, lambda path: self.hub.save(path, write, then)
-        )
 
-    def load(self) -> None:
-        """Replace the strokes with those of a file. One of a single plane goes on that on show."""
-        kinds = "Strokes (*.png *.tif *.tiff *.nii *.nii.gz *.npy)"
-        choose, session = (
-            partial(ask_to_open, self.window, "Load Strokes", kinds, self._read),
-            self.hub.session,
-        )
-        if session.unsaved and session.strokes not in ({}, session.saved_strokes):
-            answers = {"Save…": partial(self.save, choose), "Discard": choose}
-            ask(self.window, "The strokes have not been saved.", answers)
+def load_strokes(window: QWidget, hub: Hub) -> None:
+    """Replace the strokes with those of a file. One of a single plane goes on that on show."""
+    kinds = "Strokes (*.png *.tif *.tiff *.nii *.nii.gz *.npy)"
+    choose = partial(ask_to_open, window, "Load Strokes", kinds, partial(_read, hub))
+    session = hub.session
+    if session.unsaved and session.strokes not in ({}, session.saved_strokes):
+        answers = {"Save…": partial(save_strokes, window, hub, choose), "Discard": choose}
+        ask(window, "The strokes have not been saved.", answers)
+    else:
+        choose()
+
+
+def _read(hub: Hub, path: Path) -> None:
+    session, document = hub.session, hub.session.document
+    assert document is not None
+    plane = session.plane
+
+    def work(task: object) -> tuple[dict[int, Strokes], int, bool]:
+        if document.image.path is None:
+            found = {0: read_scribbles(path, document.shape)}
         else:
-            choose()
+            found = document.stack.strokes_in(path, plane)
+        classes = max((each.classes for each in found.values()), default=2)
+        return found, classes, read_layout(path).planes == document.image.planes
 
-    def _read(self, path: Path) -> None:
-        session, document = self.hub.session, self.hub.session.document
-        assert document is not None
-        plane = session.plane
+    hub.start("Reading strokes", "strokes", work, lambda r: _take(hub, document, path, *r))
 
-        def work(task: object) -> tuple[dict[int, Strokes], int, bool]:
-            if document.image.path is None:
-                found = {0: read_scribbles(path, document.shape)}
-            else:
-                found = document.stack.strokes_in(path, plane)
-            classes = max((each.classes for each in found.values()), default=2)
-            return found, classes, read_layout(path).planes == document.image.planes
 
-        self.hub.start("Reading strokes", "strokes", work, lambda r: self._take(document, path, *r))
-
-    def _take(
-        self, document: Document, path: Path, found: dict[int, Strokes], classes: int, whole: bool
-    ) -> None:
-        session = self.hub.session
-        if session.document is None or session.document.source is not document.source:
-            return
-        for part in session.paintings.keys() - found.keys():
-            session.paintings[part].replace(NO_LABEL)
-        for part, strokes in found.items():
-            session.paintings.setdefault(part, Painting(strokes.marks.shape)).replace(strokes.marks)
-            if strokes.legend.names or strokes.legend.colours:
-                session.legend = strokes.legend
-        session.saved_strokes, session.strokes_path = session.strokes if whole else {}, path
-        if classes > session.settings.classes:
-            self.hub.runner.set_classes(classes)
-        self.hub.strokes_changed()
+def _take(
+    hub: Hub, document: Document, path: Path, found: dict[int, Strokes], classes: int, whole: bool
+) -> None:
+    session = hub.session
+    if session.document is None or session.document.source is not document.source:
+        return
+    for part in session.paintings.keys() - found.keys():
+        session.paintings[part].replace(NO_LABEL)
+    for part, strokes in found.items():
+        session.paintings.setdefault(part, Painting(strokes.marks.shape)).replace(strokes.marks)
+        if strokes.legend.names or strokes.legend.colours:
+            session.legend = strokes.legend
+    session.saved_strokes, session.strokes_path = session.strokes if whole else {}, path
+    if classes > session.settings.classes:
+        hub.runner.set_classes(classes)
+    hub.strokes_changed()

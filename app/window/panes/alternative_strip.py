@@ -23,9 +23,9 @@ _ROOMY = 800  # a lower window has no room for both the thumbnails and the table
 class AlternativeStrip(QWidget):
     """Takes its room as soon as the search begins, so that the panes move only once."""
 
-    def __init__(self, hub: Hub, panel_wanted: Callable[[], bool]) -> None:
+    def __init__(self, hub: Hub, panel_is_open: Callable[[], bool]) -> None:
         super().__init__()
-        self._hub, self._panel_wanted = hub, panel_wanted
+        self._hub, self._panel_is_open = hub, panel_is_open
         self._drawn: dict[QToolButton, tuple[object, tuple[str, ...]]] = {}
         self.caption = label(faint=True)
         self.buttons = [QToolButton() for _ in range(MAX_ALTERNATIVE + 1)]
@@ -52,7 +52,7 @@ class AlternativeStrip(QWidget):
 
     def _refresh(self) -> None:
         session = self._hub.session
-        cramped = self._panel_wanted() and self.window().height() < _ROOMY
+        cramped = self._panel_is_open() and self.window().height() < _ROOMY
         self.setVisible((offer := session.offered) is not None and not cramped)
         if offer is None or session.drawing:
             return

@@ -72,8 +72,7 @@ class ViewBar(QWidget):
         for view, widget in self._options.items():
             widget.setVisible(view in display.views)
         classes = max((run.settings.classes for run in session.runs), default=2)
-        display.probable_class = min(display.probable_class, classes - 1)
-        set_items(self.probable_class, session.legend.filled(classes).names, display.probable_class)
+        set_items(self.probable_class, session.legend.filled(classes).names, session.probable_class)
         names = [name for name, run in session.named_runs().items() if session.fits_panes(run)]
         reference = session.reference()
         set_items(self.reference, names, names.index(reference[0]) if reference else -1)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -66,11 +66,32 @@ QLabel#faint {{ color: {faint}; }}
 """
 
 
-def apply_theme(window: QWidget, theme: Theme | None, system: Qt.ColorScheme) -> None:
-    """Colour the application with `theme`, or as the `system` is if it is None."""
-    theme = theme or (DARK if system == Qt.ColorScheme.Dark else LIGHT)
-    QApplication.setPalette(palette_of(theme))
-    window.setStyleSheet(_STYLE.format(**theme._asdict()))
+class ThemeSwitch(QObject):
+    """Colours the application. `name` is the one of `THEMES` that is chosen."""
+
+    system_changed = Signal()
+
+    def __init__(self, window: QWidget, name: str) -> None:
+        super().__init__(window)
+        self._window, self._scheme = window, QApplication.styleHints().colorScheme()
+        self.choose(name)
+        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+
+    def choose(self, name: str) -> None:
+        """Use one of `THEMES`; any other name stands for the first."""
+        self.name = name if name in THEMES else next(iter(THEMES))
+        theme = THEMES[self.name] or (DARK if self._scheme == Qt.ColorScheme.Dark else LIGHT)
+        QApplication.setPalette(palette_of(theme))
+        self._window.setStyleSheet(_STYLE.format(**theme._asdict()))
+
+    def is_chosen(self, name: str) -> bool:
+        """For the ticks in a menu."""
+        return name == self.name
+
+    def _follow_system(self, scheme: Qt.ColorScheme) -> None:
+        self._scheme = scheme
+        self.choose(self.name)
+        self.system_changed.emit()
 
 
 def palette_of(theme: Theme) -> QPalette:

@@ -1,0 +1,1 @@
+"""The menus, which between them define every command and its shortcut."""
