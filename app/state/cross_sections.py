@@ -80,8 +80,13 @@ class CrossSections:
             self.position = (
                 (first_slice(image), height // 2, width // 2) if len(self.shape) == 3 else ()
             )
-            self.depth_centre = sum(self.position[:1]) + 0.5
+            self.depth_centre = self.plane + 0.5
         self.resize(self.size)
+
+    @property
+    def plane(self) -> int:
+        """The one that XY shows; 0 for a picture."""
+        return self.position[0] if self.position else 0
 
     @property
     def extent(self) -> Point:
@@ -142,14 +147,19 @@ class CrossSections:
         self.position = (*self.position[:axis], place, *self.position[axis + 1 :])
         self.depth_centre = place + 0.5 if axis == 0 else self.depth_centre
 
-    def go_to_point(self, place: tuple[float, ...]) -> None:
+    def go_to_point(self, point: tuple[float, ...]) -> None:
         """Have a point of the image, x last, on show in every section."""
-        for axis, at in enumerate(place[: len(self.position)]):
+        for axis, at in enumerate(point[: len(self.position)]):
             self.go_to(axis, int(at))
-        camera = self.camera
-        if not camera.holds(seen := camera.to_pane((place[-1], place[-2]))):
-            middle = camera.to_pane(camera.centre)
-            camera.pan(middle[0] - seen[0], middle[1] - seen[1])
+        self.pan_into_view(self.all()[0], (point[-1], point[-2]))
+
+    def pan_into_view(self, section: CrossSection, point: Point) -> None:
+        """Bring an image point of a section to its middle, if it is out of sight."""
+        camera = section.camera
+        x, y = camera.to_pane(point)
+        if not camera.holds((x, y)):
+            middle_x, middle_y = camera.to_pane(camera.centre)
+            self.pan(section, middle_x - x, middle_y - y)
 
     def pick(self, section: CrossSection, point: Point) -> None:
         """Put the crosshair on an image point of a section."""
@@ -169,7 +179,7 @@ class CrossSections:
         places = dict(zip(section.axes if self.position else (1, 2), anchor[::-1], strict=True))
         _, y, x = (each + 0.5 for each in self.position or (0, 0, 0))
         self.camera.zoom_by(factor, (places.get(2, x), places.get(1, y)))
-        self.depth_centre = places.get(0, sum(self.position[:1]) + 0.5)
+        self.depth_centre = places.get(0, self.plane + 0.5)
 
     def fitted(self, size: tuple[int, int]) -> "CrossSections":
         """A copy that shows the whole of each section in a pane of this size."""

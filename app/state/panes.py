@@ -8,7 +8,8 @@ from peanoseg.core.internal import IGNORED, MAX_CLASSES, NO_LABEL, Labels, colou
 
 from .camera import Crop
 from .colour_maps import LabelColourMap
-from .runs import Run, names_of
+from .run_status import fits_panes, lags, named_runs, names_of, note_on, stale_reason
+from .runs import Run
 from .session import Session
 from .views import VIEWS, Layer, image_layer, truth_layer
 
@@ -57,16 +58,16 @@ def pane_contents(session: Session) -> list[PaneContent]:
 def contents_of_view(session: Session, view: str) -> list[PaneContent]:
     """One view of every run that has it, and that has the image's size."""
     found = []
-    for name, run in session.named_runs().items():
+    for name, run in named_runs(session).items():
         title = name if view == "labels" else f"{name}: {VIEWS[view].title}"
         uncounted = view == "objects" and run.objects is None and not run.document.out_of_core
-        if session.fits_panes(run) and (uncounted or run.result.pending([VIEWS[view].needs])):
+        if fits_panes(session, run) and (uncounted or run.result.pending([VIEWS[view].needs])):
             found.append(PaneContent(title, "working…", None, run))
-        elif session.lags(run) and (run.refusals or not session.fits_panes(run)):
-            found += [PaneContent(title, session.note(run), None, run)] * (view == "labels")
-        elif session.fits_panes(run) and (layer := VIEWS[view].layer(session, run)):
-            note, stale = session.note(run), bool(session.flaw(run))
-            current = not (stale or session.lags(run))
+        elif lags(session, run) and (run.refusals or not fits_panes(session, run)):
+            found += [PaneContent(title, note_on(session, run), None, run)] * (view == "labels")
+        elif fits_panes(session, run) and (layer := VIEWS[view].layer(session, run)):
+            note, stale = note_on(session, run), bool(stale_reason(session, run))
+            current = not (stale or lags(session, run))
             if view == "probability" and current:
                 label = session.probable_class
                 note = f"of {session.legend.filled(label + 1).names[label]}"

@@ -8,6 +8,7 @@ from peanoseg.core import InputError, Segmentation, find_objects
 from peanoseg.core.internal import NO_LABEL, Array, refill
 
 from .edits import Edits
+from .run_status import covers_image
 from .runs import Run, measure
 from .session import Session
 from .tasks import Task, Tasks
@@ -54,12 +55,7 @@ class PostProcessor:
     def fill(self, pixel: tuple[int, ...], label: int | None) -> None:
         """Touch up the selected run's region at `pixel`; with no `label`, to that around it."""
         session, run = self.session, self.session.selected
-        if (
-            run is None
-            or run not in session.own_runs
-            or not session.fits_panes(run)
-            or session.lags(run)
-        ):
+        if run is None or not covers_image(session, run):
             raise InputError("there is no region to change: click Segment first")
         labels, objects, painting = run.result.labels, run.objects, session.retouching
         if labels[pixel] not in (NO_LABEL, label):

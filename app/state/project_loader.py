@@ -24,6 +24,7 @@ from .edits import Edits, StepHistory
 from .painting import Change, Histories, History, Painting
 from .runner import segment_document
 from .runs import Run
+from .saving import work_of
 from .session import Session
 from .views import VIEWS
 
@@ -100,7 +101,7 @@ class ProjectLoader:
             {each.part: Painting(each.shape, self._histories[each]) for each in marks}
             for marks in (manifest.strokes, manifest.touch_ups)
         )
-        session.runs, session.offer = [run for run in self._runs if run], None
+        session.runs = [run for run in self._runs if run]
         session.selected = dict(enumerate(self._runs)).get(manifest.selected or 0) or next(
             iter(session.runs), None
         )
@@ -113,8 +114,8 @@ class ProjectLoader:
         for axis, place in enumerate(manifest.position[: len(session.sections.position)]):
             session.sections.go_to(axis, place)
         moved = any(path != link.seen_from(self.path) for link, path in self.found.items())
-        session.project_path = self.path
-        session.saved_work = () if moved or self.accepted or self.losses else session.work
+        session.saved.project_path = self.path
+        session.saved.work = () if moved or self.accepted or self.losses else work_of(session)
 
     def _place(self, link: Link) -> Path | None:
         return self.found.get(link, link.seen_from(self.path))

@@ -9,13 +9,14 @@ from pathlib import Path
 from peanoseg.core import FittedModel, InputError, Progress, Segmentation, Settings
 from peanoseg.core.internal import MODELS, ProgressCallback, both, portion, undecoded, working
 
-from ..jobs import previews, segment_part
-from .alternatives import Offer
+from ..jobs import segment_part
+from .alternatives import AlternativeSearch
 from .document import Document
 from .edits import Edits
 from .kernels import Kernels
 from .painting import Histories, classes_in, stack_with, strokes_of
-from .runs import Measures, Request, Run, measure
+from .run_status import lags, stale_reason
+from .runs import Measures, Request, Run, measure, settings_for
 from .session import Session
 from .tasks import Task, Tasks
 from .tiles import tiled_result
@@ -24,7 +25,6 @@ from .views import wanted_maps
 _SEGMENTING = "segmenting"
 _MEASURING = "measuring"
 _MAPPING = "mapping"
-_OFFERING = "offering"
 _FOLLOWING = "following"
 
 
@@ -35,8 +35,8 @@ class Runner:
     session: Session
     tasks: Tasks
     kernels: Kernels
+    alternatives: AlternativeSearch
     report_error: Callable[[str], object]
-    _offered: Run | None = None
     _followed: tuple[Document, list[Run]] | None = None
     _mapped: list[Segmentation] = field(default_factory=list)
 
@@ -44,7 +44,7 @@ class Runner:
         """Run each ticked model."""
         if not self.session.models:
             self.report_error("tick at least one model")
-        elif wanted := self.session.wanted(self.session.models):
+        elif wanted := self._unanswered(self.session.models):
             self._start([Request(settings) for settings in wanted])
         else:
             self.report_error("the kept results already have these settings: change one to compare")
@@ -55,7 +55,7 @@ class Runner:
         ticked = [name for name in MODELS if name in session.models]
         run = session.selected
         selected = run.settings.model if run and run in session.own_runs else None
-        wanted = session.wanted([selected] if selected in ticked else ticked[:1])
+        wanted = self._unanswered([selected] if selected in ticked else ticked[:1])
         if wanted:
             self._start([Request(wanted[0])])
 
@@ -69,7 +69,7 @@ class Runner:
         old = self.session.document
         if old is None or old.difference_from(document):
             self.tasks.cancel(_SEGMENTING)
-            self._stop_offering()
+            self.alternatives.stop()
         for run in self.session.runs if old and old.part != document.part else ():
             run.refusals.clear()
         self.session.show(document)
@@ -110,50 +110,12 @@ class Runner:
 
     def adopt(self, number: int) -> None:
         """Make one of the alternatives Auto's result. Any strokes then correct that one."""
-        session, offer = self.session, self.session.offered
-        if offer is not None:
+        session, found = self.session, self.alternatives.current
+        if found is not None:
             session.settings = replace(session.settings, alternative=number)
-            model = None if session.strokes else offer.answers[number].model
-            self._start([Request(session.wanted_by("auto"), model, adopted=True)], alone=False)
-
-    def offer_alternatives(self) -> None:
-        """Look for other answers than Auto's first, once nothing that was asked for is running."""
-        session, offer = self.session, self.session.offered
-        runs = [
-            run
-            for run in session.own_runs
-            if run.settings == session.wanted_by("auto") and not run.document.out_of_core
-        ]
-        runs = [
-            run
-            for run in runs
-            if not (run.applied or run.strokes or run.settings.alternative or session.flaw(run))
-        ]
-        if (
-            not runs
-            or runs[0] is self._offered
-            or self.tasks.busy(_SEGMENTING)
-            or (offer and offer.complete)
-        ):
-            return
-        run = self._offered = runs[0]
-        new = session.offer = Offer(run.document, run.settings)
-
-        result, document = run.result.decoded, run.document
-
-        def work(task: Task) -> None:
-            sampled = document.stack.sampled(document.image) if document.parts > 1 else ()
-            fitted = (image for image, _ in sampled)
-            for preview in previews(result, document.image, task.report, fitted):
-                task.post(new.answers.append, preview)
-
-        self.tasks.start(
-            "Looking for other answers", _OFFERING, work, lambda _: setattr(new, "complete", True)
-        )
-
-    def _stop_offering(self) -> None:
-        self.tasks.cancel(_OFFERING)
-        self._offered = None  # so that an unfinished search starts again
+            model = None if session.strokes else found.answers[number].model
+            request = Request(settings_for("auto", session.settings), model, adopted=True)
+            self._start([request], alone=False)
 
     def follow(self) -> None:
         """Bring each run to the part on show, by applying its model there."""
@@ -161,7 +123,7 @@ class Runner:
         if document is None or self.tasks.busy(_FOLLOWING):
             return
         runs = [
-            run for run in session.runs if session.lags(run) and document.part not in run.refusals
+            run for run in session.runs if lags(session, run) and document.part not in run.refusals
         ]
 
         def arrive(run: Run, outcome: Segmentation | str) -> None:
@@ -211,6 +173,17 @@ class Runner:
             self._mapped = results
             self.tasks.start("Working out probabilities", _MAPPING, work)
 
+    def _unanswered(self, models: Collection[str]) -> list[Settings]:
+        """The settings of each of `models`, without those that a kept run already answers."""
+        session = self.session
+        answered = [
+            run.settings
+            for run in session.runs
+            if run.kept and not (run.applied or stale_reason(session, run))
+        ]
+        wanted = [settings_for(name, session.settings) for name in MODELS if name in models]
+        return [settings for settings in wanted if settings not in answered]
+
     def _start(self, requests: list[Request], alone: bool = True) -> None:
         document, strokes = self.session.document, self.session.strokes
         if document is None:
@@ -236,7 +209,7 @@ class Runner:
 
         self.session.expect(list(requests), alone)
         if alone:
-            self._stop_offering()
+            self.alternatives.stop()
         self.tasks.start("Segmenting", _SEGMENTING, work)
 
     def _finish(self, request: Request, outcome: Run | str) -> None:

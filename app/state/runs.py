@@ -1,8 +1,6 @@
 """One model's result, with what it was made from."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -137,6 +135,17 @@ class Run:
         return None if self.applied else self.result.bic
 
 
+def settings_for(model: str, settings: Settings) -> Settings:
+    """The user's `settings` for one model, without the options that only others have."""
+    return replace(
+        settings,
+        model=model,
+        alternative=settings.alternative if model == "auto" else 0,
+        regimes=settings.regimes if model == "shmc" else None,
+        estimator=settings.estimator if MODELS[model].needs_strokes else Settings.estimator,
+    )
+
+
 def measure(run: Run, truth: Labels | None) -> Measures:
     """Take a run's figures, which is slow on a large image."""
     labels, classes = run.result.labels, run.settings.classes
@@ -148,30 +157,3 @@ def measure(run: Run, truth: Labels | None) -> Measures:
         truth,
         compare(labels, truth, classes) if truth is not None and comparable else None,
     )
-
-
-def names_of(all_settings: Sequence[Settings]) -> list[str]:
-    """A short name for each run that tells it from the others: "SHMC(3), K=2"."""
-    names, seen = [], Counter[str]()
-    for settings in all_settings:
-        title = MODELS[settings.model].title
-        parts = [title if settings.regimes is None else f"{title}({settings.regimes})"]
-        if any(other.classes != settings.classes for other in all_settings):
-            parts.append(f"K={settings.classes}")
-        siblings = [other for other in all_settings if other.model == settings.model]
-        for option in fields(Settings):
-            value = getattr(settings, option.name)
-            telling = any(getattr(other, option.name) != value for other in siblings)
-            if telling and value != option.default and option.name not in ("classes", "regimes"):
-                parts.append(_phrase(option.name, value))
-        name = ", ".join(parts)
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
-    return names
-
-
-def _phrase(option: str, value: object) -> str:
-    words = option.replace("_", " ")
-    if isinstance(value, bool):
-        return words if value else f"no {words}"
-    return value if isinstance(value, str) else f"{words} {'all' if value is None else value}"

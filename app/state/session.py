@@ -1,20 +1,32 @@
 """Everything that the window shows. Widgets read it and change it on the GUI thread only."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from peanoseg.core import Legend, Settings, Steps
+from peanoseg.core import Legend, Settings
 from peanoseg.core.internal import MODELS
 
-from .alternatives import Offer
 from .cross_sections import CrossSection, CrossSections
 from .display import Display
 from .document import Document, sized_like
 from .edits import Edits, StepHistory
 from .painting import Histories, Painting, histories_of, regroup
-from .runs import Request, Run, names_of
+from .runs import Request, Run
 from .tools import Brush
+
+
+@dataclass
+class Saved:
+    """What files hold of the work on the image. `saving` compares it with the work as it stands.
+
+    Attributes:
+        work: What `work_of` gave when the project was written or read; None without a project.
+    """
+
+    strokes: Histories = field(default_factory=dict)
+    strokes_path: Path | None = None
+    work: tuple[object, ...] | None = None
+    project_path: Path | None = None
 
 
 class Session:
@@ -27,7 +39,6 @@ class Session:
         self.legend = Legend()
         self.runs: list[Run] = []
         self.requests: list[Request] = []
-        self.offer: Offer | None = None
         self.selected: Run | None = None
         self.display = Display()
         self.brush = Brush()
@@ -38,10 +49,7 @@ class Session:
         self.retouchings: dict[int, Painting] = {}
         self.retouching = Painting((1, 1))
         self.steps = StepHistory()
-        self.saved_strokes: Histories = {}
-        self.strokes_path: Path | None = None
-        self.saved_work: tuple[object, ...] | None = None
-        self.project_path: Path | None = None
+        self.saved = Saved()
 
     def show(self, document: Document) -> None:
         """Work on `document`. Another source drops what is painted, and runs that are not kept."""
@@ -50,23 +58,9 @@ class Session:
         self.painting.lift()
         self.retouching.lift()
         if old is None or old.source is not document.source:
-            self.paintings, self.saved_strokes, self.strokes_path = {}, {}, None
-            self.retouchings, self.saved_work, self.project_path = {}, None, None
-            self.steps = StepHistory()
-            self.display.enlarged = None
-            self._retain([run for run in self.runs if run.kept])
-        if old is None or old.difference_from(document):
-            self.settings = replace(self.settings, alternative=0)
-        if old is None or (old.source, old.channels) != (document.source, document.channels):
-            self.display.levels = None
-        anew = old is None or old.source is not document.source or old.shape != document.shape
-        self.sections.show(document.image, anew)
-        self.display.pointer = None if anew else self.display.pointer
-        if old and old.source is document.source and old.depth != document.depth:
-            self.paintings = regroup(self.paintings, old.depth, document.depth)
-            self.retouchings = regroup(self.retouchings, old.depth, document.depth)
-            if document.depth > 1:
-                self.sections.go_to(0, plane % document.depth)
+            self._start_afresh(document)
+        else:
+            self._carry_over(old, document, plane)
         self.share_size()
         self.painting = self.paintings.setdefault(document.part, Painting(document.shape))
         self.retouching = self.retouchings.setdefault(document.part, Painting(document.shape))
@@ -79,7 +73,7 @@ class Session:
     @property
     def plane(self) -> int:
         """The number in its file of the plane that XY shows."""
-        return (self.document.image.plane if self.document else 0) + sum(self.sections.position[:1])
+        return (self.document.image.plane if self.document else 0) + self.sections.plane
 
     def share_size(self) -> None:
         """Give the image's pixel size to each of its runs that it would not have changed."""
@@ -156,24 +150,6 @@ class Session:
         )
         self.brush.label = min(self.brush.label, count - 1)
 
-    def wanted_by(self, name: str) -> Settings:
-        """The settings for one model, without the options that only others have."""
-        return replace(
-            self.settings,
-            model=name,
-            alternative=self.settings.alternative if name == "auto" else 0,
-            regimes=self.settings.regimes if name == "shmc" else None,
-            estimator=self.settings.estimator if MODELS[name].needs_strokes else Settings.estimator,
-        )
-
-    def wanted(self, models: Collection[str]) -> list[Settings]:
-        """The settings of each of `models`, without those that a kept run already answers."""
-        answered = [
-            run.settings for run in self.runs if run.kept and not (run.applied or self.flaw(run))
-        ]
-        wanted = [self.wanted_by(name) for name in MODELS if name in models]
-        return [settings for settings in wanted if settings not in answered]
-
     def expect(self, requests: list[Request], alone: bool = True) -> None:
         """Await `requests`. The runs that they will replace stay on show until then.
 
@@ -201,20 +177,6 @@ class Session:
             self.selected = run
         self.share_size()
 
-    @property
-    def offered(self) -> Offer | None:
-        """The alternatives, while Auto has a run on show and they still suit the image."""
-        offer, runs = self.offer, [run for run in self.own_runs if run.shown]
-        on_show = any(run.settings.model == "auto" and not run.applied for run in runs)
-        return (
-            offer
-            if offer
-            and on_show
-            and self.document
-            and offer.suits(self.document, self.wanted_by("auto"))
-            else None
-        )
-
     def keep_all(self) -> None:
         """Let every run outlast the next ones."""
         for run in self.runs:
@@ -235,99 +197,28 @@ class Session:
         source = self.document and self.document.source
         return [run for run in self.runs if run.document.source is source]
 
-    def named_runs(self) -> dict[str, Run]:
-        """The runs, by the names that tell them apart. Those of other images say which."""
-        by_ending: dict[str, list[Run]] = {}
-        for run in self.runs:
-            ending = "" if run in self.own_runs else f" of {run.document.title}"
-            by_ending.setdefault(ending, []).append(run)
-        return {
-            name + ending: run
-            for ending, runs in sorted(by_ending.items())
-            for name, run in zip(names_of([run.settings for run in runs]), runs, strict=True)
-        }
+    def _start_afresh(self, document: Document) -> None:
+        self.paintings, self.retouchings = {}, {}
+        self.steps, self.saved = StepHistory(), Saved()
+        self.settings = replace(self.settings, alternative=0)
+        self.display.enlarged = self.display.levels = self.display.pointer = None
+        self.sections.show(document.image, anew=True)
+        self._retain([run for run in self.runs if run.kept])
 
-    def reference(self) -> tuple[str, Run] | None:
-        """The run that disagreement is measured from, and its name."""
-        runs = {name: run for name, run in self.named_runs().items() if self.fits_panes(run)}
-        name = self.display.reference if self.display.reference in runs else next(iter(runs), None)
-        return None if name is None else (name, runs[name])
-
-    def flaw(self, run: Run) -> str:
-        """Why `run` no longer matches the image or the strokes; empty if it does."""
-        if self.document is None:
-            return ""
-        if difference := run.document.difference_from(self.document):
-            return difference
-        return "" if run.strokes == self.strokes else "the strokes have changed"
-
-    def note(self, run: Run) -> str:
-        """What its model chose, in plain words, or else why it is out of date."""
-        if self.lags(run):
-            return run.refusals.get(self.document.part if self.document else 0, "working…")
-        flaw = self.flaw(run)
-        waiting = "not yet corrected; " * (run.edits != self.edits_for(run))
-        return f"Out of date: {flaw}" if flaw else waiting + run.result.description
-
-    def lags(self, run: Run) -> bool:
-        """Whether `run` has yet to follow the user to another part of the file."""
-        current, own = self.document, run.document
-        return current is not None and not own.difference_from(current) and own.part != current.part
-
-    def fits_panes(self, run: Run) -> bool:
-        """Whether `run` has the image's size, and so can be shown beside it."""
-        return run.document.shape == self.sections.shape
-
-    @property
-    def work(self) -> tuple[object, ...]:
-        """Changes whenever something does that is worth saving in a project."""
-        runs = [(run.result.model, run.kept) for run in self.runs]
-        image = self.document and self.document.choices
-        return image, self.strokes, self.edits, self.settings, self.legend, runs
-
-    @property
-    def unsaved(self) -> bool:
-        """Whether a project has changed or, without one, something is drawn that no file holds."""
-        if self.saved_work is not None:
-            return self.work != self.saved_work
-        drawn = self.edits.touch_ups or (self.document and self.document.region)
-        return bool(drawn) or self.strokes not in ({}, self.saved_strokes)
-
-    @property
-    def worth_saving(self) -> bool:
-        """Whether that is so, or there are steps or kept runs that no project holds."""
-        chosen = self.steps.now != Steps() or any(run.kept for run in self.runs)
-        return self.unsaved or (chosen and self.saved_work is None)
-
-    def inputs(self, strokes: bool = True, project: bool = True) -> tuple[Path | None, ...]:
-        """The files in use, which nothing may replace."""
-        documents = filter(None, (self.document, *(run.document for run in self.runs)))
-        painted = [self.strokes_path] * strokes + [self.project_path] * project
-        return (*painted, *(path for document in documents for path in document.inputs))
-
-    def files_of(self, run: Run) -> dict[str, Path]:
-        """The files that hold the run's "image", "truth", "strokes", "touch-ups", "model"."""
-        files = {"image": run.document.image.path, "truth": self.truth_path_of(run), **run.files}
-        if (saved := run.saved_touch_ups) and saved[0] == self.edits_for(run).touch_ups:
-            files["touch-ups"] = saved[1]
-        if run.strokes and run.strokes == self.saved_strokes:
-            files["strokes"] = self.strokes_path
-        return {kind: path for kind, path in files.items() if path is not None}
-
-    def truth_path_of(self, run: Run) -> Path | None:
-        """A truth may have been loaded, or removed, since the run was made."""
-        return (
-            self.document if self.document and run in self.own_runs else run.document
-        ).truth_path
-
-    def forget_file(self, path: Path) -> None:
-        """Stop counting on what `path` held, since it has been written anew."""
-        for run in self.runs:
-            run.files = {kind: held for kind, held in run.files.items() if held != path}
-            if run.saved_touch_ups and run.saved_touch_ups[1] == path:
-                run.saved_touch_ups = None
-        if self.strokes_path == path:
-            self.saved_strokes, self.strokes_path = {}, None
+    def _carry_over(self, old: Document, new: Document, plane: int) -> None:
+        """Keep what still holds for another reading of the same file, with `plane` on show."""
+        if old.difference_from(new):
+            self.settings = replace(self.settings, alternative=0)
+        if old.channels != new.channels:
+            self.display.levels = None
+        if old.shape != new.shape:
+            self.display.pointer = None
+        self.sections.show(new.image, anew=False)
+        if old.depth != new.depth:
+            self.paintings = regroup(self.paintings, old.depth, new.depth)
+            self.retouchings = regroup(self.retouchings, old.depth, new.depth)
+            if new.depth > 1:
+                self.sections.go_to(0, plane % new.depth)
 
     def _retain(self, runs: list[Run]) -> None:
         self.runs = runs

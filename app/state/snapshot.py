@@ -19,6 +19,7 @@ from ..jobs.project import (
 from .document import Document
 from .painting import Histories, History, painted_by
 from .runs import Run
+from .saving import files_in_use, work_of
 from .session import Session
 
 
@@ -27,7 +28,7 @@ class Snapshot:
 
     def __init__(self, session: Session) -> None:
         assert session.document is not None
-        self.work, self._inputs = session.work, session.inputs(project=False)
+        self.work, self._inputs = work_of(session), files_in_use(session, project=False)
         self._document, self._strokes, self._edits = (
             session.document,
             session.strokes,

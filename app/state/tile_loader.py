@@ -8,6 +8,7 @@ from typing import Any
 
 from peanoseg.core.internal import Box, box_of, working
 
+from .run_status import covers_image
 from .session import Session
 from .tasks import Task, Tasks
 from .tiles import TileCache
@@ -33,8 +34,8 @@ class TileLoader:
         image, sections = session.document.image, session.sections
         names = {"labels", *(VIEWS[view].needs for view in session.display.views)}
         names |= session.display.views & {"auxiliary", "weakening"}
-        runs = [run for run in session.own_runs if run.shown and not session.lags(run)]
-        runs = [run for run in runs if run.document.out_of_core and session.fits_panes(run)]
+        runs = [run for run in session.runs if run.shown and covers_image(session, run)]
+        runs = [run for run in runs if run.document.out_of_core]
         maps = [
             getattr(run.result, name)
             for run in runs

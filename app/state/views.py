@@ -27,6 +27,7 @@ from peanoseg.core.internal import (
 from .camera import Crop
 from .colour_maps import GREYS, MAGMA, VIRIDIS, LabelColourMap, LinearColourMap, ObjectColourMap
 from .document import Document
+from .run_status import covers_image, reference_run
 from .runs import Run
 from .session import Session
 
@@ -115,7 +116,7 @@ def _labels(session: Session, run: Run) -> Layer:
     colour_map = _classes(session, run.settings.classes)
     counts = run.measures.by_slice if run.measures else None
     labels, painting = run.result.labels, session.retouching
-    current = run in session.own_runs and session.fits_panes(run) and not session.lags(run)
+    current = covers_image(session, run)
     made = run.edits.touch_ups.get(run.document.part, ())
 
     def values(where: Where) -> Labels:
@@ -216,7 +217,7 @@ def _errors(session: Session, run: Run) -> Layer | None:
 
 
 def _disagreement(session: Session, run: Run) -> Layer | None:
-    name, other = session.reference() or ("", run)
+    name, other = reference_run(session) or ("", run)
     if other is run:
         return None
     return _mismatch(run, other.result.labels.__getitem__, (f"as {name}", "different"))

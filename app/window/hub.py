@@ -6,10 +6,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ..jobs import explain
+from ..state.alternatives import AlternativeSearch
 from ..state.kernels import Kernels
 from ..state.panes import pane_contents
 from ..state.postprocessing import PostProcessor
 from ..state.runner import Runner
+from ..state.saving import forget_file
 from ..state.session import Session
 from ..state.tasks import T, Task, Tasks
 from ..state.tile_loader import TileLoader
@@ -40,7 +42,10 @@ class Hub(QObject):
         self.session = Session()
         self.tasks = Tasks(self.error_reported.emit)
         self.kernels = Kernels()
-        self.runner = Runner(self.session, self.tasks, self.kernels, self.error_reported.emit)
+        self.alternatives = AlternativeSearch(self.session, self.tasks)
+        self.runner = Runner(
+            self.session, self.tasks, self.kernels, self.alternatives, self.error_reported.emit
+        )
         self.postprocessor = PostProcessor(self.session, self.tasks, self.runner.measure)
         self.tile_loader = TileLoader(self.session, self.tasks)
         self.moved.connect(self._follow_view)
@@ -53,7 +58,7 @@ class Hub(QObject):
         self.runner.follow()
         self.postprocessor.update()
         self.runner.complete_maps()
-        self.runner.offer_alternatives()
+        self.alternatives.update()
         self.watch()
         self.changed.emit()
 
@@ -82,7 +87,7 @@ class Hub(QObject):
         """Call `write(path)` in the background and, only if that succeeds, `then(path)`."""
 
         def saved(outcome: object) -> None:
-            self.session.forget_file(path)
+            forget_file(self.session, path)
             self.status_reported.emit(f"Saved {path}")
             then(path)
 

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from peanoseg.core.internal import MODELS
 
+from ..state.saving import is_unsaved, is_worth_saving
 from ..state.views import VIEWS
 from .commands import Commands
 from .compare.panel import ComparePanel
@@ -90,7 +91,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             self._closing = True
             self.hub.status_reported.emit("Closing once everything is saved")
-        elif self.hub.session.worth_saving and not self._discarding:
+        elif is_worth_saving(self.hub.session) and not self._discarding:
             event.ignore()
             self.projects.before_losing(self._close_anyway, everything=True)
         else:
@@ -193,11 +194,11 @@ class MainWindow(QMainWindow):
     def _refresh(self) -> None:
         session = self.hub.session
         names = [
-            session.project_path and session.project_path.name,
+            session.saved.project_path and session.saved.project_path.name,
             session.document and session.document.title,
         ]
         name = "".join(f"{each} – " for each in names if each)
-        self.setWindowTitle(f"{'• ' * session.unsaved}{name}peanoseg")
+        self.setWindowTitle(f"{'• ' * is_unsaved(session)}{name}peanoseg")
         if session.document is not None and self._pages.currentWidget() is not self._workspace:
             self._strips[self.grid].addWidget(self.notice)
             self._pages.setCurrentWidget(self._workspace)

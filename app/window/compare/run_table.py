@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from ...state.run_status import named_runs, note_on, stale_reason
 from ...state.runs import Run
 from ..hub import Hub
 from ..widgets.controls import tip
@@ -82,7 +83,7 @@ class RunTable(QTreeWidget):
 
     def _read(self, item: QTreeWidgetItem | None) -> None:
         if item is not None:
-            run = self._session.selected = self._session.named_runs()[item.text(_NAME)]
+            run = self._session.selected = named_runs(self._session)[item.text(_NAME)]
             run.shown = item.checkState(_NAME) == Qt.CheckState.Checked
             run.kept = item.checkState(_KEEP) == Qt.CheckState.Checked
             self._hub.update()
@@ -92,7 +93,7 @@ class RunTable(QTreeWidget):
         self.blockSignals(True)
         while self.topLevelItemCount() > len(session.runs):
             self.takeTopLevelItem(self.topLevelItemCount() - 1)
-        for index, (name, run) in enumerate(session.named_runs().items()):
+        for index, (name, run) in enumerate(named_runs(session).items()):
             item = self.topLevelItem(index) or QTreeWidgetItem(self)
             item.setText(_NAME, name)
             item.setSizeHint(_KEEP, QSize(0, self.fontMetrics().height() + 6))
@@ -101,8 +102,8 @@ class RunTable(QTreeWidget):
                 item.setCheckState(at, state)
             for at, column in enumerate(COLUMNS, _KEEP + 1):
                 self._fill(item, at, column, run)
-            item.setText(self.columnCount() - 1, session.note(run))
-            item.setToolTip(self.columnCount() - 1, tip(session.note(run)))
+            item.setText(self.columnCount() - 1, note_on(session, run))
+            item.setToolTip(self.columnCount() - 1, tip(note_on(session, run)))
             if run is session.selected and item is not self.currentItem():
                 self.setCurrentItem(item)
         for at, column in enumerate(COLUMNS, _KEEP + 1):
@@ -110,7 +111,7 @@ class RunTable(QTreeWidget):
         self.blockSignals(False)
 
     def _fill(self, item: QTreeWidgetItem, at: int, column: Column, run: Run) -> None:
-        current = [other for other in self._session.runs if not self._session.flaw(other)]
+        current = [other for other in self._session.runs if not stale_reason(self._session, other)]
         rivals = [value for other in current if (value := column.value(other)) is not None]
         value = column.value(run) if run in current or not column.relative else None
         # A star recommends a run over all the others, so it must have been compared with them.

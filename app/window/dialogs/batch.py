@@ -12,6 +12,7 @@ from peanoseg.core import OUTPUTS, FittedModel, InputError, save_model
 from peanoseg.core.internal import DEFAULT_OUTPUTS, MODELS
 
 from ...jobs import Batch, BatchResult, Destination, Outcome, Recipe
+from ...state.run_status import named_runs
 from ...state.runs import Run
 from ...state.tasks import Task
 from ..hub import Hub
@@ -31,7 +32,7 @@ class BatchDialog(FormDialog):
         super().__init__(window, "Batch", "Start")
         self._hub, self._run = hub, run
         image = run.document.image
-        name = next(name for name, each in hub.session.named_runs().items() if each is run)
+        name = next(name for name, each in named_runs(hub.session).items() if each is run)
         self.source = FolderField("Folder of images", image_folder())
         self.target = FolderField("Folder for the results", image_folder() / "results")
         self.source.changed.connect(self._follow_source)

@@ -13,6 +13,8 @@ from peanoseg.core.internal import DEFAULT_OUTPUTS
 
 from ...state.exports import Export
 from ...state.panes import pane_contents
+from ...state.run_status import lags, named_runs, note_on, stale_reason
+from ...state.saving import files_in_use, truth_path_of
 from ...state.tasks import Task
 from ..drawing.figure import draw_figure
 from ..drawing.qimages import png_bytes
@@ -32,11 +34,14 @@ class ExportDialog(FormDialog):
         super().__init__(window, "Export", "Export")
         self._window, self._hub, session = window, hub, hub.session
         assert session.document is not None
-        image, self._runs = session.document.image, session.named_runs()
+        image, self._runs = session.document.image, named_runs(session)
         shown = [name for name, run in self._runs.items() if run.shown]
-        fresh = [name for name in shown if not session.flaw(self._runs[name])]
+        fresh = [name for name in shown if not stale_reason(session, self._runs[name])]
         titles = {
-            name: (f"{name} (out of date)" if session.flaw(run) else name, session.note(run))
+            name: (
+                f"{name} (out of date)" if stale_reason(session, run) else name,
+                note_on(session, run),
+            )
             for name, run in self._runs.items()
         }
         self.folder = FolderField("Export to", export_folder())
@@ -86,7 +91,7 @@ class ExportDialog(FormDialog):
         size = session.document.image.pixel_size if session.document else None
         runs = {name: self._runs[name] for name in self.runs.ticked if self.outputs.ticked}
         if not self.stack.isChecked():  # a run that is still on another plane has none to give
-            runs = {name: run for name, run in runs.items() if not session.lags(run)}
+            runs = {name: run for name, run in runs.items() if not lags(session, run)}
         return Export(
             {name: replace(run) for name, run in runs.items()},  # which may move to another part
             self.folder.path,
@@ -99,9 +104,9 @@ class ExportDialog(FormDialog):
             if self.figure.isChecked()
             else None,
             self.stack.isChecked(),
-            {name: session.truth_path_of(run) for name, run in runs.items()},
+            {name: truth_path_of(session, run) for name, run in runs.items()},
             {name: session.edits_for(run) for name, run in runs.items()},
-            session.inputs(),
+            files_in_use(session),
         )
 
     def _list_files(self) -> None:

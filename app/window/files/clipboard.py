@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from ...jobs import Recipe, as_command, as_python
 from ...state.panes import PaneContent
 from ...state.runs import Run
+from ...state.saving import files_of
 from ..drawing.qimages import to_qt
 from ..hub import Hub
 from ..widgets.prompts import ask
@@ -23,7 +24,7 @@ _CLIPBOARD_PIXELS = 1 << 24
 
 def copy_as_text(window: QWidget, hub: Hub, run: Run, python: bool) -> None:
     """Copy a command or a script that repeats `run`, once all that it needs is in a file."""
-    document, files, edits = run.document, hub.session.files_of(run), hub.session.edits_for(run)
+    document, files, edits = run.document, files_of(hub.session, run), hub.session.edits_for(run)
     again = partial(copy_as_text, window, hub, run, python)
     # A script reads one part, so it cannot repeat a fit to several.
     applied = run.applied or (python and document.parts > 1)

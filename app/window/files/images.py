@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from peanoseg.core.internal import atomic_write
 
 from ...state.document import Document
+from ...state.saving import files_in_use
 from ..hub import Hub
 from ..widgets.prompts import Chosen, ask_to_save
 
@@ -16,7 +17,7 @@ def save_image(
     window: QWidget, hub: Hub, document: Document, then: Chosen = lambda path: None
 ) -> None:
     """Ask where its exact pixels should go, and write them there. NaN marks missing data."""
-    image, inputs = document.image, hub.session.inputs()
+    image, inputs = document.image, files_in_use(hub.session)
 
     def write(path: Path) -> None:
         pixels = image.pixels

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from peanoseg.core import FittedModel, Legend, load_legend, load_model, save_model
 
 from ...state.runs import Run
+from ...state.saving import files_in_use
 from ..hub import Hub
 from ..widgets.prompts import ask_to_open, ask_to_save
 
@@ -17,7 +18,7 @@ def save_model_of(
     window: QWidget, hub: Hub, run: Run, then: Callable[[], object] = lambda: None
 ) -> None:
     """Ask where the run's model should go, and write it there."""
-    legend, inputs = hub.session.legend, hub.session.inputs()
+    legend, inputs = hub.session.legend, files_in_use(hub.session)
     write = partial(save_model, run.result.model, overwrite=True, legend=legend, inputs=inputs)
 
     def saved(path: Path) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from ...jobs.project import SUFFIX, read_project
 from ...state.project_loader import FileProblem, ProjectLoader
+from ...state.saving import is_unsaved, is_worth_saving, work_of
 from ...state.snapshot import Snapshot
 from ...state.tasks import Task
 from ..hub import Hub
@@ -30,7 +31,7 @@ class ProjectFiles:
 
     def before_losing(self, then: Then, everything: bool = False) -> None:
         """Ask about unsaved work on the image or, if `everything` is to go, any at all."""
-        if self.hub.session.worth_saving if everything else self.hub.session.unsaved:
+        if is_worth_saving(self.hub.session) if everything else is_unsaved(self.hub.session):
             again = partial(self.before_losing, then, everything)  # for work done while saving
             answers: dict[str, Then] = {"Save Project": partial(self.save, again), "Discard": then}
             ask(self.window, "Your work has not been saved.", answers)
@@ -39,7 +40,7 @@ class ProjectFiles:
 
     def save(self, then: Then = lambda: None) -> None:
         """In the project's own file, if it has one."""
-        if (path := self.hub.session.project_path) is None:
+        if (path := self.hub.session.saved.project_path) is None:
             self.save_as(then)
         else:
             self._write(path, then)
@@ -58,7 +59,7 @@ class ProjectFiles:
             return ProjectLoader(path.absolute(), read_project(path))
 
         def begin() -> None:
-            self._given_up = self.hub.session.work
+            self._given_up = work_of(self.hub.session)
             self.hub.start("Opening", OPENING, work, partial(self._go_on, then=opened))
 
         self.before_losing(begin, everything=True)
@@ -69,7 +70,7 @@ class ProjectFiles:
 
         def saved(path: Path) -> None:
             if session.document and session.document.source is source:
-                session.project_path, session.saved_work = path, snapshot.work
+                session.saved.project_path, session.saved.work = path, snapshot.work
             remember_image(path)
             then()
 
@@ -86,7 +87,7 @@ class ProjectFiles:
             if problem is not None:
                 self._ask_about(problem, loader, partial(self._go_on, loader, then))
                 return
-            if self.hub.session.work == self._given_up:
+            if work_of(self.hub.session) == self._given_up:
                 install()
             else:
                 self.before_losing(install, everything=True)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 from peanoseg.core.internal import remove_abandoned_drafts
 
 from ...jobs.project import SUFFIX
+from ...state.saving import is_worth_saving, work_of
 from ...state.snapshot import Snapshot
 from ...state.tasks import Tasks
 from ..hub import Hub
@@ -65,7 +66,7 @@ class Recovery(QObject):
         self._drop()
         self._hold(path)
         self._lock.tryLock(0)
-        self._hub.session.project_path, self._hub.session.saved_work = None, ()
+        self._hub.session.saved.project_path, self._hub.session.saved.work = None, ()
         self._copied = ()
 
     def _watch(self) -> None:
@@ -77,9 +78,9 @@ class Recovery(QObject):
         self._tasks.deliver()
         if not self._tasks.idle:
             self._watch()
-        elif not session.worth_saving:
+        elif not is_worth_saving(session):
             self._drop()
-        elif session.document is not None and session.work != self._copied:
+        elif session.document is not None and work_of(session) != self._copied:
             snapshot, path, lock = Snapshot(session), self.path, self._lock
             self._copied = snapshot.work
 

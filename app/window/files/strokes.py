@@ -11,6 +11,7 @@ from peanoseg.core.internal import NO_LABEL, Labels, read_layout, write_marks
 
 from ...state.document import Document
 from ...state.painting import Histories, Painting, strokes_of
+from ...state.saving import files_in_use, has_unsaved_strokes, is_unsaved
 from ..hub import Hub
 from ..widgets.prompts import Chosen, ask, ask_to_open, ask_to_save
 
@@ -21,7 +22,7 @@ def save_strokes(window: QWidget, hub: Hub, then: Callable[[], object] = lambda:
     assert session.document is not None
 
     def saved(path: Path) -> None:
-        session.saved_strokes, session.strokes_path = histories, path
+        session.saved.strokes, session.saved.strokes_path = histories, path
         then()
 
     save_marks(window, hub, histories, session.document, saved)
@@ -37,7 +38,7 @@ def save_marks(
 ) -> None:
     """Ask where these marks on the document's file should go, and write them there."""
     session, image = hub.session, document.image
-    legend, inputs = session.legend, session.inputs(strokes=False)
+    legend, inputs = session.legend, files_in_use(session, strokes=False)
     shapes = {part: each.shape for part, each in session.paintings.items()}
 
     def planes() -> Iterator[Labels]:
@@ -57,7 +58,7 @@ def load_strokes(window: QWidget, hub: Hub) -> None:
     kinds = "Strokes (*.png *.tif *.tiff *.nii *.nii.gz *.npy)"
     choose = partial(ask_to_open, window, "Load Strokes", kinds, partial(_read, hub))
     session = hub.session
-    if session.unsaved and session.strokes not in ({}, session.saved_strokes):
+    if is_unsaved(session) and has_unsaved_strokes(session):
         answers = {"Save…": partial(save_strokes, window, hub, choose), "Discard": choose}
         ask(window, "The strokes have not been saved.", answers)
     else:
@@ -92,7 +93,7 @@ def _take(
         session.paintings.setdefault(part, Painting(strokes.marks.shape)).replace(strokes.marks)
         if strokes.legend.names or strokes.legend.colours:
             session.legend = strokes.legend
-    session.saved_strokes, session.strokes_path = session.strokes if whole else {}, path
+    session.saved.strokes, session.saved.strokes_path = session.strokes if whole else {}, path
     if classes > session.settings.classes:
         hub.runner.set_classes(classes)
     hub.strokes_changed()

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
+from ...state.run_status import stale_reason
 from ..commands import Commands
 from ..files.models import apply_saved_model, save_model_of
 from ..hub import Hub
@@ -38,6 +39,6 @@ class RunMenu(Menu):
             "Apply Selected Run’s Model &Here",
             lambda: hub.runner.apply(self._selected.result.model, None),
             "Ctrl+Shift+Return",
-            lambda: self._has_run() and session.flaw(self._selected),
+            lambda: self._has_run() and stale_reason(session, self._selected),
             hint="Segment this image without fitting again",
         )

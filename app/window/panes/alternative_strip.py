@@ -53,19 +53,20 @@ class AlternativeStrip(QWidget):
     def _refresh(self) -> None:
         session = self._hub.session
         cramped = self._panel_is_open() and self.window().height() < _ROOMY
-        self.setVisible((offer := session.offered) is not None and not cramped)
-        if offer is None or session.drawing:
+        found = self._hub.alternatives.current
+        self.setVisible(found is not None and not cramped)
+        if found is None or session.drawing:
             return
-        alone = offer.complete and len(offer.answers) == 1
+        alone = found.complete and len(found.answers) == 1
         self.caption.setText(
             "Auto finds no\nother answer" if alone else "Auto’s answers:\nclick to adopt"
         )
-        colours = session.legend.filled(offer.settings.classes).colours
+        colours = session.legend.filled(found.settings.classes).colours
         for number, button in enumerate(self.buttons):
-            button.setVisible(number < len(offer.answers))
+            button.setVisible(number < len(found.answers))
             button.setChecked(number == session.settings.alternative)
-            if number < len(offer.answers):
-                self._show(button, offer.answers[number], colours)
+            if number < len(found.answers):
+                self._show(button, found.answers[number], colours)
 
     def _show(self, button: QToolButton, answer: Preview, colours: tuple[str, ...]) -> None:
         if self._drawn.get(button) == (drawn := (answer.model, colours)):

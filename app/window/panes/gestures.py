@@ -7,6 +7,7 @@ from peanoseg.core import InputError
 
 from ...state.camera import Point
 from ...state.document import TOO_LARGE
+from ...state.run_status import fits_panes
 from ..hub import Hub
 from .canvas import Canvas
 
@@ -96,7 +97,7 @@ class Gestures(QObject):
         session, run = self._session, self._session.selected
         session.sections.pick(session.pointed, point)
         session.display.pointer = point
-        if run and run.objects is not None and session.fits_panes(run) and session.pixel:
+        if run and run.objects is not None and fits_panes(session, run) and session.pixel:
             session.display.selected_object = int(run.objects.labels[session.pixel])
             self._hub.update()
         self._hub.moved.emit()
@@ -181,10 +182,7 @@ class Gestures(QObject):
         if painting and self._session.brush.active_tool.drags and not self._session.out_of_core:
             self._paint(start)
             self._paint(end)
-        x, y = camera.to_pane(end)
-        if not camera.holds((x, y)):
-            across, down_to = camera.to_pane(camera.centre)
-            self._session.sections.pan(section, across - x, down_to - y)
+        self._session.sections.pan_into_view(section, end)
         self._session.sections.pick(section, end)
         self._hub.moved.emit()
         self._point(end)

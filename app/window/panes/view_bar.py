@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QToolBar, QVBoxLayout, QWidget
 from peanoseg.core.internal import MODELS
 from peanoseg.resources import SAMPLES
 
+from ...state.run_status import comparable_runs, reference_run
 from ...state.views import VIEWS
 from ..commands import Commands
 from ..hub import Hub
@@ -73,6 +74,6 @@ class ViewBar(QWidget):
             widget.setVisible(view in display.views)
         classes = max((run.settings.classes for run in session.runs), default=2)
         set_items(self.probable_class, session.legend.filled(classes).names, session.probable_class)
-        names = [name for name, run in session.named_runs().items() if session.fits_panes(run)]
-        reference = session.reference()
+        names = list(comparable_runs(session))
+        reference = reference_run(session)
         set_items(self.reference, names, names.index(reference[0]) if reference else -1)

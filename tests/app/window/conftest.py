@@ -11,6 +11,7 @@ from PySide6.QtCore import QPoint, QSettings, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
 
+from peanoseg.app.state.saving import work_of
 from peanoseg.app.window.drawing.qimages import from_qt
 from peanoseg.app.window.main_window import MainWindow
 
@@ -140,7 +141,7 @@ class User:
     def leave(self):
         for dialog in self.dialogs():
             dialog.done(0)
-        self.session.saved_work = self.session.work
+        self.session.saved.work = work_of(self.session)
         self.window.close()
         assert self.window.hub.shut_down(60)
         self.window.deleteLater()

@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox
 from soft_images import framed, three_levels
 
+from peanoseg.app.state.run_status import stale_reason
 from peanoseg.core import alternatives
 
 CLASSES, PIXELS = three_levels()
@@ -98,7 +99,7 @@ def test_auto_in_the_k_box_counts_the_classes(user, show):
     run = user.session.selected
     assert np.mean(run.result.labels != CLASSES) < 0.06
     assert (box.text(), run.settings.classes) == ("Auto", 3)
-    assert not user.session.flaw(run)
+    assert not stale_reason(user.session, run)
     QTest.keyClick(box, Qt.Key.Key_Up)
     user.segment("kmeans")
     assert (box.text(), user.session.selected.result.labels.max()) == ("2", 1)

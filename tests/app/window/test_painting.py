@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from peanoseg.app.state.camera import Camera
 from peanoseg.app.state.cross_sections import CrossSection
 from peanoseg.app.state.painting import Painting, strokes_of
+from peanoseg.app.state.saving import is_unsaved
 from peanoseg.core.internal import CLASS_COLOURS, IGNORED
 
 
@@ -123,7 +124,7 @@ def test_strokes_names_and_colours_survive_saving(opened, new_user, files, tmp_p
     opened.dialog().accept()
     opened.menu("Save Strokes")
     opened.choose_file(tmp_path / "strokes")
-    assert not opened.session.unsaved
+    assert not is_unsaved(opened.session)
 
     other = new_user()
     other.open(files[0])
@@ -140,7 +141,7 @@ def test_unsaved_strokes_are_asked_about(opened, command):
     opened.menu(command)
     opened.answer("Cancel")
     assert opened.window.isVisible()
-    assert opened.session.unsaved
+    assert is_unsaved(opened.session)
     opened.menu(command)
     opened.answer("Discard")
     assert opened.dialogs() or not opened.window.isVisible() or opened.session.painting.empty

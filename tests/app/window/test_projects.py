@@ -15,6 +15,8 @@ from PIL import Image
 from PySide6.QtWidgets import QMessageBox
 
 from peanoseg.app.cli import main
+from peanoseg.app.state.run_status import named_runs, note_on, stale_reason
+from peanoseg.app.state.saving import is_unsaved, work_of
 from peanoseg.app.window.widgets.locations import recovery_folder
 from peanoseg.core import Region, Steps
 
@@ -70,7 +72,7 @@ def work_on(user):
 def save(user, path):
     user.press("Ctrl+S")
     user.choose_file(path)
-    assert not user.session.unsaved
+    assert not is_unsaved(user.session)
 
 
 def test_save_quit_reopen_and_export_the_same_labels(grains, new_user, tmp_path):
@@ -88,14 +90,14 @@ def test_save_quit_reopen_and_export_the_same_labels(grains, new_user, tmp_path)
     later.click(later.window.welcome.recent[0])
     later.wait()
     old, new = grains.session, later.session
-    assert (new.unsaved, new.project_path, later.titles) == (
+    assert (is_unsaved(new), new.saved.project_path, later.titles) == (
         False,
         tmp_path / "work.peanoseg",
         grains.titles,
     )
     assert (new.legend, new.settings, new.steps.now) == (old.legend, old.settings, old.steps.now)
-    assert [(run.kept, new.note(run)) for run in new.runs] == [
-        (run.kept, old.note(run)) for run in old.runs
+    assert [(run.kept, note_on(new, run)) for run in new.runs] == [
+        (run.kept, note_on(old, run)) for run in old.runs
     ]
     assert (new.document.size_text, new.document.region) == ("3 nm", old.document.region)
     np.testing.assert_array_equal(new.painting.marks, old.painting.marks)
@@ -104,9 +106,9 @@ def test_save_quit_reopen_and_export_the_same_labels(grains, new_user, tmp_path)
     np.testing.assert_array_equal(tifffile.imread("grains.labels.tif"), before)
     later.press("D")
     later.click_on(25, 25)
-    assert new.unsaved
+    assert is_unsaved(new)
     later.press("Ctrl+S")
-    assert not new.unsaved
+    assert not is_unsaved(new)
     assert not later.dialogs()
 
 
@@ -148,7 +150,7 @@ def test_a_project_moves_with_its_image_and_asks_if_they_part(grains, new_user, 
     assert "not the one" in user.dialog(QMessageBox).text()
     user.answer("Find")
     user.choose_file(tmp_path / "renamed.tif")
-    assert (user.session.document.title, user.session.unsaved) == ("renamed.tif", True)
+    assert (user.session.document.title, is_unsaved(user.session)) == ("renamed.tif", True)
 
 
 def test_an_image_that_was_overwritten_while_it_was_open_is_asked_about(grains, new_user, tmp_path):
@@ -193,7 +195,7 @@ def test_an_image_without_a_file_and_a_mask_and_a_run_of_another_image(grains, n
     np.testing.assert_array_equal(user.session.document.image.pixels, document.image.pixels)
     np.testing.assert_array_equal(user.session.document.truth, document.truth)
     np.testing.assert_array_equal(user.session.document.mask, np.tri(*document.shape))
-    assert list(user.session.named_runs()) == ["Auto of grains.tif"]
+    assert list(named_runs(user.session)) == ["Auto of grains.tif"]
 
 
 @pytest.mark.parametrize("apart", [False, True])
@@ -224,7 +226,7 @@ def test_strokes_on_every_plane_come_back(user, new_user, tmp_path, apart):
     np.testing.assert_array_equal(
         later.session.selected.result.labels, user.session.selected.result.labels
     )
-    assert not later.session.flaw(later.session.selected)
+    assert not stale_reason(later.session, later.session.selected)
 
 
 def test_the_command_runs_a_projects_model_and_steps_on_a_folder(grains, tmp_path):
@@ -269,10 +271,10 @@ def test_a_damaged_project_is_refused_and_costs_nothing(grains, tmp_path, member
     with zipfile.ZipFile("work.peanoseg") as good, zipfile.ZipFile("bad.peanoseg", "w") as bad:
         for name in good.namelist():
             bad.writestr(name, change(good.read(name)) if name == member else good.read(name))
-    work = grains.session.work
+    work = work_of(grains.session)
     grains.open(tmp_path / "bad.peanoseg")
     assert reason in grains.notice
-    assert grains.session.work == work
+    assert work_of(grains.session) == work
 
 
 def test_format_1_opens_whole(user, tmp_path):
