@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from peanoseg.core import Steps
-
+from .edits import Edits
 from .runs import Run
 from .session import Session
 
@@ -16,17 +15,17 @@ def work_of(session: Session) -> tuple[object, ...]:
 
 
 def is_unsaved(session: Session) -> bool:
-    """Whether a project has changed or, without one, something is drawn that no file holds."""
+    """Whether a project has changed or, without one, another image would cost some work."""
     if session.saved.work is not None:
         return work_of(session) != session.saved.work
-    drawn = session.edits.touch_ups or (session.document and session.document.region)
-    return bool(drawn) or has_unsaved_strokes(session)
+    limited = session.document is not None and session.document.region is not None
+    return limited or session.edits != Edits() or has_unsaved_strokes(session)
 
 
 def is_worth_saving(session: Session) -> bool:
-    """Whether that is so, or there are steps or kept runs that no project holds."""
-    chosen = session.steps.now != Steps() or any(run.kept for run in session.runs)
-    return is_unsaved(session) or (chosen and session.saved.work is None)
+    """Whether that is so, or no project holds the kept runs, which outlast only the image."""
+    kept = any(run.kept for run in session.runs)
+    return is_unsaved(session) or (kept and session.saved.work is None)
 
 
 def has_unsaved_strokes(session: Session) -> bool:

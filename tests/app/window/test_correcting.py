@@ -12,7 +12,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from peanoseg.app.cli import main
+from peanoseg.core import Steps
 from peanoseg.core.internal import CLASS_COLOURS
+from peanoseg.resources import SAMPLES
 
 LEFT = Qt.MouseButton.LeftButton
 HOLE = (HOLED[0], HOLED[1] + 7)
@@ -177,3 +179,31 @@ def test_each_plane_keeps_its_touch_ups_in_a_whole_export(user, tmp_path):
     user.export()
     written = tifffile.imread("two.labels.tif")
     assert (written[:, *PLAIN].tolist(), written[:, *SPECK].tolist()) == ([0, 1], [1, 0])
+
+
+def test_steps_are_asked_about_before_another_image_drops_them(grains, new_user, tmp_path):
+    section = grains.window.sidebar.count
+    grains.click(section.heading)
+    grains.click(section.switches["fill_holes"])
+    grains.menu("Fish: white noise")
+    grains.answer("Cancel")
+    assert grains.session.document.title == "grains.tif"
+    assert section.switches["fill_holes"].isChecked()
+
+    grains.menu("Fish: white noise")
+    grains.answer("Save Project")
+    grains.choose_file(tmp_path / "work.peanoseg")
+    assert grains.session.document.image.path == SAMPLES["fish"].image
+    assert not section.switches["fill_holes"].isChecked()
+    later = new_user()
+    later.open(tmp_path / "work.peanoseg")
+    assert later.session.steps.now == Steps(fill_holes=True)
+
+
+def test_steps_that_were_put_back_are_not_asked_about(grains):
+    section = grains.window.sidebar.count
+    grains.click(section.heading)
+    for _ in range(2):
+        grains.click(section.switches["fill_holes"])
+    grains.menu("Fish: white noise")
+    assert grains.session.document.image.path == SAMPLES["fish"].image
