@@ -18,6 +18,11 @@ class Edits:
     steps: Steps = field(default_factory=Steps)
     touch_ups: Histories = field(default_factory=dict)
 
+    @property
+    def name_classes(self) -> bool:
+        """Whether any hold a class number, which means another class once K has changed."""
+        return bool(self.touch_ups or self.steps.merged) or self.steps.of_class is not None
+
     def marks(self, part: int, classes: int, shape: tuple[int, ...]) -> Strokes:
         """The touch-ups of one part, without those in classes that a run of so many lacks."""
         found = strokes_of(self.touch_ups[part], shape)

@@ -36,14 +36,22 @@ def covers_image(session: Session, run: Run) -> bool:
     return run in session.own_runs and fits_panes(session, run) and not lags(session, run)
 
 
+def is_renumbered(session: Session, run: Run) -> bool:
+    """Whether `run` shows edits whose class numbers were chosen under another K."""
+    return run in session.own_runs and session.edited_classes not in (None, run.settings.classes)
+
+
 def note_on(session: Session, run: Run) -> str:
     """What its model chose, in plain words, or else why it is out of date."""
     if session.document and lags(session, run):
         return run.refusals.get(session.document.part, "working…")
     if reason := stale_reason(session, run):
         return f"Out of date: {reason}"
-    waiting = "" if run.edits == session.edits_for(run) else "not yet corrected; "
-    return waiting + run.result.description
+    if run.edits != session.edits_for(run):
+        return f"not yet corrected; {run.result.description}"
+    if is_renumbered(session, run):
+        return f"corrected for {session.edited_classes} classes; {run.result.description}"
+    return run.result.description
 
 
 def named_runs(session: Session) -> dict[str, Run]:

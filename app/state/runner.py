@@ -30,13 +30,19 @@ _FOLLOWING = "following"
 
 @dataclass
 class Runner:
-    """Segments the session's image. `report_error` is told why a model failed; the others go on."""
+    """Segments the session's image.
+
+    Attributes:
+        report_error: Is told why a model failed; the others go on.
+        report_finished: Is called once the last of the runs that were asked for has ended.
+    """
 
     session: Session
     tasks: Tasks
     kernels: Kernels
     alternatives: AlternativeSearch
     report_error: Callable[[str], object]
+    report_finished: Callable[[], object]
     _followed: tuple[Document, list[Run]] | None = None
     _mapped: list[Segmentation] = field(default_factory=list)
 
@@ -219,6 +225,8 @@ class Runner:
         else:
             self.session.add(outcome)
             self.measure()
+        if not self.session.requests:
+            self.report_finished()
 
 
 def _perform(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from peanoseg.core import Legend, Settings
-from peanoseg.core.internal import MODELS
+from peanoseg.core.internal import MODELS, NO_LABEL
 
 from .cross_sections import CrossSection, CrossSections
 from .display import Display
@@ -30,7 +30,13 @@ class Saved:
 
 
 class Session:
-    """The image, what is asked of it, and the results."""
+    """The image, what is asked of it, and the results.
+
+    Attributes:
+        paintings: The strokes on each part of the file; `painting` is that of the part on show.
+        retouchings: Likewise the touch-ups.
+        edited_classes: The K that the class numbers in `edits` refer to; None if there are none.
+    """
 
     def __init__(self) -> None:
         self.document: Document | None = None
@@ -49,6 +55,7 @@ class Session:
         self.retouchings: dict[int, Painting] = {}
         self.retouching = Painting((1, 1))
         self.steps = StepHistory()
+        self.edited_classes: int | None = None
         self.saved = Saved()
 
     def show(self, document: Document) -> None:
@@ -98,6 +105,20 @@ class Session:
         if self.document and run in self.own_runs and run.document.depth == self.document.depth:
             return replace(self.edits, steps=self.steps.now.within(run.settings.classes))
         return run.edits
+
+    def track_edited_classes(self) -> None:
+        """Note K when the first edit that holds a class number is made."""
+        if not self.edits.name_classes:
+            self.edited_classes = None
+        elif self.edited_classes is None:
+            run = self.selected
+            settings = run.settings if run and run in self.own_runs else self.settings
+            self.edited_classes = settings.classes
+
+    def clear_touch_ups(self) -> None:
+        """On every part of the file."""
+        for painting in self.retouchings.values():
+            painting.replace(NO_LABEL)
 
     @property
     def active_painting(self) -> Painting:
@@ -199,7 +220,7 @@ class Session:
 
     def _start_afresh(self, document: Document) -> None:
         self.paintings, self.retouchings = {}, {}
-        self.steps, self.saved = StepHistory(), Saved()
+        self.steps, self.edited_classes, self.saved = StepHistory(), None, Saved()
         self.settings = replace(self.settings, alternative=0)
         self.display.enlarged = self.display.levels = self.display.pointer = None
         self.sections.show(document.image, anew=True)

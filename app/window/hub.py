@@ -20,10 +20,18 @@ from ..state.tile_loader import TileLoader
 class Hub(QObject):
     """Whoever changes the session calls `update`, and each widget then reads what it shows.
 
-    Three changes come many times a second, and have cheaper signals of their own: `moved` for
-    the camera, `painted` for a stroke under way and `pointed` for the crosshair. `progressed` comes
-    while tasks run, and `began` when the user starts something that makes old messages stale.
-    `part_wanted` asks for the picture or volume so many steps on, and `region_drawn` for a limit.
+    Attributes:
+        changed: Anything may have changed.
+        moved: Only the camera has. Like the next two, it comes many times a second.
+        painted: Only the stroke under way has.
+        pointed: Only the crosshair has.
+        progressed: Comes regularly while tasks run.
+        began: The user has started something that makes old messages stale.
+        segmented: The runs that were asked for have all ended.
+        error_reported: For the notice over the panes.
+        status_reported: For the status bar.
+        part_wanted: Asks for the picture or volume so many steps on, and whether in time.
+        region_drawn: Asks to limit the work to a `Region`.
     """
 
     changed = Signal()
@@ -32,6 +40,7 @@ class Hub(QObject):
     pointed = Signal()
     progressed = Signal()
     began = Signal()
+    segmented = Signal()
     error_reported = Signal(str)
     status_reported = Signal(str)
     part_wanted = Signal(int, bool)
@@ -44,7 +53,12 @@ class Hub(QObject):
         self.kernels = Kernels()
         self.alternatives = AlternativeSearch(self.session, self.tasks)
         self.runner = Runner(
-            self.session, self.tasks, self.kernels, self.alternatives, self.error_reported.emit
+            self.session,
+            self.tasks,
+            self.kernels,
+            self.alternatives,
+            self.error_reported.emit,
+            self.segmented.emit,
         )
         self.postprocessor = PostProcessor(self.session, self.tasks, self.runner.measure)
         self.tile_loader = TileLoader(self.session, self.tasks)
@@ -54,6 +68,7 @@ class Hub(QObject):
 
     def update(self) -> None:
         """Show the session as it now is, and watch over any task that was started."""
+        self.session.track_edited_classes()
         self.runner.forget_abandoned()
         self.runner.follow()
         self.postprocessor.update()

@@ -23,6 +23,7 @@ from ..state.saving import is_unsaved, is_worth_saving
 from ..state.views import VIEWS
 from .commands import Commands
 from .compare.panel import ComparePanel
+from .dialogs.renumbering import ask_about_renumbering
 from .files.opener import Opener
 from .files.projects import ProjectFiles
 from .files.recovery import Recovery
@@ -71,6 +72,7 @@ class MainWindow(QMainWindow):
         self.panel.table.addActions(self.commands.of_run())
         self.grid.menu_wanted.connect(self._show_pane_menu)
         self.hub.region_drawn.connect(self.opener.set_region)
+        self.hub.segmented.connect(self._check_class_numbers)
         self.theme.system_changed.connect(self.hub.update)
         self.hub.update()
         self.welcome.open.setFocus()
@@ -181,6 +183,9 @@ class MainWindow(QMainWindow):
         session.models = _stored_names("models", MODELS) or session.models
         session.display.views = _stored_names("views", VIEWS) or session.display.views
         self.panel.setVisible(bool(settings.value("panel", False, bool)))
+
+    def _check_class_numbers(self) -> None:
+        ask_about_renumbering(self, self.hub)
 
     def _show_pane_menu(self, place: QPoint) -> None:
         menu = QMenu(self)

@@ -1,1 +1,1 @@
-"""The dialogs, each of which one command opens."""
+"""The dialogs."""

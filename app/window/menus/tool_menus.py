@@ -87,7 +87,7 @@ class CorrectMenu(_ToolMenu):
         self._add_tools("correct")
         self.add(
             "&Clear Touch-ups",
-            self._clear,
+            hub.session.clear_touch_ups,
             when=lambda: hub.session.edits.touch_ups,
             hint="On every plane",
         )
@@ -102,7 +102,3 @@ class CorrectMenu(_ToolMenu):
         self.addSeparator()
         hint = "List the selected run's objects, with their sizes"
         self.add("Count &Objects", panel.count_objects, "Ctrl+N", self._has_run, hint=hint)
-
-    def _clear(self) -> None:
-        for painting in self._session.retouchings.values():
-            painting.replace(NO_LABEL)

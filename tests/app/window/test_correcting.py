@@ -12,6 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from peanoseg.app.cli import main
+from peanoseg.app.state.edits import Edits
 from peanoseg.core import Steps
 from peanoseg.core.internal import CLASS_COLOURS
 from peanoseg.resources import SAMPLES
@@ -207,3 +208,43 @@ def test_steps_that_were_put_back_are_not_asked_about(grains):
         grains.click(section.switches["fill_holes"])
     grains.menu("Fish: white noise")
     assert grains.session.document.image.path == SAMPLES["fish"].image
+
+
+def segment_into_three(user):
+    """Class 1 then lies between the ground and the grains, which it was before."""
+    user.window.sidebar.classes.setValue(3)
+    user.segment("kmeans", "hmc")
+
+
+def test_another_k_offers_to_clear_what_names_a_class(grains):
+    count = grains.window.sidebar.count
+    correct(grains)
+    count.smallest.setValue(5)
+    for _ in range(2):
+        QTest.keyClick(count.of_class, Qt.Key.Key_Down)
+    made = grains.session.edits
+    assert made.steps == Steps(of_class=1, smallest=5)
+    segment_into_three(grains)
+    grains.answer("Clear")
+    assert grains.session.edits == Edits(Steps(smallest=5))
+    assert [run.result.labels[PLAIN] for run in grains.session.runs] == [2, 2]
+    for _ in range(2):
+        grains.menu("Undo")
+    assert grains.session.edits == made
+
+
+@pytest.mark.parametrize(("answer", "marked"), [("Keep", False), ("Cancel", True)])
+def test_corrections_for_another_k_are_pointed_out_until_they_are_kept(grains, answer, marked):
+    correct(grains)
+    segment_into_three(grains)
+    grains.answer(answer)
+    assert labels(grains)[HOLE] == 1
+    assert grains.pane("HMC").content.note.startswith("corrected for 2 classes") == marked
+    grains.segment()
+    assert bool(grains.dialogs()) == marked
+
+
+def test_another_k_asks_nothing_if_no_correction_names_a_class(grains):
+    grains.window.sidebar.count.smallest.setValue(5)
+    segment_into_three(grains)
+    assert not grains.dialogs()
