@@ -35,9 +35,7 @@ from ..jobs import Stack, mask_of
 from ..jobs.project import stamp_of
 from .tiles import tiled_image
 
-TOO_LARGE = "this image is too large to hold, so it takes no {}: crop a part, and save its model"
-
-_BYTES = 12  # that runs take for each pixel
+_RUN_BYTES = 12  # for each pixel
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,8 +126,13 @@ class Document:
 
     @property
     def out_of_core(self) -> bool:
-        """Whether it is too large to hold. Its pixels are then those that have been in view."""
+        """Whether it is too large for memory, so that only the tiles in view are read."""
         return isinstance(self.image.pixels, Lazy)
+
+    @property
+    def fits_png(self) -> bool:
+        """Whether its maps can be written as PNG, which holds one plane and is written at once."""
+        return self.depth == 1 and not self.out_of_core
 
     @property
     def proportions(self) -> tuple[float, float]:
@@ -151,7 +154,8 @@ class Document:
             f"{kind.itemsize * 8}-bit{' float' if kind.kind == 'f' else ''}",
             "grey" if image.channels == 1 else f"{image.channels} channels",
         ]
-        return ", ".join(parts)
+        remark = "; too large to hold, and read in parts" if self.out_of_core else ""
+        return ", ".join(parts) + remark
 
     @property
     def size_text(self) -> str:
@@ -172,6 +176,14 @@ class Document:
         if self.image.pixel_size:
             return f"The pixel size is from {source}."
         return f"There is no pixel size: {source or 'the file gives none'}."
+
+    def require_in_memory(self, what: str) -> None:
+        """Refuse `what` if the image is out of core."""
+        if self.out_of_core:
+            raise InputError(
+                f"this image is too large to hold, so it takes no {what}: "
+                "crop a part, and save its model"
+            )
 
     def shows_same_scene(self, other: "Document") -> bool:
         """Whether one truth serves both."""
@@ -201,7 +213,7 @@ def open_document(
     """The first part of a file, or of a folder of slices."""
     reading: ReadOptions = {"dataset": dataset, "volume": bool(as_volume)}
     image, levels = _read(Stack(path.absolute(), reading=reading, apart=as_volume is False), 0)
-    names = (*image.channel_names, *["Alpha"] * image.has_alpha)
+    names = (*image.channel_names, "Alpha") if image.has_alpha else tuple(image.channel_names)
     document = Document(
         path.name,
         stem_of(path),
@@ -242,9 +254,8 @@ def with_size(document: Document, text: str) -> Document:
     """With a pixel size that the user typed or, for no text, with the file's own again."""
     image, typed = document.image, replace(document, typed_size=text.strip() or None)
     if document.out_of_core:
-        (image,) = replace(typed.stack, reading={**typed.reading, "pixel_size": None}).parts(
-            [document.part]
-        )
+        unsized = replace(typed.stack, reading={**typed.reading, "pixel_size": None})
+        (image,) = unsized.parts([document.part])
     elif image.path is not None:
         image = read_image(image.path, image.plane, dataset=image.dataset)
     elif not typed.typed_size:
@@ -260,14 +271,17 @@ def sized_like(document: Document, image: Image) -> Document:
 
 def with_truth(document: Document, path: Path | None) -> Document:
     """With the truth in a file, or with none."""
-    _require_in_memory(document, path and "truth")
-    truth = None if path is None else read_truth(path, document.shape, document.image.plane)
+    if path is None:
+        return replace(document, truth=None, truth_path=None)
+    document.require_in_memory("truth")
+    truth = read_truth(path, document.shape, document.image.plane)
     return replace(document, truth=truth, truth_path=path)
 
 
 def with_mask(document: Document, path: Path | None) -> Document:
     """With the mask in a file, or with none."""
-    _require_in_memory(document, path and "mask file")
+    if path is not None:
+        document.require_in_memory("mask file")
     return replace(document, mask=mask_of(document.image, path, document.region), mask_path=path)
 
 
@@ -291,7 +305,7 @@ def from_set(name: str, seed: int) -> Document:
 
 def with_noise(clean: Document, kind: str, level: float, seed: int) -> Document:
     """A noisy image of the classes in `clean`: its truth if it has one, or else its own values."""
-    _require_in_memory(clean, "noise")
+    clean.require_in_memory("noise")
     if clean.depth > 1:
         raise InputError("noise is added to a picture: untick Planes form a volume")
     truth, path = clean.truth, clean.truth_path
@@ -313,16 +327,11 @@ def class_count(truth: Labels) -> int:
 
 def _read(stack: Stack, part: int) -> tuple[Image, tuple[float, float]]:
     """One part, and the values that suit black and white."""
-    if stack.is_too_large(_BYTES):
+    if stack.is_too_large(_RUN_BYTES):
         pyramid = stack.pyramid(part)
         return tiled_image(pyramid), display_levels(glimpse(pyramid[0]))
     (image,) = stack.parts([part])
     return image, display_levels(image)
-
-
-def _require_in_memory(document: Document, what: object) -> None:
-    if what and document.out_of_core:
-        raise InputError(TOO_LARGE.format(what))
 
 
 def _classes_of(document: Document) -> Labels:

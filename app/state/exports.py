@@ -8,6 +8,7 @@ from typing import Any
 
 from peanoseg.core import OUTPUTS, Legend, export, export_stack
 from peanoseg.core.internal import (
+    ProgressCallback,
     atomic_write,
     check_targets,
     output_paths,
@@ -48,15 +49,18 @@ class Export:
     edits: Mapping[str, Edits]
     inputs: tuple[Path | None, ...]
 
+    @property
+    def is_long(self) -> bool:
+        """Whether it has yet to segment what is not on show, which may need Cancel."""
+        return any(run.document.out_of_core or self._spans(run) for run in self.runs.values())
+
     def paths(self) -> list[Path]:
         """Every file that will be written."""
         paths = output_paths(self.folder, self.stem, [])  # which checks the stem
         for name, run in self.runs.items():
             outputs = [key for key in self.outputs if run.result.has(OUTPUTS[key].needs)]
-            classes, tiff = (
-                run.settings.classes,
-                self.tiff or self._spans(run) or run.document.out_of_core or run.document.depth > 1,
-            )
+            classes = run.settings.classes
+            tiff = self.tiff or self._spans(run) or not run.document.fits_png
             paths += output_paths(
                 self.folder, self._stem(name), outputs, classes, tiff=tiff, nifti=self.nifti
             )
@@ -67,37 +71,37 @@ class Export:
         paths = self.paths()
         check_targets(paths, overwrite, self.inputs)
         remove_abandoned_drafts(self.folder)
-        for index, (name, run) in enumerate(self.runs.items()):
+        for index, name in enumerate(self.runs):
             share = portion(task.report, index / len(self.runs), (index + 1) / len(self.runs))
-            maps = {OUTPUTS[key].needs for key in self.outputs}
-            edits = self.edits[name]
-            result = run.edited(edits, any(OUTPUTS[key].counts for key in self.outputs))
-            if not self._spans(run):
-                result.compute(maps, share)
-            where = self.folder, self._stem(name), self.outputs, overwrite
-            options: dict[str, Any] = {
-                "legend": self.legend,
-                "nifti": self.nifti,
-                "inputs": self.inputs,
-            }
-            with task.saving:
-                if run.document.out_of_core:
-                    stack = replace(run.document.stack, steps=edits.steps)
-                    numbers = stack.numbers if self.whole else [run.document.part]
-                    stack.stream(result.model, numbers, *where, progress=share, **options)
-                elif not self._spans(run):
-                    image, truth = run.document.image, run.truth
-                    export(result, image, *where, tiff=self.tiff, truth=truth, **options)
-                else:
-                    stack = stack_with(
-                        replace(run.document.stack, truth=self.truths[name]), run.strokes
-                    )
-                    stack = replace(edits, steps=result.steps).on(stack, run.settings.classes)
-                    export_stack(stack.segmented(result.model, maps, share), *where, **options)
+            self._write_run(name, task, share, overwrite)
         if self.figure is not None:
             with task.saving, atomic_write(self._figure_path, overwrite) as file:
                 file.write(self.figure())
         return paths
+
+    def _write_run(self, name: str, task: Task, share: ProgressCallback, overwrite: bool) -> None:
+        run, edits = self.runs[name], self.edits[name]
+        document, maps = run.document, {OUTPUTS[key].needs for key in self.outputs}
+        result = run.edited(edits, any(OUTPUTS[key].counts for key in self.outputs))
+        if not self._spans(run):
+            result.compute(maps, share)
+        where = self.folder, self._stem(name), self.outputs, overwrite
+        options: dict[str, Any] = {
+            "legend": self.legend,
+            "nifti": self.nifti,
+            "inputs": self.inputs,
+        }
+        with task.saving:
+            if document.out_of_core:
+                stack = replace(document.stack, steps=edits.steps)
+                numbers = stack.numbers if self.whole else [document.part]
+                stack.stream(result.model, numbers, *where, progress=share, **options)
+            elif self._spans(run):
+                stack = stack_with(replace(document.stack, truth=self.truths[name]), run.strokes)
+                stack = replace(edits, steps=result.steps).on(stack, run.settings.classes)
+                export_stack(stack.segmented(result.model, maps, share), *where, **options)
+            else:
+                export(result, document.image, *where, tiff=self.tiff, truth=run.truth, **options)
 
     def _spans(self, run: Run) -> bool:
         return self.whole and run.document.parts > 1

@@ -8,7 +8,7 @@ from peanoseg.core.internal import IGNORED, MAX_CLASSES, NO_LABEL, Labels, colou
 
 from .camera import Crop
 from .colour_maps import LabelColourMap
-from .run_status import fits_panes, lags, named_runs, names_of, note_on, stale_reason
+from .run_status import fits_panes, is_renumbered, lags, named_runs, names_of, note_on, stale_reason
 from .runs import Run
 from .session import Session
 from .views import VIEWS, Layer, image_layer, truth_layer
@@ -49,7 +49,7 @@ def pane_contents(session: Session) -> list[PaneContent]:
             PaneContent("Truth", "the known classes", truth_layer(session, document.truth))
         )
     for index, view in enumerate(view for view in VIEWS if view in session.display.views):
-        found += [content for content in contents_of_view(session, view) if _shown(content)]
+        found += [each for each in contents_of_view(session, view) if each.run and each.run.shown]
         if index == 0:
             found += _awaited(session)
     return found
@@ -57,33 +57,8 @@ def pane_contents(session: Session) -> list[PaneContent]:
 
 def contents_of_view(session: Session, view: str) -> list[PaneContent]:
     """One view of every run that has it, and that has the image's size."""
-    found = []
-    for name, run in named_runs(session).items():
-        title = name if view == "labels" else f"{name}: {VIEWS[view].title}"
-        uncounted = view == "objects" and run.objects is None and not run.document.out_of_core
-        if fits_panes(session, run) and (uncounted or run.result.pending([VIEWS[view].needs])):
-            found.append(PaneContent(title, "working…", None, run))
-        elif lags(session, run) and (run.refusals or not fits_panes(session, run)):
-            found += [PaneContent(title, note_on(session, run), None, run)] * (view == "labels")
-        elif fits_panes(session, run) and (layer := VIEWS[view].layer(session, run)):
-            note, stale = note_on(session, run), bool(stale_reason(session, run))
-            current = not (stale or lags(session, run))
-            if view == "probability" and current:
-                label = session.probable_class
-                note = f"of {session.legend.filled(label + 1).names[label]}"
-            elif view == "auxiliary" and current:
-                note = "calm and busy areas"
-            elif (
-                view == "objects"
-                and current
-                and run.objects is not None
-                and run.edits == session.edits_for(run)
-            ):
-                note = run.objects.description
-            scored = run.agreement if view in ("labels", "overlay", "errors") else None
-            score = f"{scored.error_rate:.1%} error" if scored else ""
-            found.append(PaneContent(title, note, layer, run, score, stale))
-    return found
+    contents = (_content(session, view, name, run) for name, run in named_runs(session).items())
+    return [content for content in contents if content is not None]
 
 
 def draw_with_strokes(session: Session, layer: Layer, crop: Crop) -> Labels:
@@ -104,8 +79,35 @@ def draw_with_strokes(session: Session, layer: Layer, crop: Crop) -> Labels:
     return coloured
 
 
-def _shown(content: PaneContent) -> bool:
-    return content.run is None or content.run.shown
+def _content(session: Session, view: str, name: str, run: Run) -> PaneContent | None:
+    title = name if view == "labels" else f"{name}: {VIEWS[view].title}"
+    fits = fits_panes(session, run)
+    uncounted = view == "objects" and run.awaits_counting
+    if fits and (uncounted or run.result.pending([VIEWS[view].needs])):
+        return PaneContent(title, "working…", None, run)
+    if lags(session, run) and (run.refusals or not fits):
+        return PaneContent(title, note_on(session, run), None, run) if view == "labels" else None
+    if not fits or (layer := VIEWS[view].layer(session, run)) is None:
+        return None
+    scored = run.agreement if view in ("labels", "overlay", "errors") else None
+    score = f"{scored.error_rate:.1%} error" if scored else ""
+    stale = bool(stale_reason(session, run))
+    return PaneContent(title, _note(session, view, run), layer, run, score, stale)
+
+
+def _note(session: Session, view: str, run: Run) -> str:
+    """What the view shows, unless there is something to say about the run first."""
+    if stale_reason(session, run) or lags(session, run):
+        return note_on(session, run)
+    if view == "probability":
+        label = session.probable_class
+        return f"of {session.legend.filled(label + 1).names[label]}"
+    if view == "auxiliary":
+        return "calm and busy areas"
+    trusted = run.edits == session.edits_for(run) and not is_renumbered(session, run)
+    if view == "objects" and run.objects is not None and trusted:
+        return run.objects.description
+    return note_on(session, run)
 
 
 def _awaited(session: Session) -> list[PaneContent]:

@@ -38,7 +38,7 @@ class PostProcessor:
                 display.counting and run is session.selected
             )
             wanted = run.result, edits, counting, run.document.size_text
-            behind = edits != run.edits or (counting and run.objects is None)
+            behind = edits != run.edits or (counting and run.awaits_counting)
             if run.document.out_of_core:  # whose steps can only say how an export is to count
                 run.edits = edits
             elif behind and self._tried.get(run) != wanted:
@@ -84,6 +84,5 @@ def _apply_edits(run: Run, edits: Edits, counting: bool, maps: set[str], task: T
     objects = find_objects(result, document.image, progress=task.report) if counting else None
     counted = None if objects is None else (objects, document.size_text)
     done = replace(run, result=result, edits=edits, counted=counted)
-    return replace(
-        done, measures=measure(done, run.measures.truth if run.measures else document.truth)
-    )
+    done.measures = measure(done, run.measures.truth if run.measures else document.truth)
+    return done

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peanoseg.core import InputError, class_counts
+from peanoseg.core import InputError
 from peanoseg.core.internal import IGNORED, MAX_CLASSES, MODELS, NO_LABEL, ProgressCallback, portion
 
 from ..jobs.project import Link, Marks, Project, StoredImage, StoredRun, checksum, trusting
@@ -22,13 +22,13 @@ from .document import (
 )
 from .edits import Edits, StepHistory
 from .painting import Change, Histories, History, Painting
-from .runner import segment_document
 from .runs import Run
 from .saving import work_of
+from .segmenting import segment_document
 from .session import Session
 from .views import VIEWS
 
-_SAME = 0.004  # processors round differently
+_TOLERANCE = 0.004  # of all pixels, since processors round differently
 
 
 class FileProblem(NamedTuple):
@@ -67,7 +67,7 @@ class ProjectLoader:
         """The first file to ask about. Files that moved together are found together."""
         for number, image in enumerate(self.project.manifest.images):
             for kind, link in sorted(image.files.items()):
-                if (path := self._place(link)) is None:
+                if (path := self._path_of(link)) is None:
                     continue
                 beside = (each.with_name(path.name) for each in self.found.values() if each)
                 path = next((each for each in (path, *beside) if each.exists()), path)
@@ -102,10 +102,9 @@ class ProjectLoader:
             for marks in (manifest.strokes, manifest.touch_ups)
         )
         session.runs = [run for run in self._runs if run]
-        session.selected = dict(enumerate(self._runs)).get(manifest.selected or 0) or next(
-            iter(session.runs), None
-        )
-        session.show(document)
+        selected = dict(enumerate(self._runs)).get(manifest.selected or 0)
+        session.selected = selected or next(iter(session.runs), None)
+        session.show(document)  # again, to take up the paintings of the part on show
         session.settings, session.legend = manifest.settings, manifest.legend
         session.brush.label, session.steps = 0, StepHistory(manifest.steps)
         session.models = {*manifest.models} & {*MODELS}
@@ -117,11 +116,11 @@ class ProjectLoader:
         session.saved.project_path = self.path
         session.saved.work = () if moved or self.accepted or self.losses else work_of(session)
 
-    def _place(self, link: Link) -> Path | None:
+    def _path_of(self, link: Link) -> Path | None:
         return self.found.get(link, link.seen_from(self.path))
 
     def _document(self, image: StoredImage) -> Document | None:
-        paths = {kind: self._place(link) for kind, link in image.files.items()}
+        paths = {kind: self._path_of(link) for kind, link in image.files.items()}
         arrays = {kind: self.project.arrays[name] for kind, name in image.arrays.items()}
         if "image" not in paths:
             document = from_pixels(image.title, image.stem, arrays["pixels"], arrays["valid"])
@@ -142,32 +141,21 @@ class ProjectLoader:
         if (document := self._documents[stored.image]) is None:
             return None
         model, steps = self.project.models[stored.model], stored.steps
+        title = MODELS[model.settings.model].title
         strokes = self._painted(stored.strokes, document)
         try:
             result = segment_document(model, document, strokes, (), progress)
         except InputError as error:
-            self.losses.append(
-                f"the run of {MODELS[model.settings.model].title} is left out: {error}"
-            )
+            self.losses.append(f"the run of {title} is left out: {error}")
             return None
-        counts = (
-            None if document.out_of_core else class_counts(result.labels, model.settings.classes)
-        )
-        if (
-            counts is not None
-            and stored.counts
-            and np.abs(counts - stored.counts).sum() > _SAME * sum(stored.counts)
-        ):
-            title = MODELS[model.settings.model].title
-            self.losses.append(f"the labels of {title} are not those that it had when it was saved")
         run = Run(
             result, document, strokes, stored.seconds, stored.applied, {}, stored.kept, stored.shown
         )
+        if _differ(run.decoded_counts(), stored.counts):
+            self.losses.append(f"the labels of {title} are not those that it had when it was saved")
         if steps.guessed:
-            run.guesses[steps.merged], steps = (
-                steps.of_class,
-                replace(steps, of_class=None, guessed=False),
-            )
+            run.guesses[steps.merged] = steps.of_class
+            steps = replace(steps, of_class=None, guessed=False)
         edits = Edits(steps, self._painted(stored.touch_ups, document))
         run.result, run.edits = run.edited(edits, False), edits
         return run
@@ -190,3 +178,10 @@ class ProjectLoader:
             )
             self._histories.setdefault(each, (change,))
         return {each.part: self._histories[each] for each in stored}
+
+
+def _differ(counts: tuple[int, ...], stored: tuple[int, ...]) -> bool:
+    """Whether two runs' class sizes differ by more than rounding. Either may be unknown."""
+    if not (counts and stored):
+        return False
+    return bool(np.abs(np.subtract(counts, stored)).sum() > _TOLERANCE * sum(stored))

@@ -1,25 +1,22 @@
 """Starts runs in the background, and adds them to the session as they finish."""
 
-import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from peanoseg.core import FittedModel, InputError, Progress, Segmentation, Settings
-from peanoseg.core.internal import MODELS, ProgressCallback, both, portion, undecoded, working
+from peanoseg.core.internal import MODELS, portion
 
-from ..jobs import segment_part
 from .alternatives import AlternativeSearch
 from .document import Document
 from .edits import Edits
 from .kernels import Kernels
-from .painting import Histories, classes_in, stack_with, strokes_of
 from .run_status import lags, stale_reason
 from .runs import Measures, Request, Run, measure, settings_for
+from .segmenting import make_run, segment_document
 from .session import Session
 from .tasks import Task, Tasks
-from .tiles import tiled_result
 from .views import wanted_maps
 
 _SEGMENTING = "segmenting"
@@ -76,8 +73,9 @@ class Runner:
         if old is None or old.difference_from(document):
             self.tasks.cancel(_SEGMENTING)
             self.alternatives.stop()
-        for run in self.session.runs if old and old.part != document.part else ():
-            run.refusals.clear()
+        if old is not None and old.part != document.part:
+            for run in self.session.runs:
+                run.refusals.clear()
         self.session.show(document)
         self.measure()
 
@@ -98,12 +96,12 @@ class Runner:
         for run in self.session.runs:
             same = current is not None and run.document.shows_same_scene(current)
             truth = current.truth if current is not None and same else run.document.truth
-            outdated = run.measures is None or (same and run.measures.truth is not truth)
-            if outdated and not run.document.out_of_core:
+            if run.awaits_measuring or (same and run.measures and run.measures.truth is not truth):
                 jobs.append((run, replace(run), truth))  # it may move on to another part
 
         def store(run: Run, measured: Run, measures: Measures) -> None:
-            run.measures = measures if run.result is measured.result else run.measures
+            if run.result is measured.result:
+                run.measures = measures
 
         def work(task: Task) -> None:
             for run, copy, truth in jobs:
@@ -172,7 +170,7 @@ class Runner:
                 result.compute(
                     maps, portion(task.report, index / len(results), (index + 1) / len(results))
                 )
-                task.post(lambda _: None, None)
+                task.post(lambda _: None, None)  # so that the window shows this one
 
         # After a failure or a cancel, runs are not tried again until the view is ticked anew.
         if not self.tasks.busy(_MAPPING) and any(result not in self._mapped for result in results):
@@ -208,7 +206,7 @@ class Runner:
                     portion(task.report, at / len(requests), (at + 1) / len(requests))(progress)
 
                 try:
-                    outcome: Run | str = _perform(request, document, strokes, maps, report)
+                    outcome: Run | str = make_run(request, document, strokes, maps, report)
                 except InputError as error:
                     outcome = str(error)
                 task.post(partial(self._finish, request), outcome)
@@ -227,56 +225,3 @@ class Runner:
             self.measure()
         if not self.session.requests:
             self.report_finished()
-
-
-def _perform(
-    request: Request,
-    document: Document,
-    histories: Histories,
-    maps: Collection[str],
-    report: ProgressCallback,
-) -> Run:
-    """Segment `document` with its mask and its strokes. Call it from a worker."""
-    started = time.perf_counter()
-    used = max(map(classes_in, histories.values()), default=0)
-    if not request.settings.auto_classes and used > request.settings.classes:
-        raise InputError(
-            f"the strokes use {used} classes, but only {request.settings.classes} "
-            "are asked for: raise Classes, or erase the others"
-        )
-    model = request.model or request.settings
-    if isinstance(model, Settings) and (document.parts > 1 or document.out_of_core):
-        model = stack_with(document.stack, histories).fit(
-            model, document.image, portion(report, 0, 0.7)
-        )
-        report = portion(report, 0.7, 1)
-    result = segment_document(model, document, histories, maps, report)
-    seconds = time.perf_counter() - started
-    applied = request.model is not None and not request.adopted
-    files = {} if request.model_path is None else {"model": request.model_path}
-    return Run(result, document, histories, seconds, applied, files)
-
-
-def segment_document(
-    model: FittedModel | Settings,
-    document: Document,
-    histories: Histories,
-    maps: Collection[str],
-    report: ProgressCallback,
-) -> Segmentation:
-    """With its mask and its own part's strokes. Call it from a worker."""
-    if document.out_of_core:
-        assert isinstance(model, FittedModel)
-        (image,) = document.stack.parts([document.part])
-        image = (
-            image
-            if document.mask is None
-            else replace(image, valid=both(image.valid, document.mask))
-        )
-        with working(report, None):
-            return tiled_result(undecoded(model, image))
-    history = histories.get(document.part)
-    strokes = strokes_of(history, document.shape) if history else None
-    result = segment_part(document.image, model, document.mask, strokes, maps, report)
-    result.remarks  # noqa: B018 - counted here, and not on the window's thread
-    return result

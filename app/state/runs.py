@@ -12,6 +12,7 @@ from peanoseg.core import (
     Segmentation,
     Settings,
     Steps,
+    class_counts,
     compare,
 )
 from peanoseg.core.internal import MODELS, NO_LABEL, Array, Doubles, Labels, class_sums
@@ -90,6 +91,22 @@ class Run:
         """Those of `result`, if they have been measured in the pixel size that it now has."""
         found, size = self.counted or (None, "")
         return found if size == self.document.size_text else None
+
+    @property
+    def awaits_counting(self) -> bool:
+        """Whether its objects can be counted, but are not yet."""
+        return self.objects is None and not self.document.out_of_core
+
+    @property
+    def awaits_measuring(self) -> bool:
+        """Likewise for `measures`. Out of core, only an export sees every label."""
+        return self.measures is None and not self.document.out_of_core
+
+    def decoded_counts(self) -> tuple[int, ...]:
+        """The pixels in each class before any edits, which is slow; empty out of core."""
+        if self.document.out_of_core:
+            return ()
+        return tuple(class_counts(self.result.decoded.labels, self.settings.classes).tolist())
 
     def settled(self, steps: Steps) -> Steps:
         """With a class for the objects. It is guessed once, so that all parts count the same."""

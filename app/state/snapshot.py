@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from peanoseg.core import class_counts
 from peanoseg.core.internal import Array
 
 from ..jobs.project import (
@@ -29,11 +28,8 @@ class Snapshot:
     def __init__(self, session: Session) -> None:
         assert session.document is not None
         self.work, self._inputs = work_of(session), files_in_use(session, project=False)
-        self._document, self._strokes, self._edits = (
-            session.document,
-            session.strokes,
-            session.edits,
-        )
+        self._document = session.document
+        self._strokes, self._edits = session.strokes, session.edits
         self._runs = [replace(run, edits=session.edits_for(run)) for run in session.runs]
         self._shapes = {part: each.shape for part, each in session.paintings.items()}
         self._arrays: dict[str, Array] = {}
@@ -116,9 +112,7 @@ class Snapshot:
             run.applied,
             run.kept,
             run.shown,
-            ()
-            if run.document.out_of_core
-            else tuple(class_counts(run.result.decoded.labels, run.settings.classes).tolist()),
+            run.decoded_counts(),
         )
 
     def _painted(self, histories: Histories, document: Document) -> tuple[Marks, ...]:

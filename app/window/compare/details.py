@@ -35,12 +35,10 @@ class Details(QTextBrowser):
 
 def describe_classes(run: Run, legend: Legend) -> str:
     """Each class's size and mean, and how the fit ended."""
+    if run.awaits_measuring:
+        return "Measuring…"
     if run.measures is None:
-        return (
-            "Export writes the figures of so large an image."
-            if run.document.out_of_core
-            else "Measuring…"
-        )
+        return "Export writes the figures of so large an image."
     counts, size = run.measures.counts, run.document.image.pixel_size
     columns = {
         "Share": [f"{count / max(1, counts.sum()):.1%}" for count in counts],

@@ -62,9 +62,7 @@ class ExportDialog(FormDialog):
         for widget in (self.figure, self.tiff, self.nifti, self.stack, self.listing):
             self.form.addRow("", widget)
         self.form.setRowVisible(self.stack, parts > 1)
-        self.form.setRowVisible(
-            self.tiff, session.document.depth == 1 and not session.document.out_of_core
-        )
+        self.form.setRowVisible(self.tiff, session.document.fits_png)
         self.form.setRowVisible(self.nifti, self.nifti.isEnabled())
         for signal in (self.stem.textChanged, self.runs.changed, self.outputs.changed):
             signal.connect(self._list_files)
@@ -135,8 +133,6 @@ def _write(window: QWidget, hub: Hub, export: Export, overwrite: bool) -> None:
             what = outcome[0].name if len(outcome) == 1 else f"{len(outcome)} files"
             hub.status_reported.emit(f"Exported {what} to {export.folder}")
 
-    # A whole stack takes long enough to need Cancel, and so a lane.
-    documents = [run.document for run in export.runs.values()]
-    long = any(each.out_of_core or (export.whole and each.parts > 1) for each in documents)
-    lane = f"exporting {export.folder / export.stem}" if long else None
+    # Only a task with a lane can be cancelled.
+    lane = f"exporting {export.folder / export.stem}" if export.is_long else None
     hub.start("Exporting", lane, work, done)

@@ -6,7 +6,6 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QNativeGestureEvent, QWheelEve
 from peanoseg.core import InputError
 
 from ...state.camera import Point
-from ...state.document import TOO_LARGE
 from ...state.run_status import fits_panes
 from ..hub import Hub
 from .canvas import Canvas
@@ -105,21 +104,21 @@ class Gestures(QObject):
     def _use_tool(self, point: Point, again: bool = False) -> None:
         """At a press, which may be the second of a double-click."""
         session, brush = self._session, self._session.brush
+        assert session.document is not None
         session.display.pointer = point
-        if session.out_of_core and brush.active_tool.job != "limit":
-            self._hub.error_reported.emit(TOO_LARGE.format("strokes or touch-ups"))
-        elif brush.active_tool.drags:
-            self._paint(point)
-        elif brush.active_tool.job == "limit":
+        if brush.active_tool.job == "limit":
             self._add_corner(point, last=again)
-        elif session.pixel and not again:
-            try:
-                self._hub.postprocessor.fill(
-                    session.pixel, brush.label if brush.tool == "fill" else None
-                )
-            except InputError as error:
-                self._hub.error_reported.emit(str(error))
-            self._hub.update()
+            return
+        try:
+            session.document.require_in_memory("strokes or touch-ups")
+            if brush.active_tool.drags:
+                self._paint(point)
+            elif session.pixel and not again:
+                label = brush.label if brush.tool == "fill" else None
+                self._hub.postprocessor.fill(session.pixel, label)
+                self._hub.update()
+        except InputError as error:
+            self._hub.error_reported.emit(str(error))
 
     def _add_corner(self, point: Point, last: bool) -> None:
         if self._session.pointed.normal and self._session.sections.position:

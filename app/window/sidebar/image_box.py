@@ -159,9 +159,7 @@ class ImageBox(QWidget):
         metrics = self._title.fontMetrics()
         self._title.setText(metrics.elidedText(document.title, middle, self._title.width()))
         self._title.setToolTip(tip(str(image.path or document.title)))
-        self._summary.setText(
-            document.summary + "; too large to hold, and read in parts" * document.out_of_core
-        )
+        self._summary.setText(document.summary)
         self._z.caption.setText("Z" if image.layout.deep else "Page")
         set_items(
             self.dataset,
