@@ -1,4 +1,4 @@
-"""The sections that every pane shows: a picture, or the XY, XZ and YZ planes through one voxel."""
+"""What every pane cuts from the image: a picture, or the XY, XZ and YZ planes through a voxel."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple

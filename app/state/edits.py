@@ -48,14 +48,14 @@ class StepHistory:
         return self._done[-1][1]
 
     @property
-    def done(self) -> list[int]:
-        """The serial number of the change that `undo` would take back, if there is one."""
-        return [serial for serial, _ in self._done[1:][-1:]]
+    def undo_serial(self) -> int:
+        """The serial number of the change that `undo` would take back; 0 if there is none."""
+        return self._done[-1][0]
 
     @property
-    def undone(self) -> list[int]:
+    def redo_serial(self) -> int:
         """Likewise for `redo`."""
-        return [serial for serial, _ in self._undone[-1:]]
+        return self._undone[-1][0] if self._undone else 0
 
     def change(self, **fields: Any) -> None:
         """Set some of their fields."""

@@ -13,7 +13,7 @@ from ..jobs import Stack
 from .camera import Point
 from .cross_sections import CrossSection
 
-SERIALS = count()
+SERIALS = count(1)
 """Numbers every change that can be undone, whatever it is a change of."""
 
 
@@ -67,14 +67,14 @@ class Painting:
         return bool(self._under_way)
 
     @property
-    def done(self) -> list[int]:
-        """The serial number of the change that `undo` would take back, if there is one."""
-        return [change.serial for change in self.history[-1:]]
+    def undo_serial(self) -> int:
+        """The serial number of the change that `undo` would take back; 0 if there is none."""
+        return self.history[-1].serial if self.history else 0
 
     @property
-    def undone(self) -> list[int]:
+    def redo_serial(self) -> int:
         """Likewise for `redo`."""
-        return [change.serial for change in self._undone[-1:]]
+        return self._undone[-1].serial if self._undone else 0
 
     def draw(
         self, start: Point, end: Point, width: float, mark: int, section: CrossSection
@@ -162,7 +162,9 @@ def regroup(paintings: dict[int, Painting], before: int, after: int) -> dict[int
             if (own != NO_LABEL).any():
                 new = marks.setdefault(plane // after, np.full((after, *frame), NO_LABEL, np.uint8))
                 new[plane % after] = own
-    found = {part: Painting(each.shape[after == 1 :]) for part, each in marks.items()}
+    found = {
+        part: Painting(each.shape if after > 1 else each.shape[1:]) for part, each in marks.items()
+    }
     for part, painting in found.items():
         painting.replace(marks[part].reshape(painting.shape))
     return found
@@ -178,11 +180,11 @@ def strokes_of(history: History, shape: tuple[int, ...]) -> Strokes:
 
 def painted_by(history: History) -> tuple[Array, Labels]:
     """The flat indices that `history` leaves painted, and their marks."""
-    indices, marks = (
-        np.concatenate([getattr(e, name) for e in history])[::-1] for name in ("indices", "after")
-    )
-    indices, last = np.unique(indices, return_index=True)
-    return indices[kept := marks[last] != NO_LABEL], marks[last][kept]
+    indices = np.concatenate([change.indices for change in history])[::-1]
+    marks = np.concatenate([change.after for change in history])[::-1]
+    indices, latest = np.unique(indices, return_index=True)
+    painted = marks[latest] != NO_LABEL
+    return indices[painted], marks[latest][painted]
 
 
 def classes_in(history: History) -> int:

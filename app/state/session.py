@@ -132,13 +132,13 @@ class Session:
 
     def to_undo(self) -> Painting | StepHistory | None:
         """Which of the strokes, touch-ups and steps changed last."""
-        changed = (each for each in self._undoable if each.done)
-        return max(changed, key=lambda each: each.done, default=None)
+        changed = (each for each in self._undoable if each.undo_serial)
+        return max(changed, key=lambda each: each.undo_serial, default=None)
 
     def to_redo(self) -> Painting | StepHistory | None:
         """Which of them was undone last."""
-        undone = (each for each in self._undoable if each.undone)
-        return min(undone, key=lambda each: each.undone, default=None)
+        undone = (each for each in self._undoable if each.redo_serial)
+        return min(undone, key=lambda each: each.redo_serial, default=None)
 
     @property
     def _undoable(self) -> list[Painting | StepHistory]:

@@ -1,4 +1,4 @@
-"""Reads and labels what is in view of an image that is too large to hold."""
+"""Reads and labels what is in view of an image that is too large for memory."""
 
 import time
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class TileLoader:
         boxes = [
             box_of((0, *each.crop())[-3:], (1, *sections.shape)[-3:]) for each in sections.all()
         ]
-        last, self._unfinished = self._unfinished, (boxes, id(image.pixels), [*map(id, maps)])
+        last, self._unfinished = self._unfinished, (boxes, id(image.pixels), list(map(id, maps)))
         if self.tasks.busy(_VIEWING) or last == self._unfinished:
             return
         unread = _missing_tiles([image.pixels, image.valid], boxes)
@@ -59,9 +59,12 @@ class TileLoader:
                     if time.monotonic() > started + _TURN:
                         break
 
+        def done(outcome: None) -> None:
+            self._unfinished = None
+
         if wanted:
             title = f"{'Reading' if unread else 'Labelling'} what is in view"
-            self.tasks.start(title, _VIEWING, work, lambda _: setattr(self, "_unfinished", None))
+            self.tasks.start(title, _VIEWING, work, done)
         else:
             self._unfinished = None
 

@@ -1,4 +1,4 @@
-"""What has been seen so far of an image or a map that is too large to hold."""
+"""Tile caches for an image, and its maps, that are too large for memory."""
 
 import math
 from bisect import bisect_left
@@ -123,7 +123,7 @@ def tiled_result(result: Segmentation) -> Segmentation:
 
     def tiled(name: str) -> Lazy:
         blank: Array = np.full(
-            (classes,) * (name == "probabilities"),
+            (classes,) if name == "probabilities" else (),
             NO_LABEL if name in small else np.nan,
             MAPS[name],
         )

@@ -65,9 +65,9 @@ class Brush:
     @property
     def mark(self) -> int:
         """What the tool leaves on a pixel."""
-        return {"eraser": NO_LABEL, "restore": NO_LABEL, "ignore": IGNORED}.get(
-            self.tool, self.label
-        )
+        if self.tool in ("eraser", "restore"):
+            return NO_LABEL
+        return IGNORED if self.tool == "ignore" else self.label
 
     def resize(self, steps: int) -> None:
         """Grow or shrink by about a quarter for each step, and by a pixel at least."""
@@ -86,13 +86,12 @@ class Brush:
 
     def finish_region(self) -> Region | None:
         """The shape that was drawn, if it has an area. The tool is then put down."""
-        points = [(float(round(x)), float(round(y))) for x, y in self.corners]
-        points, kind = list(dict.fromkeys(points)), self.tool
-        self.corners, points = [], points if kind == "polygon" else points[:1] + points[1:][-1:]
-        if (
-            len(points) < 2 + (kind == "polygon")
-            or min(len({*each}) for each in zip(*points, strict=True)) < 2
-        ):
+        kind, corners, self.corners = self.tool, self.corners, []
+        points = list(dict.fromkeys((float(round(x)), float(round(y))) for x, y in corners))
+        if kind != "polygon" and len(points) > 2:
+            points = [points[0], points[-1]]
+        flat = len({x for x, _ in points}) < 2 or len({y for _, y in points}) < 2
+        if flat or (kind == "polygon" and len(points) < 3):
             return None
         self.take("pan")
         return Region(kind, tuple(points))

@@ -31,9 +31,6 @@ from .run_status import covers_image, reference_run
 from .runs import Run
 from .session import Session
 
-Where = Crop
-"""Some pixels: a crop, or an array of places along each axis."""
-
 _MISMATCH_COLOURS = ("#e4e6ea", "#c1272d")
 # A prime number of them, so that the rows of a regular array of objects do not share one.
 _TINTS = (*CLASS_COLOURS[:7], *CLASS_COLOURS[13:15], CLASS_COLOURS[8], CLASS_COLOURS[11])
@@ -44,12 +41,12 @@ class Layer:
     """A map over the image.
 
     Attributes:
-        values: Gives its values at some pixels.
+        values: Gives its values in a crop, or at arrays of indices along each axis.
         colour_map: What they mean.
         picture: Draws a crop, for a map that shows the image; strokes go on top of these.
     """
 
-    values: Callable[[Where], Array]
+    values: Callable[[Crop], Array]
     colour_map: LabelColourMap | LinearColourMap
     picture: Callable[[Crop], Labels] | None = None
 
@@ -59,9 +56,8 @@ class Layer:
 
     def text_at(self, *pixel: int) -> str:
         """One pixel's value in words."""
-        return self.colour_map.text(
-            self.values(tuple(slice(at, at + 1) for at in pixel))[(0,) * len(pixel)]
-        )
+        crop = tuple(slice(at, at + 1) for at in pixel)
+        return self.colour_map.text(self.values(crop)[(0,) * len(pixel)])
 
 
 class View(NamedTuple):
@@ -81,7 +77,7 @@ def image_layer(session: Session, document: Document) -> Layer:
     image, mask = document.image, document.mask
     levels = session.display.levels or document.levels
 
-    def values(where: Where) -> Array:
+    def values(where: Crop) -> Array:
         stored = image.pixels[where].reshape(*image.valid[where].shape, -1)
         found = image.calibrated(stored).astype(np.float64).reshape(image.pixels[where].shape)
         found[~image.valid[where]] = np.nan
@@ -119,7 +115,7 @@ def _labels(session: Session, run: Run) -> Layer:
     current = covers_image(session, run)
     made = run.edits.touch_ups.get(run.document.part, ())
 
-    def values(where: Where) -> Labels:
+    def values(where: Crop) -> Labels:
         """Touch-ups show at once, before the run has taken them in."""
         if not current or painting.empty or (painting.content == made and not painting.drawing):
             return np.asarray(labels[where])
@@ -175,7 +171,7 @@ def _auxiliary(session: Session, run: Run) -> Layer | None:
     return Layer(run.result.auxiliary.__getitem__, LabelColourMap(names, colours))
 
 
-def _measured(run: Run, values: Callable[[Where], Array], colour_map: LinearColourMap) -> Layer:
+def _measured(run: Run, values: Callable[[Crop], Array], colour_map: LinearColourMap) -> Layer:
     labels = run.result.labels
     return Layer(
         lambda where: np.where(labels[where] == NO_LABEL, np.nan, values(where)), colour_map
@@ -200,8 +196,8 @@ def _weakening(session: Session, run: Run) -> Layer | None:
     return _measured(run, run.result.weakening.__getitem__, LinearColourMap(0, 1, VIRIDIS))
 
 
-def _mismatch(run: Run, other: Callable[[Where], Labels], names: tuple[str, str]) -> Layer:
-    def values(where: Where) -> Labels:
+def _mismatch(run: Run, other: Callable[[Crop], Labels], names: tuple[str, str]) -> Layer:
+    def values(where: Crop) -> Labels:
         ours, theirs = run.result.labels[where], other(where)
         differ: Bools = ours != theirs
         return np.where(np.maximum(ours, theirs) == NO_LABEL, np.uint8(NO_LABEL), differ)
@@ -226,7 +222,7 @@ def _disagreement(session: Session, run: Run) -> Layer | None:
 VIEWS = {
     "labels": View("Labels", "Each pixel's most probable class.", _labels),
     "auxiliary": View(
-        "U map", "Where the model found calm and busy areas. HMC has none.", _auxiliary
+        "U map", "Crop the model found calm and busy areas. HMC has none.", _auxiliary
     ),
     "overlay": View("Overlay", "The classes' colours over the image.", _overlay),
     "outlines": View("Outlines", "The borders between classes, over the image.", _outlines),
@@ -240,9 +236,9 @@ VIEWS = {
     "weakening": View(
         "Weakening", "How little the HEMC trusts a pixel's neighbours. HEMC only.", _weakening
     ),
-    "errors": View("Errors", "Where the labels differ from the truth. Needs a truth.", _errors),
+    "errors": View("Errors", "Crop the labels differ from the truth. Needs a truth.", _errors),
     "disagreement": View(
-        "Disagreement", "Where one run differs from another. Needs two runs.", _disagreement
+        "Disagreement", "Crop one run differs from another. Needs two runs.", _disagreement
     ),
 }
 
@@ -250,5 +246,6 @@ VIEWS = {
 def wanted_maps(session: Session) -> set[str]:
     """Those of the ticked views, and those of U, which are small and which the plots show too."""
     views = VIEWS if session.display.scanning else session.display.views
-    small = ["weakening"] * (not session.sections.position)  # which it is not, in a volume
-    return {"auxiliary", *small, *(VIEWS[view].needs for view in views)}
+    maps = {"auxiliary", *(VIEWS[view].needs for view in views)}
+    # The weakening of a volume is not small.
+    return maps if session.sections.position else {*maps, "weakening"}

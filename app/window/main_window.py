@@ -203,7 +203,8 @@ class MainWindow(QMainWindow):
             session.document and session.document.title,
         ]
         name = "".join(f"{each} – " for each in names if each)
-        self.setWindowTitle(f"{'• ' * is_unsaved(session)}{name}peanoseg")
+        mark = "• " if is_unsaved(session) else ""
+        self.setWindowTitle(f"{mark}{name}peanoseg")
         if session.document is not None and self._pages.currentWidget() is not self._workspace:
             self._strips[self.grid].addWidget(self.notice)
             self._pages.setCurrentWidget(self._workspace)

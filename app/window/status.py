@@ -14,7 +14,7 @@ from .commands import Commands
 from .hub import Hub
 from .widgets.controls import button, label
 
-_STEPS = 1000
+_PROGRESS_RANGE = 1000
 
 
 class Notice(QFrame):
@@ -86,8 +86,8 @@ class StatusBar(QStatusBar):
         if tasks:
             task = tasks[0]
             self.doing.setText(f"{task.title}…")
-            self.progress.setMaximum(0 if task.fraction is None else _STEPS)
-            self.progress.setValue(round((task.fraction or 0) * _STEPS))
+            self.progress.setMaximum(0 if task.fraction is None else _PROGRESS_RANGE)
+            self.progress.setValue(round((task.fraction or 0) * _PROGRESS_RANGE))
 
     def _show_place(self) -> None:
         session = self._hub.session

@@ -49,10 +49,8 @@ class ObjectModel(QAbstractTableModel):
         return 0 if self.objects is None else len(self.objects.table)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        if self.objects is None or (orientation, role) != (
-            Qt.Orientation.Horizontal,
-            Role.DisplayRole,
-        ):
+        heading = orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole
+        if self.objects is None or not heading:
             return None
         return self.objects.headings[section].replace("_", " ")
 

@@ -33,12 +33,10 @@ class NoiseDialog(FormDialog):
         self.form.addRow("&Seed", self.seed)
 
     def accept(self) -> None:
-        clean, options = (
-            self._clean,
-            (self.kind.currentData(), self.level.value(), self.seed.value()),
-        )
+        clean, kind = self._clean, self.kind.currentData()
+        level, seed = self.level.value(), self.seed.value()
         super().accept()
-        self._opener.open("Adding noise", lambda: with_noise(clean, *options))
+        self._opener.open("Adding noise", lambda: with_noise(clean, kind, level, seed))
 
 
 class SetDialog(FormDialog):

@@ -10,10 +10,8 @@ from PySide6.QtWidgets import QDialog, QTextBrowser, QVBoxLayout, QWidget
 from ..widgets.controls import button, row
 
 _WIDTH = 820
-_SMOOTH, _PICTURE = (
-    Qt.TransformationMode.SmoothTransformation,
-    QTextDocument.ResourceType.ImageResource,
-)
+_SMOOTH = Qt.TransformationMode.SmoothTransformation
+_PICTURE = QTextDocument.ResourceType.ImageResource
 
 
 class Guide(QDialog):

@@ -26,7 +26,9 @@ def frame_of(section: CrossSection) -> QRectF:
 
 def draw_crosshair(painter: QPainter, sections: list[CrossSection]) -> None:
     """Where each section of a volume cuts the others, and its name."""
-    for section in sections if len(sections) > 1 else ():
+    if len(sections) == 1:
+        return
+    for section in sections:
         row, column = (section.position[axis] + 0.5 for axis in section.axes)
         (x, y), frame = section.camera.to_pane((column, row)), frame_of(section)
         painter.save()
@@ -75,10 +77,8 @@ def draw_fractions(
     ):
         return
     beneath, beside = frame_of(sections[1]), frame_of(sections[2])
-    frame, camera = (
-        QRectF(beside.left(), beneath.top(), beside.width(), beneath.height()),
-        sections[1].camera,
-    )
+    frame = QRectF(beside.left(), beneath.top(), beside.width(), beneath.height())
+    camera = sections[1].camera
     depths = np.arange(0, len(colour_map.by_slice), 1 + len(colour_map.by_slice) // 128)
     counts = colour_map.by_slice[depths]
     edges = counts.cumsum(axis=1) / np.maximum(counts.sum(axis=1, keepdims=True), 1)

@@ -27,7 +27,7 @@ from ...state.document import (
 )
 from ..drawing.qimages import from_qt
 from ..hub import Hub
-from ..widgets.locations import remember_image
+from ..widgets.locations import remember_file
 from ..widgets.prompts import Chosen, ask_to_open
 from .projects import OPENING, ProjectFiles
 
@@ -63,17 +63,17 @@ class Opener:
         if path.suffix.lower() == SUFFIX:
             self.projects.open(path)
             return
-        reasons = []
+        warning = ""
 
         def make() -> Document:
-            document, reason = open_volume_or_planes(path)
-            reasons.append(reason)
+            nonlocal warning
+            document, warning = open_volume_or_planes(path)
             return document
 
         def opened() -> None:
-            remember_image(path)
-            for reason in filter(None, reasons):
-                self.hub.error_reported.emit(reason)
+            remember_file(path)
+            if warning:
+                self.hub.error_reported.emit(warning)
 
         self.open("Opening", make, then=opened)
 
@@ -122,9 +122,9 @@ class Opener:
 
         def work(task: object) -> tuple[Document, int | None]:
             document = make()
-            return document, classes or (
-                None if document.truth is None else class_count(document.truth)
-            )
+            if classes is None and document.truth is not None:
+                return document, class_count(document.truth)
+            return document, classes
 
         def show(document: Document, classes: int | None) -> None:
             self.hub.runner.show(document)

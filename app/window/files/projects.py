@@ -13,7 +13,7 @@ from ...state.saving import is_unsaved, is_worth_saving, work_of
 from ...state.snapshot import Snapshot
 from ...state.tasks import Task
 from ..hub import Hub
-from ..widgets.locations import remember_image
+from ..widgets.locations import remember_file
 from ..widgets.prompts import ask, ask_for_folder, ask_to_open, ask_to_save
 
 OPENING = "opening"
@@ -53,7 +53,7 @@ class ProjectFiles:
 
     def open(self, path: Path, then: Then | None = None) -> None:
         """Take up a project in place of the work on show. By default it is then remembered."""
-        opened = then or partial(remember_image, path)
+        opened = then or partial(remember_file, path)
 
         def work(task: Task) -> ProjectLoader:
             return ProjectLoader(path.absolute(), read_project(path))
@@ -71,7 +71,7 @@ class ProjectFiles:
         def saved(path: Path) -> None:
             if session.document and session.document.source is source:
                 session.saved.project_path, session.saved.work = path, snapshot.work
-            remember_image(path)
+            remember_file(path)
             then()
 
         self.hub.save(path, snapshot.write, saved)

@@ -40,10 +40,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             item.clear()
         for item, section in zip(self.images, sections, strict=False):
             assert self.layer is not None
-            camera, picture = (
-                section.camera,
-                draw_with_strokes(self._session, self.layer, section.crop()),
-            )
+            camera = section.camera
+            picture = draw_with_strokes(self._session, self.layer, section.crop())
             item.parentItem().setRect(QRectF(*camera.origin, *camera.size))
             item.setImage(section.upright(picture), levels=None)
             item.setRect(*camera.rect_of(camera.crop()))

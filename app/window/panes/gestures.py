@@ -160,7 +160,10 @@ class Gestures(QObject):
         elif enter and brush.corners:
             self._add_corner(brush.corners[-1], last=True)
         elif key == Qt.Key.Key_Space and pointer and not brush.active_tool.drags:
-            (self._click if brush.tool == "pan" else self._use_tool)(pointer)
+            if brush.tool == "pan":
+                self._click(pointer)
+            else:
+                self._use_tool(pointer)
         elif enter or (key == Qt.Key.Key_Escape and self._session.display.enlarged):
             self.enlarged.emit()
         elif key in _ARROWS:

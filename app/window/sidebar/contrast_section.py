@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit
 from ..hub import Hub
 from ..widgets.controls import Section, button, row, slider
 
-_STEPS = 400
+_NOTCHES = 400
 
 
 class ContrastSection(Section):
@@ -16,7 +16,7 @@ class ContrastSection(Section):
     def __init__(self, hub: Hub) -> None:
         super().__init__("Contrast")
         self._hub = hub
-        self.sliders = [slider(0, _STEPS, 0, name) for name in ("Black", "White")]
+        self.sliders = [slider(0, _NOTCHES, 0, name) for name in ("Black", "White")]
         self.numbers = [QLineEdit(), QLineEdit()]
         validator = QDoubleValidator(self)
         locale = QLocale.c()
@@ -37,7 +37,7 @@ class ContrastSection(Section):
         """The value at the sliders' left end, and that of one step."""
         document = self._hub.session.document
         low, high = document.levels if document else (0, 1)
-        return low - (high - low) / 2, 2 * (high - low) / _STEPS
+        return low - (high - low) / 2, 2 * (high - low) / _NOTCHES
 
     def _levels(self) -> tuple[float, float]:
         session = self._hub.session
@@ -64,7 +64,7 @@ class ContrastSection(Section):
         first, size = self._range()
         for bar, text, level in zip(self.sliders, self.numbers, self._levels(), strict=True):
             bar.blockSignals(True)
-            bar.setValue(round(min(max((level - first) / size, 0), _STEPS)))
+            bar.setValue(round(min(max((level - first) / size, 0), _NOTCHES)))
             bar.blockSignals(False)
             if not text.isModified():
                 text.setText(f"{level:.5g}")

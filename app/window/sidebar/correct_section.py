@@ -37,11 +37,11 @@ class CorrectSection(ToolSection):
 
     def _list_merges(self) -> None:
         session = self._hub.session
-        names = [*map(literal, session.legend.filled(session.settings.classes).names)]
+        names = [literal(name) for name in session.legend.filled(session.settings.classes).names]
         merged = session.steps.now.within(len(names)).merged
         left = sorted({*range(len(names))} - {one for one, _ in merged})
         self.merges.clear()
-        for one in left if left[1:] else ():
+        for one in left if len(left) > 1 else ():
             into = self.merges.addMenu(f"{names[one]} into")
             for to in (to for to in left if to != one):
                 into.addAction(names[to], partial(self._set_merged, (*merged, (one, to))))

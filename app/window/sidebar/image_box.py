@@ -34,7 +34,7 @@ class _Stepper(QWidget):
         layout.addWidget(self.slider)
         layout.addWidget(self._number)
 
-    def show_place(self, place: int, count: int) -> None:
+    def show_position(self, place: int, count: int) -> None:
         """Without telling anyone."""
         self.slider.blockSignals(True)
         self.slider.setMaximum(count - 1)
@@ -121,7 +121,7 @@ class ImageBox(QWidget):
 
     def _show_depth(self) -> None:
         if position := self._hub.session.sections.position:
-            self._z.show_place(position[0], self._hub.session.sections.shape[0])
+            self._z.show_position(position[0], self._hub.session.sections.shape[0])
 
     def _refresh(self) -> None:
         if (document := self._hub.session.document) is None:
@@ -146,8 +146,8 @@ class ImageBox(QWidget):
         if self._behind:
             self._choose()
         elif not self._opener.busy:
-            self._z.show_place(image.plane % layout.slices, layout.slices)
-            self._t.show_place(image.frame, layout.frames)
+            self._z.show_position(image.plane % layout.slices, layout.slices)
+            self._t.show_position(image.frame, layout.frames)
             self.volume.setChecked(document.depth > 1)
             for index, box in enumerate(self.channel_menu.actions()):
                 box.setChecked(index in (document.channels or range(image.channels)))

@@ -13,7 +13,7 @@ def recent_files() -> list[Path]:
     return [Path(path) for path in stored] if isinstance(stored, list) else []
 
 
-def remember_image(path: Path) -> None:
+def remember_file(path: Path) -> None:
     """Put `path` first among the recent files."""
     remember_folder(path.absolute().parent)
     paths = dict.fromkeys([path.absolute(), *recent_files()])
@@ -21,7 +21,7 @@ def remember_image(path: Path) -> None:
 
 
 def image_folder() -> Path:
-    """That of the user's last image. The samples' folder is no place for results."""
+    """That of the last file opened. The samples' folder is no place for results."""
     return next((path.parent for path in recent_files()), Path.cwd())
 
 

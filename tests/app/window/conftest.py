@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from grain_images import write_grains
 from PIL import Image
-from PySide6.QtCore import QPoint, QSettings, Qt
+from PySide6.QtCore import QPoint, QPointF, QSettings, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
 
@@ -133,10 +134,29 @@ class User:
         QTest.mouseClick(self.pane(title).canvas.viewport(), LEFT, pos=self.spot(*place))
         self.wait()
 
-    def export(self):
-        self.menu("Export")
+    def turn_wheel(self, spot, notches, keys=Qt.KeyboardModifier.NoModifier):
+        """Away from the user for `notches` above 0, which zooms in, or goes to earlier planes."""
+        at, turn = QPointF(spot), QPoint(0, 120 * notches)
+        no_button, no_phase = Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
+        event = QWheelEvent(at, at, QPoint(), turn, no_button, keys, no_phase, False)
+        QApplication.sendEvent(self.pane("Image").canvas.viewport(), event)
+        self.wait()
+
+    def paint_reversed(self):
+        """Class 0 on the bright disc and class 1 around it: the reverse of the natural order."""
+        self.press("0")
+        self.drag((20, 32), (20, 48))
+        self.press("1")
+        self.drag((42, 4), (42, 60))
+
+    def confirm(self):
+        """Click the button that carries out the open dialog."""
         self.click(self.dialog().go)
         self.wait()
+
+    def export(self):
+        self.menu("Export")
+        self.confirm()
 
     def leave(self):
         for dialog in self.dialogs():

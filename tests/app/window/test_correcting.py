@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from peanoseg.app.cli import main
 from peanoseg.app.state.edits import Edits
+from peanoseg.app.state.run_status import is_renumbered
 from peanoseg.core import Steps
 from peanoseg.core.internal import CLASS_COLOURS
 from peanoseg.resources import SAMPLES
@@ -47,8 +48,7 @@ def test_touch_ups_fit_nothing_outlast_a_new_run_and_reach_every_export(grains, 
     assert grains.colour_at("HMC", *PLAIN) == CLASS_COLOURS[0]
     grains.menu("Export")
     grains.click(grains.dialog().outputs.boxes["probabilities"])
-    grains.click(grains.dialog().go)
-    grains.wait()
+    grains.confirm()
     written = tifffile.imread(tmp_path / "grains.labels.tif")
     assert written[88, 70] == 1
     assert not written[disc(PLAIN, 15)].any()
@@ -62,12 +62,14 @@ def test_undo_goes_back_through_strokes_touch_ups_and_steps_in_turn(grains):
     grains.window.sidebar.count.smallest.setValue(60)
     grains.press("B")
     grains.drag((88, 60), (88, 80))
-    states = []
-    for keys in ["Ctrl+Z"] * 3 + ["Ctrl+Y"] * 3:
+
+    def after(keys):
         grains.press(keys)
-        states.append((labels(grains)[PLAIN], labels(grains)[SPECK], session.painting.empty))
-        assert len(states) != 3 or (labels(grains) == first).all()
-    assert states == [(0, 0, 1), (0, 1, 1), (1, 1, 1), (0, 1, 1), (0, 0, 1), (0, 0, 0)]
+        return labels(grains)[PLAIN], labels(grains)[SPECK], session.painting.empty
+
+    assert [after("Ctrl+Z") for _ in range(3)] == [(0, 0, True), (0, 1, True), (1, 1, True)]
+    np.testing.assert_array_equal(labels(grains), first)
+    assert [after("Ctrl+Y") for _ in range(3)] == [(0, 1, True), (0, 0, True), (0, 0, False)]
 
 
 def test_a_click_beside_an_object_does_not_delete_the_ground(grains):
@@ -93,7 +95,8 @@ def test_a_row_and_its_object_select_each_other(grains):
     grains.menu("Count Objects")
     page, objects = grains.window.panel.objects, grains.session.selected.objects
     assert (page.model.rowCount(), page.histogram.name) == (6, "diameter")
-    assert "(a guess)" in grains.pane("Auto: Objects").content.note
+    assert grains.session.selected.result.steps.guessed
+    assert grains.pane("Auto: Objects").content.note == objects.description
     header, column = page.table.horizontalHeader(), list(objects.table).index("area")
     QTest.mouseClick(
         header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(column) + 15, 8)
@@ -159,8 +162,7 @@ def test_a_batch_repeats_the_steps_but_not_the_touch_ups(grains, tmp_path):
     grains.window.sidebar.count.smallest.setValue(60)
     grains.menu("Count Objects")
     grains.menu("Batch")
-    grains.click(grains.dialog().go)
-    grains.wait()
+    grains.confirm()
     with (tmp_path / "results/summary.csv").open(encoding="utf-8-sig") as summary:
         assert [row["objects"] for row in csv.DictReader(summary)] == ["5", "5"]
 
@@ -239,7 +241,9 @@ def test_corrections_for_another_k_are_pointed_out_until_they_are_kept(grains, a
     segment_into_three(grains)
     grains.answer(answer)
     assert labels(grains)[HOLE] == 1
-    assert grains.pane("HMC").content.note.startswith("corrected for 2 classes") == marked
+    run = grains.pane("HMC").content.run
+    assert is_renumbered(grains.session, run) == marked
+    assert (grains.pane("HMC").content.note != run.result.description) == marked
     grains.segment()
     assert bool(grains.dialogs()) == marked
 

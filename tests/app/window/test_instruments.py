@@ -25,9 +25,7 @@ def test_a_typed_pixel_size_reaches_earlier_runs_and_the_command(opened, files):
     assert not opened.pane("HMC").content.stale
     opened.menu("Copy as Command")
     assert "--pixel-size '2 um'" in QApplication.clipboard().text()
-    opened.menu("Export")
-    opened.click(opened.dialog().go)
-    opened.wait()
+    opened.export()
     report = json.loads(files[0].with_name("disc.report.json").read_bytes())
     assert sum(each["area"] for each in report["classes"]) == 4 * 48 * 64
 
@@ -69,7 +67,5 @@ def test_nifti_goes_out_as_nifti(user, tmp_path, noisy):
     nibabel.Nifti1Image(noisy().T[..., None], np.diag([2, 3, 4, 1])).to_filename(tmp_path / "a.nii")
     user.open(tmp_path / "a.nii")
     user.segment("hmc")
-    user.menu("Export")
-    user.click(user.dialog().go)
-    user.wait()
+    user.export()
     assert nibabel.load(tmp_path / "a.labels.nii.gz").affine[1, 1] == 3

@@ -76,7 +76,7 @@ def test_a_mask_leaves_pixels_out(opened, tmp_path):
     opened.segment("hmc")
     assert ((opened.session.selected.result.labels != 255) == mask).all()
     opened.menu("Remove Mask")
-    assert opened.pane("HMC").content.note == "Out of date: the mask has changed"
+    assert opened.pane("HMC").content.stale
 
 
 def test_planes_and_channels(user, tmp_path, noisy):
@@ -90,7 +90,7 @@ def test_planes_and_channels(user, tmp_path, noisy):
     box.channel_menu.actions()[0].trigger()
     user.wait()
     assert (user.session.document.image.pixels == stack[:, 1]).all()
-    assert user.pane("HMC").content.note == "Out of date: made from other channels"
+    assert user.pane("HMC").content.stale
     assert not box.channel_menu.actions()[1].isEnabled()
 
 
@@ -129,16 +129,14 @@ def test_noise_over_a_clean_image(user, files, truth, kind):
 def test_noise_needs_a_map_of_classes(user, files):
     user.open(files[0])
     user.menu("Add Noise")
-    user.click(user.dialog().go)
-    user.wait()
+    user.confirm()
     assert "different values" in user.notice
 
 
 def test_a_sampled_set_shows_weakening_beside_delta(user):
     user.menu("Sample a Set")
     user.dialog().name.setCurrentIndex(list(SETS).index("B.3"))
-    user.click(user.dialog().go)
-    user.wait()
+    user.confirm()
     assert user.window.sidebar.classes.value() == 3
     user.segment("hemc")
     user.menu("Compare")

@@ -1,4 +1,4 @@
-"""Images that are too large to hold."""
+"""Images that are too large for memory."""
 
 import numpy as np
 import pytest

@@ -6,21 +6,13 @@ import tifffile
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from peanoseg.app.state.camera import Camera
 from peanoseg.app.state.cross_sections import CrossSection
 from peanoseg.app.state.painting import Painting, strokes_of
 from peanoseg.app.state.saving import is_unsaved
 from peanoseg.core.internal import CLASS_COLOURS, IGNORED
-
-
-def paint_both(user):
-    """Class 0 on the bright disc and class 1 around it: the reverse of the natural order."""
-    user.press("0")
-    user.drag((20, 32), (20, 48))
-    user.press("1")
-    user.drag((42, 4), (42, 60))
 
 
 def test_the_brush_marks_the_pixel_under_it(user, tmp_path):
@@ -72,7 +64,7 @@ def test_painting_by_keyboard(opened):
 
 
 def test_strokes_decide_the_classes_and_ignored_pixels_get_none(opened, truth):
-    paint_both(opened)
+    opened.paint_reversed()
     opened.press("I")
     opened.drag((5, 5))
     opened.segment("auto")
@@ -87,7 +79,7 @@ def test_a_result_is_marked_until_the_strokes_match_again(opened):
     opened.segment("hmc")
     opened.press("B")
     opened.drag((40, 10))
-    assert opened.pane("HMC").content.note == "Out of date: the strokes have changed"
+    assert opened.pane("HMC").content.stale
     opened.press("Ctrl+Z")
     assert not opened.pane("HMC").content.stale
 
@@ -95,7 +87,7 @@ def test_a_result_is_marked_until_the_strokes_match_again(opened):
 def test_live_update(opened, truth):
     opened.press("B")
     opened.click(opened.window.sidebar.paint.live)
-    paint_both(opened)
+    opened.paint_reversed()
     assert not opened.pane("Auto").content.stale
     assert (opened.session.selected.result.labels == 1 - truth).mean() > 0.9
     opened.drag((20, 40))
@@ -135,27 +127,36 @@ def test_strokes_names_and_colours_survive_saving(opened, new_user, files, tmp_p
     assert other.colour_at("Image", 5, 5) == "#123456"
 
 
-@pytest.mark.parametrize("command", ["Quit", "Fish: white noise", "Load Strokes"])
-def test_unsaved_strokes_are_asked_about(opened, command):
-    paint_both(opened)
+@pytest.mark.parametrize(
+    ("command", "went_on"),
+    [
+        ("Quit", lambda user: not user.window.isVisible()),
+        ("Fish: white noise", lambda user: user.session.painting.empty),
+        ("Load Strokes", lambda user: user.dialogs(QFileDialog)),
+    ],
+    ids=["quit", "open", "load"],
+)
+def test_unsaved_strokes_are_asked_about(opened, command, went_on):
+    opened.paint_reversed()
     opened.menu(command)
     opened.answer("Cancel")
-    assert opened.window.isVisible()
+    assert not went_on(opened)
     assert is_unsaved(opened.session)
     opened.menu(command)
     opened.answer("Discard")
-    assert opened.dialogs() or not opened.window.isVisible() or opened.session.painting.empty
+    assert went_on(opened)
 
 
 def test_each_plane_has_its_own_strokes(user, tmp_path, noisy):
     tifffile.imwrite(tmp_path / "z.tif", np.array([noisy(0), noisy(1)]), photometric="minisblack")
     user.open(tmp_path / "z.tif")
-    paint_both(user)
+    user.paint_reversed()
     user.window.sidebar.image.slice.setValue(1)
     user.wait()
     assert user.session.painting.empty
     user.menu("Quit")
-    assert "not been saved" in user.dialog(QMessageBox).text()
+    assert user.dialogs(QMessageBox)
+    assert user.window.isVisible()
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -179,7 +180,7 @@ def test_history_always_replays_to_the_marks(seed):
 
 def test_shortcuts_work_from_a_number_field(opened):
     opened.press("B")
-    paint_both(opened)
+    opened.paint_reversed()
     opened.window.sidebar.paint.brush_width.setFocus()
     opened.press("Ctrl+Z")
     assert not (opened.session.painting.marks == 1).any()

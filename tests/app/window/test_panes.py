@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton
 
@@ -12,21 +11,6 @@ from peanoseg.app.window.drawing.captions import PADDING
 from peanoseg.core.internal import CLASS_COLOURS
 
 BLUE, ORANGE = CLASS_COLOURS[:2]
-
-
-def turn_wheel(user, spot, notches):
-    event = QWheelEvent(
-        QPointF(spot),
-        QPointF(spot),
-        QPoint(),
-        QPoint(0, 120 * notches),
-        Qt.MouseButton.NoButton,
-        Qt.KeyboardModifier.NoModifier,
-        Qt.ScrollPhase.NoScrollPhase,
-        False,
-    )
-    QApplication.sendEvent(user.pane("Image").canvas.viewport(), event)
-    user.wait()
 
 
 def show_only(user, *views):
@@ -46,7 +30,7 @@ def test_classes_have_one_colour_and_the_image_is_upright(opened):
 def test_panes_pan_and_zoom_together_without_drift(opened):
     opened.segment("hmc")
     spot = opened.spot(10, 50)
-    turn_wheel(opened, spot, 5)
+    opened.turn_wheel(spot, 5)
     assert (opened.spot(10, 50) - spot).manhattanLength() <= 4
     centre = opened.session.camera.centre
     opened.drag((10, 50), (12, 53))

@@ -183,8 +183,7 @@ def test_strokes_are_not_put_on_an_image_of_another_size(grains, new_user, tmp_p
 def test_an_image_without_a_file_and_a_mask_and_a_run_of_another_image(grains, new_user, tmp_path):
     grains.menu("Keep These Results")
     grains.menu("Sample a Set")
-    grains.click(grains.dialog().go)
-    grains.wait()
+    grains.confirm()
     document = grains.session.document
     Image.fromarray(np.tri(*document.shape, dtype=bool)).save("mask.png")
     grains.menu("Load Mask")
@@ -233,22 +232,8 @@ def test_the_command_runs_a_projects_model_and_steps_on_a_folder(grains, tmp_pat
     work_on(grains)
     save(grains, tmp_path / "work.peanoseg")
     write_grains(tmp_path / "more" / "a.tif", 1)
-    assert (
-        main(
-            [
-                "segment",
-                "more",
-                "-o",
-                "out",
-                "--project",
-                "work.peanoseg",
-                "--region",
-                "none",
-                "--count",
-            ]
-        )
-        == 0
-    )
+    options = ["--project", "work.peanoseg", "--region", "none", "--count"]
+    assert main(["segment", "more", "-o", "out", *options]) == 0
     report = json.loads(Path("out/a.report.json").read_bytes())
     assert (report["objects"]["count"], report["classes"][1]["name"]) == (5, "=grain")
     assert report["input"]["pixel_size"]["unit"] == "nm"

@@ -12,17 +12,11 @@ from peanoseg.core import OUTPUTS, segment
 from peanoseg.core.internal import MODELS
 
 
-def export(user, folder=None):
+def export_dialog(user, folder):
     user.menu("Export")
     dialog = user.dialog()
-    if folder:
-        dialog.folder.text.setText(str(folder))
+    dialog.folder.text.setText(str(folder))
     return dialog
-
-
-def finish(user, dialog):
-    user.click(dialog.go)
-    user.wait()
 
 
 def test_from_open_to_export(user, files, truth, tmp_path):
@@ -33,7 +27,8 @@ def test_from_open_to_export(user, files, truth, tmp_path):
     assert user.titles[:5] == ["Image", "Auto", "HMC", "SHMC", "HEMC"]
     assert {"SHMC: U map", "HEMC: U map"} < set(user.titles)
     assert user.pane("Auto").content.note == user.session.runs[0].result.model.description
-    finish(user, export(user, tmp_path / "out"))
+    export_dialog(user, tmp_path / "out")
+    user.confirm()
 
     for model in ("auto", "hmc", "shmc", "hemc"):
         labels = np.asarray(Image.open(tmp_path / f"out/disc.{model}.labels.png"))
@@ -102,12 +97,12 @@ def test_export_replaces_only_with_consent(opened, files):
     opened.segment("hmc")
     old = files[0].with_name("disc.labels.png")
     old.write_bytes(b"mine")
-    finish(opened, export(opened))
+    opened.export()
     assert "disc.labels.png" in opened.dialog(QMessageBox).text()
     opened.answer("Cancel")
     assert old.read_bytes() == b"mine"
     assert not old.with_name("disc.report.json").exists()
-    finish(opened, export(opened))
+    opened.export()
     opened.answer("Replace")
     assert (np.asarray(Image.open(old)) == opened.session.selected.result.labels).all()
 
@@ -117,27 +112,27 @@ def test_export_never_replaces_an_input(user, files):
     before = truth.read_bytes()
     user.open(files[0], truth)
     user.segment("hmc")
-    finish(user, export(user))
+    user.export()
     assert "it is an input" in user.notice
     assert truth.read_bytes() == before
 
 
 def test_export_says_why_it_cannot_write(opened, files):
     opened.segment("hmc")
-    dialog = export(opened, files[0])
+    dialog = export_dialog(opened, files[0])
     dialog.stem.setText("../up")
     assert not dialog.go.isEnabled()
     dialog.stem.setText("disc")
-    finish(opened, dialog)
+    opened.confirm()
     assert "Cannot write" in opened.notice
 
 
 def test_every_output(opened, tmp_path):
     opened.segment("hemc")
-    dialog = export(opened, tmp_path / "out")
+    dialog = export_dialog(opened, tmp_path / "out")
     for box in dialog.outputs.boxes.values():
         box.setChecked(True)
-    finish(opened, dialog)
+    opened.confirm()
     names = {path.name.split(".")[1] for path in (tmp_path / "out").iterdir()}
     assert names == {*OUTPUTS, "mask-0", "mask-1", "comparison"} - {"masks"}
     report = json.loads((tmp_path / "out/disc.report.json").read_text())
@@ -149,15 +144,14 @@ def test_a_stack_is_exported_with_one_fit(user, tmp_path, truth, noisy):
     tifffile.imwrite(tmp_path / "z.tif", noisy(classes=truths), photometric="minisblack")
     user.open(tmp_path / "z.tif")
     user.segment("hmc")
-    dialog = export(user)
-    finish(user, dialog)
+    user.export()
     assert (tifffile.imread(tmp_path / "z.labels.tif") != truths).mean() < 0.05
 
 
 @pytest.mark.parametrize("writable", [True, False])
 def test_quitting_waits_for_an_export_and_stays_if_it_fails(opened, files, tmp_path, writable):
     opened.segment("hmc")
-    opened.click(export(opened, tmp_path if writable else files[0]).go)
+    opened.click(export_dialog(opened, tmp_path if writable else files[0]).go)
     opened.menu("Quit")
     assert (tmp_path / "disc.comparison.png").exists() == writable
     assert opened.window.isVisible() != writable
@@ -180,7 +174,8 @@ def test_changing_k_says_why_the_run_stopped(opened):
 
 def test_an_export_says_what_it_wrote(opened, tmp_path):
     opened.segment("hmc")
-    finish(opened, export(opened, tmp_path / "out"))
+    export_dialog(opened, tmp_path / "out")
+    opened.confirm()
     assert opened.window.status.currentMessage() == f"Exported 3 files to {tmp_path / 'out'}"
 
 

@@ -5,8 +5,7 @@ import json
 import numpy as np
 import pytest
 import tifffile
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from peanoseg.app.cli import main
@@ -26,15 +25,6 @@ def scan(tmp_path, noisy):
     return path
 
 
-def wheel(user, spot, notches, keys=Qt.KeyboardModifier.NoModifier):
-    turn, rest = QPoint(0, -120 * notches), (Qt.MouseButton.NoButton, keys)
-    event = QWheelEvent(
-        QPointF(spot), QPointF(spot), QPoint(), turn, *rest, Qt.ScrollPhase.NoScrollPhase, False
-    )
-    QApplication.sendEvent(user.pane("Image").canvas.viewport(), event)
-    user.wait()
-
-
 def test_from_opening_through_painting_in_two_views_to_export(user, scan, tmp_path):
     user.open(scan)
     assert user.session.sections.position == (10, 20, 28)
@@ -52,9 +42,7 @@ def test_from_opening_through_painting_in_two_views_to_export(user, scan, tmp_pa
     user.menu("Save Strokes")
     user.choose_file(tmp_path / "ball.strokes.tif")
     np.testing.assert_array_equal(read_scribbles(tmp_path / "ball.strokes.tif").marks, marks)
-    user.menu("Export")
-    user.click(user.dialog().go)
-    user.wait()
+    user.export()
     exported = read_volume(tmp_path / "ball.labels.tif")
     assert (exported.spacing, exported.unit) == ((5, 2.5, 2.5), "µm")
     labels = tifffile.imread(tmp_path / "ball.labels.tif")
@@ -93,15 +81,15 @@ def test_stepping_never_makes_a_result_out_of_date(user, scan):
     user.open(scan)
     user.segment("hmc")
     result, sections = user.session.selected.result, user.session.sections
-    wheel(user, user.spot(5, 5, XZ), 2)
-    wheel(user, user.spot(5, 5, XY), -8)
+    user.turn_wheel(user.spot(5, 5, XZ), -2)
+    user.turn_wheel(user.spot(5, 5, XY), 8)
     user.press("PgUp")
     assert sections.position == (1, 22, 28)
     assert user.colour_at("HMC", 15, 34) == CLASS_COLOURS[0]
     user.window.sidebar.image.slice.setValue(9)
     user.wait()
     assert user.colour_at("HMC", 15, 34) == CLASS_COLOURS[1]
-    wheel(user, user.spot(5, 5), -1, Qt.KeyboardModifier.ControlModifier)
+    user.turn_wheel(user.spot(5, 5), 1, Qt.KeyboardModifier.ControlModifier)
     assert (sections.position[0], user.session.camera.pose is None) == (9, False)
     assert user.session.selected.result is result
     assert user.pane("HMC").content.layer.colour_map.shares[1] == f"{result.labels.mean():.1%}"
@@ -156,9 +144,7 @@ def test_time_has_a_slider_of_its_own(user, tmp_path, noisy):
     user.press("Shift+PgDown")
     assert (user.window.sidebar.image.frame.value(), user.session.sections.position[0]) == (1, 8)
     assert np.mean(user.session.selected.result.labels != BALL[..., ::-1]) < 0.02
-    user.menu("Export")
-    user.click(user.dialog().go)
-    user.wait()
+    user.export()
     assert tifffile.imread(tmp_path / "a.labels.tif").shape == series.shape
 
 
@@ -180,9 +166,7 @@ def test_a_late_truth_and_a_late_size_reach_the_export(user, tmp_path, noisy, tr
     user.wait()
     user.menu("Load Truth")
     user.choose_file(tmp_path / "truth.tif")
-    user.menu("Export")
-    user.click(user.dialog().go)
-    user.wait()
+    user.export()
     report = json.loads((tmp_path / "a.report.json").read_bytes())
     assert report["truth"]["error_rate"] < 0.1
     assert sum(each["area"] for each in report["classes"]) == 9 * 2 * truth.size

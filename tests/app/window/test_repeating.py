@@ -12,12 +12,6 @@ from peanoseg.app.cli import main
 from peanoseg.app.window.dialogs.batch import BatchDialog
 
 
-def paint_reversed(user):
-    for key, stroke in (("0", [(20, 32), (20, 48)]), ("1", [(42, 4), (42, 60)])):
-        user.press(key)
-        user.drag(*stroke)
-
-
 def check_copies(user, tmp_path):
     """Both copied texts give the selected run's labels."""
     labels = user.session.selected.result.labels
@@ -63,9 +57,8 @@ def test_copies_repeat_the_run(opened, tmp_path):
 
 def test_copies_first_save_what_no_file_holds(opened, tmp_path):
     opened.menu("Add Noise")
-    opened.click(opened.dialog().go)
-    opened.wait()
-    paint_reversed(opened)
+    opened.confirm()
+    opened.paint_reversed()
     opened.press("I")
     opened.drag((5, 5))
     opened.segment("hmc")
@@ -94,7 +87,7 @@ def start_batch(user, folder):
 
 
 def test_a_painted_model_does_a_folder(opened, folder, truth):
-    paint_reversed(opened)
+    opened.paint_reversed()
     opened.segment("auto")
     dialog = start_batch(opened, folder)
     opened.wait()
