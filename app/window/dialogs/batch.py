@@ -36,9 +36,9 @@ class BatchDialog(FormDialog):
         self.source = FolderField("Folder of images", image_folder())
         self.target = FolderField("Folder for the results", image_folder() / "results")
         self.source.changed.connect(self._follow_source)
-        self.reuse = QRadioButton(f"Apply {literal(name)} as it was fitted")
-        self.reuse.setChecked(True)
-        self.reuse.setToolTip(tip("Every image gets the same classes, painted ones too"))
+        self.as_fitted = QRadioButton(f"Apply {literal(name)} as it was fitted")
+        self.as_fitted.setChecked(True)
+        self.as_fitted.setToolTip(tip("Every image gets the same classes, painted ones too"))
         self.refit = QRadioButton(f"Fit {literal(name)} afresh to each image, without strokes")
         self.refit.setToolTip(
             tip("For images that differ in brightness or noise. Not for an adopted alternative")
@@ -65,7 +65,7 @@ class BatchDialog(FormDialog):
         self.verdict = label(wrap=True)
         self.form.addRow("&Images", self.source)
         self.form.addRow("&Results", self.target)
-        self.form.addRow("Model", self.reuse)
+        self.form.addRow("Model", self.as_fitted)
         self.form.addRow("", self.refit)
         self.form.addRow("Steps", self.repeated)
         self.form.setRowVisible(self.repeated, bool(done))
@@ -115,7 +115,7 @@ class BatchDialog(FormDialog):
         recipe = recipe if self.sized.isChecked() else replace(recipe, pixel_size=None)
         recipe = replace(recipe, region=run.document.region if self.limited.isChecked() else None)
         counts = self._steps.cleans or any(OUTPUTS[name].counts for name in outputs)
-        model = run.result.model if self.reuse.isChecked() else None
+        model = run.result.model if self.as_fitted.isChecked() else None
         source, kernels, steps = self.source.path, self._hub.kernels, self._steps
 
         def work(task: Task) -> BatchResult | list[Path] | str:

@@ -68,7 +68,7 @@ def draw_captions(
     if isinstance(colour_map, LabelColourMap):
         _draw_classes(painter, line, colour_map)
     elif isinstance(colour_map, LinearColourMap):
-        _draw_ramp(painter, line, colour_map)
+        _draw_colour_bar(painter, line, colour_map)
 
 
 def _wrapped(text: str, metrics: QFontMetrics, width: int, lines: int) -> list[str]:
@@ -107,7 +107,7 @@ def _draw_classes(painter: QPainter, line: QRect, colour_map: LabelColourMap) ->
         left += width
 
 
-def _draw_ramp(painter: QPainter, line: QRect, colour_map: LinearColourMap) -> None:
+def _draw_colour_bar(painter: QPainter, line: QRect, colour_map: LinearColourMap) -> None:
     low, high = f"{format_number(colour_map.low)} ", f" {format_number(colour_map.high)}"
     before, after = map(painter.fontMetrics().horizontalAdvance, (low, high))
     length = max(8, min(8 * line.height(), line.width() - before - after))
