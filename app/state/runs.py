@@ -1,8 +1,6 @@
 """One model's result, with what it was made from."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +12,7 @@ from peanoseg.core import (
     Segmentation,
     Settings,
     Steps,
+    class_counts,
     compare,
 )
 from peanoseg.core.internal import MODELS, NO_LABEL, Array, Doubles, Labels, class_sums
@@ -93,9 +92,25 @@ class Run:
         found, size = self.counted or (None, "")
         return found if size == self.document.size_text else None
 
+    @property
+    def awaits_counting(self) -> bool:
+        """Whether its objects can be counted, but are not yet."""
+        return self.objects is None and not self.document.out_of_core
+
+    @property
+    def awaits_measuring(self) -> bool:
+        """Likewise for `measures`. Out of core, only an export sees every label."""
+        return self.measures is None and not self.document.out_of_core
+
+    def decoded_counts(self) -> tuple[int, ...]:
+        """The pixels in each class before any edits, which is slow; empty out of core."""
+        if self.document.out_of_core:
+            return ()
+        return tuple(class_counts(self.result.decoded.labels, self.settings.classes).tolist())
+
     def settled(self, steps: Steps) -> Steps:
         """With a class for the objects. It is guessed once, so that all parts count the same."""
-        if self.document.vast:
+        if self.document.out_of_core:
             return steps
         if steps.of_class is None and self.guesses.get(steps.merged) is None:
             self.guesses[steps.merged] = self.result.edited(Steps(steps.merged)).object_class
@@ -105,9 +120,9 @@ class Run:
         """Likewise, but only if the guess is made already, and so at once."""
         return steps.holding(self.guesses.get(steps.merged))
 
-    def finished(self, edits: Edits, counting: bool) -> Segmentation:
+    def edited(self, edits: Edits, counting: bool) -> Segmentation:
         """The result after these `edits`, which is slow unless they are its own."""
-        if self.document.vast:
+        if self.document.out_of_core:
             return self.result
         steps = self.settled(edits.steps) if counting or edits.steps.cleans else edits.steps
         if (edits, steps) == (self.edits, self.result.steps):
@@ -137,6 +152,17 @@ class Run:
         return None if self.applied else self.result.bic
 
 
+def settings_for(model: str, settings: Settings) -> Settings:
+    """The user's `settings` for one model, without the options that only others have."""
+    return replace(
+        settings,
+        model=model,
+        alternative=settings.alternative if model == "auto" else 0,
+        regimes=settings.regimes if model == "shmc" else None,
+        estimator=settings.estimator if MODELS[model].needs_strokes else Settings.estimator,
+    )
+
+
 def measure(run: Run, truth: Labels | None) -> Measures:
     """Take a run's figures, which is slow on a large image."""
     labels, classes = run.result.labels, run.settings.classes
@@ -148,30 +174,3 @@ def measure(run: Run, truth: Labels | None) -> Measures:
         truth,
         compare(labels, truth, classes) if truth is not None and comparable else None,
     )
-
-
-def names_of(all_settings: Sequence[Settings]) -> list[str]:
-    """A short name for each run that tells it from the others: "SHMC(3), K=2"."""
-    names, seen = [], Counter[str]()
-    for settings in all_settings:
-        title = MODELS[settings.model].title
-        parts = [title if settings.regimes is None else f"{title}({settings.regimes})"]
-        if any(other.classes != settings.classes for other in all_settings):
-            parts.append(f"K={settings.classes}")
-        siblings = [other for other in all_settings if other.model == settings.model]
-        for option in fields(Settings):
-            value = getattr(settings, option.name)
-            telling = any(getattr(other, option.name) != value for other in siblings)
-            if telling and value != option.default and option.name not in ("classes", "regimes"):
-                parts.append(_phrase(option.name, value))
-        name = ", ".join(parts)
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
-    return names
-
-
-def _phrase(option: str, value: object) -> str:
-    words = option.replace("_", " ")
-    if isinstance(value, bool):
-        return words if value else f"no {words}"
-    return value if isinstance(value, str) else f"{words} {'all' if value is None else value}"

@@ -25,13 +25,11 @@ from peanoseg.core.internal import (
 )
 
 from .camera import Crop
+from .colour_maps import GREYS, MAGMA, VIRIDIS, LabelColourMap, LinearColourMap, ObjectColourMap
 from .document import Document
-from .keys import GREYS, MAGMA, VIRIDIS, Classes, Numbers, Ramp
+from .run_status import covers_image, reference_run
 from .runs import Run
 from .session import Session
-
-Where = Crop
-"""Some pixels: a crop, or an array of places along each axis."""
 
 _MISMATCH_COLOURS = ("#e4e6ea", "#c1272d")
 # A prime number of them, so that the rows of a regular array of objects do not share one.
@@ -43,24 +41,23 @@ class Layer:
     """A map over the image.
 
     Attributes:
-        values: Gives its values at some pixels.
-        key: What they mean.
+        values: Gives its values in a crop, or at arrays of indices along each axis.
+        colour_map: What they mean.
         picture: Draws a crop, for a map that shows the image; strokes go on top of these.
     """
 
-    values: Callable[[Where], Array]
-    key: Classes | Ramp
+    values: Callable[[Crop], Array]
+    colour_map: LabelColourMap | LinearColourMap
     picture: Callable[[Crop], Labels] | None = None
 
     def draw(self, crop: Crop) -> Labels:
         """The crop as grey, RGB or RGBA bytes."""
-        return self.picture(crop) if self.picture else self.key.paint(self.values(crop))
+        return self.picture(crop) if self.picture else self.colour_map.paint(self.values(crop))
 
     def text_at(self, *pixel: int) -> str:
         """One pixel's value in words."""
-        return self.key.text(
-            self.values(tuple(slice(at, at + 1) for at in pixel))[(0,) * len(pixel)]
-        )
+        crop = tuple(slice(at, at + 1) for at in pixel)
+        return self.colour_map.text(self.values(crop)[(0,) * len(pixel)])
 
 
 class View(NamedTuple):
@@ -80,7 +77,7 @@ def image_layer(session: Session, document: Document) -> Layer:
     image, mask = document.image, document.mask
     levels = session.display.levels or document.levels
 
-    def values(where: Where) -> Array:
+    def values(where: Crop) -> Array:
         stored = image.pixels[where].reshape(*image.valid[where].shape, -1)
         found = image.calibrated(stored).astype(np.float64).reshape(image.pixels[where].shape)
         found[~image.valid[where]] = np.nan
@@ -93,7 +90,7 @@ def image_layer(session: Session, document: Document) -> Layer:
             shown[~mask[crop]] //= 4
         return shown
 
-    return Layer(values, Ramp(*levels, GREYS), picture)
+    return Layer(values, LinearColourMap(*levels, GREYS), picture)
 
 
 def truth_layer(session: Session, truth: Labels) -> Layer:
@@ -106,28 +103,28 @@ def truth_layer(session: Session, truth: Labels) -> Layer:
     return Layer(lambda where: pairing[truth[where]], _classes(session, classes))
 
 
-def _classes(session: Session, classes: int) -> Classes:
+def _classes(session: Session, classes: int) -> LabelColourMap:
     legend = session.legend.filled(min(classes, MAX_CLASSES))
-    return Classes(legend.names, legend.colours)
+    return LabelColourMap(legend.names, legend.colours)
 
 
 def _labels(session: Session, run: Run) -> Layer:
-    key = _classes(session, run.settings.classes)
+    colour_map = _classes(session, run.settings.classes)
     counts = run.measures.by_slice if run.measures else None
     labels, painting = run.result.labels, session.retouching
-    current = run in session.own_runs and session.fits_panes(run) and not session.lags(run)
+    current = covers_image(session, run)
     made = run.edits.touch_ups.get(run.document.part, ())
 
-    def values(where: Where) -> Labels:
+    def values(where: Crop) -> Labels:
         """Touch-ups show at once, before the run has taken them in."""
         if not current or painting.empty or (painting.content == made and not painting.drawing):
             return np.asarray(labels[where])
         marks = painting.marks[where]
         return np.where(
-            (marks < len(key.names)) & (labels[where] != NO_LABEL), marks, labels[where]
+            (marks < len(colour_map.names)) & (labels[where] != NO_LABEL), marks, labels[where]
         )
 
-    return Layer(values, replace(key, by_slice=counts))
+    return Layer(values, replace(colour_map, by_slice=counts))
 
 
 def _over_image(
@@ -136,7 +133,9 @@ def _over_image(
     labels, image = _labels(session, run), image_layer(session, run.document)
 
     def picture(crop: Crop) -> Labels:
-        return overlay(image.draw(crop), shape(labels.values(crop)), labels.key.colours, opacity)
+        return overlay(
+            image.draw(crop), shape(labels.values(crop)), labels.colour_map.colours, opacity
+        )
 
     return replace(labels, picture=picture)
 
@@ -160,8 +159,8 @@ def _objects(session: Session, run: Run) -> Layer | None:
         tinted = overlay(image.draw(crop), tints, _TINTS, 0.35)
         return overlay(tinted, outlines(tints), _TINTS, 1)
 
-    key = Numbers((objects.description.partition(" of ")[0],), _TINTS[:1])
-    return Layer(objects.labels.__getitem__, key, picture)
+    colour_map = ObjectColourMap((objects.description.partition(" of ")[0],), _TINTS[:1])
+    return Layer(objects.labels.__getitem__, colour_map, picture)
 
 
 def _auxiliary(session: Session, run: Run) -> Layer | None:
@@ -169,39 +168,41 @@ def _auxiliary(session: Session, run: Run) -> Layer | None:
         return None
     names = run.result.model.auxiliary_names
     colours = (AUXILIARY_COLOURS * 2)[: len(names)]
-    return Layer(run.result.auxiliary.__getitem__, Classes(names, colours))
+    return Layer(run.result.auxiliary.__getitem__, LabelColourMap(names, colours))
 
 
-def _measured(run: Run, values: Callable[[Where], Array], key: Ramp) -> Layer:
+def _measured(run: Run, values: Callable[[Crop], Array], colour_map: LinearColourMap) -> Layer:
     labels = run.result.labels
-    return Layer(lambda where: np.where(labels[where] == NO_LABEL, np.nan, values(where)), key)
+    return Layer(
+        lambda where: np.where(labels[where] == NO_LABEL, np.nan, values(where)), colour_map
+    )
 
 
 def _probability(session: Session, run: Run) -> Layer | None:
-    if session.display.probable_class >= run.settings.classes:
+    if session.probable_class >= run.settings.classes:
         return None
-    found, label = run.result.probabilities, session.display.probable_class
-    return _measured(run, lambda where: found[where][..., label], Ramp(0, 1, VIRIDIS))
+    found, label = run.result.probabilities, session.probable_class
+    return _measured(run, lambda where: found[where][..., label], LinearColourMap(0, 1, VIRIDIS))
 
 
 def _uncertainty(session: Session, run: Run) -> Layer:
-    key = Ramp(0, 1 - 1 / run.settings.classes, MAGMA)
-    return _measured(run, lambda where: uncertainty(run.result.probabilities[where]), key)
+    colour_map = LinearColourMap(0, 1 - 1 / run.settings.classes, MAGMA)
+    return _measured(run, lambda where: uncertainty(run.result.probabilities[where]), colour_map)
 
 
 def _weakening(session: Session, run: Run) -> Layer | None:
     if run.result.weakening is None:
         return None
-    return _measured(run, run.result.weakening.__getitem__, Ramp(0, 1, VIRIDIS))
+    return _measured(run, run.result.weakening.__getitem__, LinearColourMap(0, 1, VIRIDIS))
 
 
-def _mismatch(run: Run, other: Callable[[Where], Labels], names: tuple[str, str]) -> Layer:
-    def values(where: Where) -> Labels:
+def _mismatch(run: Run, other: Callable[[Crop], Labels], names: tuple[str, str]) -> Layer:
+    def values(where: Crop) -> Labels:
         ours, theirs = run.result.labels[where], other(where)
         differ: Bools = ours != theirs
         return np.where(np.maximum(ours, theirs) == NO_LABEL, np.uint8(NO_LABEL), differ)
 
-    return Layer(values, Classes(names, _MISMATCH_COLOURS))
+    return Layer(values, LabelColourMap(names, _MISMATCH_COLOURS))
 
 
 def _errors(session: Session, run: Run) -> Layer | None:
@@ -212,7 +213,7 @@ def _errors(session: Session, run: Run) -> Layer | None:
 
 
 def _disagreement(session: Session, run: Run) -> Layer | None:
-    name, other = session.reference() or ("", run)
+    name, other = reference_run(session) or ("", run)
     if other is run:
         return None
     return _mismatch(run, other.result.labels.__getitem__, (f"as {name}", "different"))
@@ -221,7 +222,7 @@ def _disagreement(session: Session, run: Run) -> Layer | None:
 VIEWS = {
     "labels": View("Labels", "Each pixel's most probable class.", _labels),
     "auxiliary": View(
-        "U map", "Where the model found calm and busy areas. HMC has none.", _auxiliary
+        "U map", "Crop the model found calm and busy areas. HMC has none.", _auxiliary
     ),
     "overlay": View("Overlay", "The classes' colours over the image.", _overlay),
     "outlines": View("Outlines", "The borders between classes, over the image.", _outlines),
@@ -235,9 +236,9 @@ VIEWS = {
     "weakening": View(
         "Weakening", "How little the HEMC trusts a pixel's neighbours. HEMC only.", _weakening
     ),
-    "errors": View("Errors", "Where the labels differ from the truth. Needs a truth.", _errors),
+    "errors": View("Errors", "Crop the labels differ from the truth. Needs a truth.", _errors),
     "disagreement": View(
-        "Disagreement", "Where one run differs from another. Needs two runs.", _disagreement
+        "Disagreement", "Crop one run differs from another. Needs two runs.", _disagreement
     ),
 }
 
@@ -245,5 +246,6 @@ VIEWS = {
 def wanted_maps(session: Session) -> set[str]:
     """Those of the ticked views, and those of U, which are small and which the plots show too."""
     views = VIEWS if session.display.scanning else session.display.views
-    small = ["weakening"] * (not session.sections.position)  # which it is not, in a volume
-    return {"auxiliary", *small, *(VIEWS[view].needs for view in views)}
+    maps = {"auxiliary", *(VIEWS[view].needs for view in views)}
+    # The weakening of a volume is not small.
+    return maps if session.sections.position else {*maps, "weakening"}

@@ -1,5 +1,6 @@
 """The window: it puts the parts together, and remembers how they were arranged."""
 
+from collections.abc import Iterable
 from importlib.resources import files
 
 from PySide6.QtCore import QByteArray, QPoint, QSettings, QSize, Qt
@@ -18,23 +19,28 @@ from PySide6.QtWidgets import (
 
 from peanoseg.core.internal import MODELS
 
+from ..state.saving import is_unsaved, is_worth_saving
 from ..state.views import VIEWS
-from .alternatives import AlternativeStrip
 from .commands import Commands
-from .compare import ComparePanel
+from .compare.panel import ComparePanel
+from .dialogs.renumbering import ask_about_renumbering
+from .files.opener import Opener
+from .files.projects import ProjectFiles
+from .files.recovery import Recovery
 from .hub import Hub
-from .menus import Menus
-from .opener import Opener
-from .panes import PaneGrid
-from .project_files import ProjectFiles
-from .recovery import Recovery
-from .reuse import Reuse
-from .sidebar import Sidebar
+from .menus.dialog_menus import ExperimentMenu, HelpMenu
+from .menus.edit_menu import EditMenu
+from .menus.file_menu import FileMenu
+from .menus.run_menu import RunMenu
+from .menus.tool_menus import CorrectMenu, PaintMenu
+from .menus.view_menu import ViewMenu
+from .panes.alternative_strip import AlternativeStrip
+from .panes.grid import PaneGrid
+from .panes.view_bar import ViewBar
+from .sidebar.column import Sidebar
 from .status import Notice, StatusBar
-from .stroke_files import StrokeFiles
-from .theme import THEMES, apply_theme
-from .view_bar import ViewBar
 from .welcome import Welcome
+from .widgets.theme import ThemeSwitch
 
 _FIRST_SIZE = QSize(1440, 900)
 
@@ -47,55 +53,29 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(QIcon(str(files("peanoseg.resources") / "icon.svg")))
         self.setAcceptDrops(True)
         self._discarding = self._closing = False
-        self._scheme = QApplication.styleHints().colorScheme()
-        self.set_theme(str(QSettings().value("theme", "")))
+        self.theme = ThemeSwitch(self, str(QSettings().value("theme", "")))
         self.hub = Hub(self)
         self.hub.changed.connect(self._refresh)  # First, so that the parts know if they show.
-        self.strokes = StrokeFiles(self, self.hub)
         self.projects = ProjectFiles(self, self.hub)
         self.recovery = Recovery(self, self.hub, self.projects)
         self.opener = Opener(self, self.hub, self.projects)
-        self.hub.region_drawn.connect(self.opener.set_region)
-        self.reuse = Reuse(self, self.hub, self.strokes)
         self.commands = Commands(self.hub)
-        self.menus = Menus(self)
+        self.grid, self.panel = PaneGrid(self.hub), ComparePanel(self.hub)
+        self._add_menus()  # before the widgets whose buttons trigger their commands
         self.notice, self.status = Notice(self.hub), StatusBar(self.hub, self.commands)
         self.welcome = Welcome(self.commands, self.opener)
         self.sidebar = Sidebar(self.hub, self.commands, self.opener)
-        self.views, self.grid = ViewBar(self.hub, self.commands), PaneGrid(self.hub)
-        self.alternatives = AlternativeStrip(self.hub, self.panel_wanted)
-        self.panel = ComparePanel(self.hub, self.commands)
+        self.views = ViewBar(self.hub, self.commands)
+        self.alternatives = AlternativeStrip(self.hub, self.panel.is_open)
         self._lay_out()
         self._restore()
+        self.panel.table.addActions(self.commands.of_run())
         self.grid.menu_wanted.connect(self._show_pane_menu)
-        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        self.hub.region_drawn.connect(self.opener.set_region)
+        self.hub.segmented.connect(self._check_class_numbers)
+        self.theme.system_changed.connect(self.hub.update)
         self.hub.update()
         self.welcome.open.setFocus()
-
-    def set_theme(self, name: str) -> None:
-        """Use one of `THEMES`; any other name stands for the first."""
-        self.theme = name if name in THEMES else next(iter(THEMES))
-        apply_theme(self, THEMES[self.theme], self._scheme)
-
-    def panel_wanted(self) -> bool:
-        """Whether the comparison panel is open."""
-        return not self.panel.isHidden()
-
-    def toggle_panel(self) -> None:
-        """Open or close the comparison panel."""
-        self.panel.setVisible(not self.panel_wanted())
-
-    def count(self) -> None:
-        """Show the selected run's objects, in a pane and in the table."""
-        if self.hub.session.vast:
-            self.hub.complained.emit(
-                'to count so large an image, tick "Table of objects" in Export'
-            )
-            return
-        self.hub.session.display.views.add("objects")
-        self.hub.finisher.try_again()
-        self.panel.show()
-        self.panel.tabs.setCurrentWidget(self.panel.objects)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         data = event.mimeData()
@@ -112,8 +92,8 @@ class MainWindow(QMainWindow):
         if self.hub.tasks.busy(None):
             event.ignore()
             self._closing = True
-            self.hub.informed.emit("Closing once everything is saved")
-        elif self.hub.session.worth_saving and not self._discarding:
+            self.hub.status_reported.emit("Closing once everything is saved")
+        elif is_worth_saving(self.hub.session) and not self._discarding:
             event.ignore()
             self.projects.before_losing(self._close_anyway, everything=True)
         else:
@@ -125,8 +105,8 @@ class MainWindow(QMainWindow):
         settings = QSettings()
         settings.setValue("geometry", self.saveGeometry())
         settings.setValue("split", self._split.saveState())
-        settings.setValue("panel", self.panel_wanted())
-        settings.setValue("theme", self.theme)
+        settings.setValue("panel", self.panel.is_open())
+        settings.setValue("theme", self.theme.name)
         session = self.hub.session
         settings.setValue(
             "models", ",".join(n for n in session.models if not MODELS[n].needs_strokes)
@@ -138,6 +118,20 @@ class MainWindow(QMainWindow):
         self._discarding = True
         self._discarding = self.close()
 
+    def _add_menus(self) -> None:
+        hub, commands, opener = self.hub, self.commands, self.opener
+        for menu in (
+            FileMenu(self, hub, commands, opener),
+            EditMenu(self, hub, commands, opener, self.grid),
+            RunMenu(self, hub, commands),
+            PaintMenu(self, hub, commands),
+            CorrectMenu(self, hub, commands, opener, self.panel),
+            ViewMenu(self, hub, commands, self.grid, self.panel, self.theme),
+            ExperimentMenu(self, hub, commands, opener),
+            HelpMenu(self, hub, commands),
+        ):
+            self.menuBar().addMenu(menu)
+
     def _lay_out(self) -> None:
         self._strips: dict[QWidget, QVBoxLayout] = {}
         self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -148,16 +142,16 @@ class MainWindow(QMainWindow):
         right.addWidget(self.views)
         right.addWidget(self._split, 1)
         right.addWidget(self.alternatives)
-        self._bench = QWidget()
-        bench = QHBoxLayout(self._bench)
-        bench.addWidget(self.sidebar)
-        bench.addLayout(right, 1)
+        self._workspace = QWidget()
+        workspace = QHBoxLayout(self._workspace)
+        workspace.addWidget(self.sidebar)
+        workspace.addLayout(right, 1)
         self._pages = QStackedWidget()
         self._pages.addWidget(self._beneath_notice(self.welcome))
-        self._pages.addWidget(self._bench)
+        self._pages.addWidget(self._workspace)
         self._strips[self.welcome].addWidget(self.notice)
         self.setCentralWidget(self._pages)
-        for layout in (right, bench):
+        for layout in (right, workspace):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
         self.setStatusBar(self.status)
@@ -186,25 +180,18 @@ class MainWindow(QMainWindow):
             if isinstance(state := settings.value(name), QByteArray):
                 restore(state)
         session = self.hub.session
-        for name, ticked, known in (
-            ("models", session.models, MODELS),
-            ("views", session.display.views, VIEWS),
-        ):
-            if stored := {*str(settings.value(name, "")).split(",")} & {*known}:
-                ticked.clear()
-                ticked.update(stored)
+        session.models = _stored_names("models", MODELS) or session.models
+        session.display.views = _stored_names("views", VIEWS) or session.display.views
         self.panel.setVisible(bool(settings.value("panel", False, bool)))
 
-    def _follow_system(self, scheme: Qt.ColorScheme) -> None:
-        self._scheme = scheme
-        self.set_theme(self.theme)
-        self.hub.update()
+    def _check_class_numbers(self) -> None:
+        ask_about_renumbering(self, self.hub)
 
     def _show_pane_menu(self, place: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addActions([self.commands["Enlarge Pane"], self.commands["Copy Picture"]])
-        if self.grid.current.exhibit.run is not None:
+        if self.grid.current.content.run is not None:
             menu.addSeparator()
             menu.addActions(self.commands.of_run())
         menu.popup(place)
@@ -212,17 +199,22 @@ class MainWindow(QMainWindow):
     def _refresh(self) -> None:
         session = self.hub.session
         names = [
-            session.project_path and session.project_path.name,
+            session.saved.project_path and session.saved.project_path.name,
             session.document and session.document.title,
         ]
         name = "".join(f"{each} – " for each in names if each)
-        self.setWindowTitle(f"{'• ' * session.unsaved}{name}peanoseg")
-        if session.document is not None and self._pages.currentWidget() is not self._bench:
+        mark = "• " if is_unsaved(session) else ""
+        self.setWindowTitle(f"{mark}{name}peanoseg")
+        if session.document is not None and self._pages.currentWidget() is not self._workspace:
             self._strips[self.grid].addWidget(self.notice)
-            self._pages.setCurrentWidget(self._bench)
+            self._pages.setCurrentWidget(self._workspace)
             self.sidebar.segment.setFocus()
         if self._closing and not self.hub.tasks.busy(None):
             self._closing = False
             # If saving failed or raised a question, the user must get to see that.
             if self.notice.isHidden() and QApplication.activeModalWidget() is None:
                 self.close()
+
+
+def _stored_names(key: str, known: Iterable[str]) -> set[str]:
+    return set(str(QSettings().value(key, "")).split(",")).intersection(known)

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import (
 )
 
 from .commands import Commands
-from .controls import button, label
 from .hub import Hub
+from .widgets.controls import button, label
 
-_STEPS = 1000
+_PROGRESS_RANGE = 1000
 
 
 class Notice(QFrame):
@@ -31,7 +31,7 @@ class Notice(QFrame):
         layout.setContentsMargins(10, 4, 6, 4)
         layout.addWidget(self.message, 1)
         layout.addWidget(button("Dismiss", self.dismiss))
-        hub.complained.connect(self._add)
+        hub.error_reported.connect(self._add)
         hub.began.connect(self.dismiss)
         self.hide()
 
@@ -71,9 +71,9 @@ class StatusBar(QStatusBar):
         self.place.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.setContentsMargins(4, 0, 6, 0)
         self.setMinimumHeight(fit.sizeHint().height() + 6)
-        hub.informed.connect(self.showMessage)
+        hub.status_reported.connect(self.showMessage)
         hub.began.connect(self.clearMessage)
-        for signal in (hub.changed, hub.ticked):
+        for signal in (hub.changed, hub.progressed):
             signal.connect(self._show_work)
         for signal in (hub.changed, hub.moved, hub.pointed):
             signal.connect(self._show_place)
@@ -82,12 +82,12 @@ class StatusBar(QStatusBar):
         tasks = self._hub.tasks.active
         for widget in (self.doing, self.progress):
             widget.setVisible(bool(tasks))
-        self.cancel.setVisible(any(task.lane for task in tasks))
+        self.cancel.setVisible(self._hub.tasks.cancellable)
         if tasks:
             task = tasks[0]
             self.doing.setText(f"{task.title}…")
-            self.progress.setMaximum(0 if task.fraction is None else _STEPS)
-            self.progress.setValue(round((task.fraction or 0) * _STEPS))
+            self.progress.setMaximum(0 if task.fraction is None else _PROGRESS_RANGE)
+            self.progress.setValue(round((task.fraction or 0) * _PROGRESS_RANGE))
 
     def _show_place(self) -> None:
         session = self._hub.session
