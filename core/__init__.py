@@ -15,6 +15,7 @@ from .files.scribbles import Strokes, read_scribbles, write_scribbles
 from .files.stored.saved_model import load_legend, load_model, save_model
 from .files.streaming.exporting import stream
 from .files.writing import AlreadyExistsError
+from .fitted import FittedModel
 from .grid import Grid
 from .image import Image, PixelSize
 from .measures.agreement import Agreement, compare, error_rate
@@ -26,7 +27,7 @@ from .methods.spatial.risk_table import RiskRow, risk_ratios, risk_table
 from .methods.spatial.rule import ExpectedRisk, SpatialRule
 from .objects import Objects, find_objects
 from .region import Region
-from .result import FittedModel, Segmentation
+from .result import Segmentation
 from .runtime.work import Progress
 from .segmenting import alternatives, fit, segment, warm_up
 from .settings import Settings

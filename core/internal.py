@@ -28,13 +28,13 @@ from .files.stored.documents import DocumentKind, software
 from .files.stored.saved_model import dump_model, parse_model
 from .files.streaming.exporting import require_disk
 from .files.writing import atomic_write, check_targets
+from .fitted import undecoded
 from .image import Layout, ScannerPlacement
 from .measures.classes import class_sums
 from .measures.cleaning import refill
 from .methods.chains.scan import scan_within
 from .methods.decoding import MAPS, Decoding
 from .models import MODELS, Model
-from .result import undecoded
 from .runtime.lazy import Box, Lazy, both, box_of, even_edges, overlaps
 from .runtime.limits import free_memory, limit_memory, memory_budget, require_memory, usable_cores
 from .runtime.work import ProgressCallback, outcomes_of, portion, working

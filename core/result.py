@@ -1,21 +1,15 @@
-"""A fitted model, and the segmentation that it gives."""
+"""The segmentation that a fitted model gives."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import NO_LABEL, Array, Bools, Doubles, Floats, Indices, Labels
-from .auto.choosing import holds_one_class
-from .auto.drift import without_drift
-from .auto.exposure import Exposure, units_for
-from .auto.padding import without_padding
-from .auto.thickness import with_seeming_step
+from .arrays import NO_LABEL, Array, Bools, Floats, Indices, Labels
 from .errors import InputError
-from .files.stored.tags import stored
 from .grid import Grid
 from .image import Image, Layout
 from .measures.classes import class_counts
@@ -27,122 +21,19 @@ from .measures.cleaning import (
     touched_up,
 )
 from .measures.splitting import connected, likeness_of, split_objects
-from .methods.classifier import Classifier, FitRecord, StopReason
+from .methods.classifier import StopReason
 from .methods.decoding import MAPS, Decoding
-from .methods.one_class import OneClass
 from .numerics.sampling import Sampler
 from .runtime.lazy import Lazy
-from .runtime.margins import without_margins
 from .runtime.scene import Scene
-from .runtime.source import Source, check_marks, check_source
+from .runtime.source import Source, check_marks
 from .runtime.units import Units
 from .runtime.work import ProgressCallback, begin_stage, working
-from .settings import Settings, require_choice
+from .settings import require_choice
 from .steps import Steps
 
-VAST = 1 << 27
-"""An image of more pixels is never looked at whole, even if it is in memory."""
-
-
-@stored("model")
-@dataclass(frozen=True, eq=False)
-class FittedModel:
-    """An immutable value that segments any image with the same channels into the same classes.
-
-    If it `knows_stacks`, which older ones do not, a volume's margins, drift and slice thickness
-    are judged through its whole depth, and any model follows a change of exposure.
-    """
-
-    settings: Settings
-    units: Units
-    classifier: Classifier
-    record: FitRecord
-    exposure: Exposure | None = None
-    knows_stacks: bool = False
-
-    @property
-    def description(self) -> str:
-        """What was chosen, in plain words."""
-        return self.classifier.describe()
-
-    @property
-    def auxiliary_names(self) -> tuple[str, ...]:
-        """A name for each value of the U map."""
-        return self.classifier.auxiliary_names()
-
-    @property
-    def transition_matrices(self) -> dict[str, Doubles]:
-        """The chain's matrices by caption; empty for a model without a chain."""
-        return self.classifier.transition_matrices()
-
-    def class_densities(self, values: ArrayLike) -> Doubles | None:
-        """(K, N) fitted densities at N grey values, or None if the model has no such law."""
-        return self.classifier.class_densities(np.asarray(values, np.float64), self.units)
-
-    def apply(
-        self,
-        image: Image | ArrayLike,
-        *,
-        mask: ArrayLike | None = None,
-        scribbles: ArrayLike | None = None,
-        axes: str | None = None,
-        spacing: Sequence[float] | None = None,
-        maps: Iterable[str] = (),
-        progress: ProgressCallback | None = None,
-        threads: int | None = None,
-    ) -> "Segmentation":
-        """Segment `image` without fitting again. The keywords are those of `segment`."""
-        source, maps = self._checked(image, mask, scribbles, axes, spacing), check_maps(maps)
-        with working(progress, threads):
-            result = self._undecoded(source, threads)
-            result._decode(["labels", *maps])
-        return result
-
-    def lazy(
-        self,
-        array: Any,
-        name: str = "labels",
-        *,
-        axes: str | None = None,
-        spacing: Sequence[float] | None = None,
-    ) -> Any:
-        """One map of a Dask, Zarr or HDF5 array as a Dask array. Only a sample is read now.
-
-        It has the values that `apply` gives.
-        """
-        from .methods.graphs import cached, lazy_map
-
-        source = self._checked(array, None, None, axes, spacing)
-        if self.classifier.maker_of(check_maps([name])[0]) is None:
-            raise InputError(f"the model must give the map {name!r}, but it has none")
-        with working(None, None):
-            return lazy_map(self._undecoded(cached(source), None).decoding([name]), array)
-
-    def _checked(
-        self, image: Any, mask: Any, scribbles: Any, axes: str | None, spacing: Any
-    ) -> Source:
-        channels = self.units.channels
-        if axes is None and channels > 1 and getattr(image, "shape", ())[2:] == (channels,):
-            axes = "YXC"
-        source = check_source(image, self.settings.classes, mask, scribbles, axes, spacing)
-        if source.channels != channels:
-            raise InputError(
-                f"the model was fitted to {channels} channel(s), "
-                f"but the image has {source.channels}"
-            )
-        return source.kept()
-
-    def _undecoded(self, source: Source, threads: int | None) -> "Segmentation":
-        source, margins = specimen_of(source, self.settings, self.knows_stacks)
-        sampler = Sampler([source], self.units)
-        if isinstance(self.classifier, OneClass) and not holds_one_class(sampler, self.settings):
-            raise InputError(
-                "the model was fitted to an image of one class, but this image shows more: "
-                "fit a model to an image that holds every class"
-            )
-        follows = self.knows_stacks and self.settings.lighting is not False
-        units, remark = units_for(sampler, self.exposure, self.settings, follows)
-        return Segmentation(self, source, units, margins, threads, remark)
+if TYPE_CHECKING:
+    from .fitted import FittedModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +45,7 @@ class Segmentation:
         steps: Those that have changed its labels since they were decoded.
     """
 
-    model: FittedModel
+    model: "FittedModel"
     _source: Source = field(repr=False)
     _units: Units = field(repr=False)
     _margins: Bools | None = field(repr=False)
@@ -197,6 +88,26 @@ class Segmentation:
             pixels = np.asarray(self._source.pixels).reshape(*self.grid.box, -1)
             return padding(tuple(map(range, self.grid.box)), pixels).reshape(self.grid.shape)
         return None if self._margins is None else self._margins.reshape(self.grid.shape)
+
+    @property
+    def iterations(self) -> int:
+        """EM iterations run."""
+        return self.model.record.iterations
+
+    @property
+    def stop_reason(self) -> StopReason:
+        """Why fitting ended."""
+        return self.model.record.stop_reason
+
+    @property
+    def log_likelihood(self) -> float | None:
+        """Of the pixels that the model was fitted to."""
+        return self.model.record.log_likelihood
+
+    @property
+    def bic(self) -> float | None:
+        """Lower is better; None for a model that cannot be compared this way."""
+        return self.model.record.bic
 
     @cached_property
     def remarks(self) -> tuple[str, ...]:
@@ -297,19 +208,20 @@ class Segmentation:
 
     def as_image(self, given: Image | ArrayLike) -> Image:
         """What was segmented as an `Image`, once it is seen to have this result's shape."""
-        grid, channels, slices = self.grid, self.model.units.channels, self.grid.box[0]
+        grid, channels = self.grid, self.model.units.channels
         if isinstance(given, Image):
             image = given
         else:
-            layout, depth = (
-                Layout(slices, deep=slices > 1),
-                grid.depth_step if grid.spacing else None,
+            slices = grid.box[0]
+            image = Image(
+                np.asarray(given),
+                ~self.outside,
+                planes=slices,
+                layout=Layout(slices, deep=slices > 1),
+                depth=grid.depth_step if grid.spacing else None,
             )
-            image = Image(np.asarray(given), ~self.outside, slices, layout=layout, depth=depth)
-        if image.pixels.shape not in (
-            (*grid.shape, channels),
-            grid.shape if channels == 1 else None,
-        ):
+        shapes = [(*grid.shape, channels)] + ([grid.shape] if channels == 1 else [])
+        if image.pixels.shape not in shapes:
             raise InputError(
                 f"the result is of another image: it has shape {grid.shape} and "
                 f"{channels} channel(s), but the image has {image.pixels.shape}"
@@ -365,48 +277,11 @@ class Segmentation:
             self.compute([name])
         return self._maps[name]
 
-    @property
-    def iterations(self) -> int:
-        """EM iterations run."""
-        return self.model.record.iterations
-
-    @property
-    def stop_reason(self) -> StopReason:
-        """Why fitting ended."""
-        return self.model.record.stop_reason
-
-    @property
-    def log_likelihood(self) -> float | None:
-        """Of the pixels that the model was fitted to."""
-        return self.model.record.log_likelihood
-
-    @property
-    def bic(self) -> float | None:
-        """Lower is better; None for a model that cannot be compared this way."""
-        return self.model.record.bic
-
 
 class _Edit(NamedTuple):
     decoded: Segmentation
     remarks: tuple[str, ...]
     numbers: Indices | None  # the objects that the steps have judged and kept
-
-
-def specimen_of(
-    source: Source, settings: Settings, deep: bool = True
-) -> tuple[Source, Bools | None]:
-    """What is to be segmented, and the margins that are not. For `deep`, see `knows_stacks`."""
-    source, margins = replace(source, vast=deep and source.grid.size > VAST), None
-    if not settings.keep_margins:
-        source, margins = without_padding(source) if source.vast else without_margins(source, deep)
-    if deep and settings.lighting is not False:
-        source = without_drift(source, 3 if settings.auto_classes else settings.classes)
-    return with_seeming_step(source) if deep else source, margins
-
-
-def undecoded(model: FittedModel, image: Image) -> Segmentation:
-    """A result that has only looked at its image. Its maps come from `Segmentation.decoding`."""
-    return model._undecoded(model._checked(image, None, None, None, None), None)
 
 
 def check_maps(names: Iterable[str]) -> list[str]:

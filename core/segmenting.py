@@ -12,12 +12,13 @@ from .auto.alternatives import other_answers
 from .auto.choosing import count_classes
 from .auto.exposure import Exposure, exposed_alike
 from .errors import InputError
+from .fitted import FittedModel, specimen_of
 from .image import Image
 from .methods.classifier import FitRecord
 from .methods.network.fitting import Study
 from .models import MODELS
 from .numerics.sampling import Sampler
-from .result import FittedModel, Segmentation, check_maps, specimen_of
+from .result import Segmentation, check_maps
 from .runtime.source import Source, check_source
 from .runtime.work import ProgressCallback, begin_stage, portion, working
 from .settings import MAX_CLASSES, Settings, require_choice

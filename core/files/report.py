@@ -14,10 +14,11 @@ from typing import Any, BinaryIO, cast
 import numpy as np
 
 from ..arrays import Array, Labels
+from ..fitted import FittedModel
 from ..image import Image
 from ..measures.agreement import count_pairs, pair_classes
 from ..measures.classes import ClassSums, class_sums
-from ..result import FittedModel, Segmentation
+from ..result import Segmentation
 from ..steps import Steps
 from .legend import Legend
 from .opening import PathLike, reading

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ...errors import InputError
-from ...result import FittedModel
+from ...fitted import FittedModel
 from ..legend import Legend
 from ..opening import PathLike, reading
 from ..writing import atomic_write

@@ -14,11 +14,12 @@ from typing import Any, Unpack
 import numpy as np
 
 from ...errors import InputError
+from ...fitted import FittedModel, undecoded
 from ...image import Image, MapPlacement
 from ...measures.classes import ClassSums
 from ...objects import Objects
 from ...region import Region
-from ...result import FittedModel, Segmentation, undecoded
+from ...result import Segmentation
 from ...runtime.lazy import Box, both
 from ...runtime.work import ProgressCallback, begin_stage, working
 from ...steps import Steps

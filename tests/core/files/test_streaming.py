@@ -130,7 +130,7 @@ def test_any_window_is_that_of_the_whole_file(kind):
     ],
 )
 def test_streamed_lazy_and_whole_runs_give_the_same_labels(model, pixels, vast, monkeypatch):
-    monkeypatch.setattr(core.result, "VAST", 0 if vast else core.result.VAST)
+    monkeypatch.setattr(core.fitted, "VAST", 0 if vast else core.fitted.VAST)
     pixels = np.pad(pixels, [(0, 0), (31, 8), (0, 45)][-pixels.ndim :], constant_values=3)
     path = tiff(pixels, tile=(128, 128), **SIZED if pixels.ndim == 3 else {})
     fitted = fit([image := open_image(path)], model=model)
