@@ -5,16 +5,16 @@ from .experiments.chain_table import ChainRow, chain_table
 from .experiments.drawings import DRAWINGS, draw_classes
 from .experiments.noising import add_noise
 from .experiments.sets import SETS, SampledSet, sample_set
-from .files.class_maps import read_mask, read_truth
-from .files.exporting import Exported, export, export_stack
+from .files.exporting.export import Exported, export, export_stack
+from .files.exporting.outputs import OUTPUTS, Output
 from .files.legend import Legend
-from .files.outputs import OUTPUTS, Output
-from .files.parts import open_image
-from .files.reading import read_image, read_planes, read_volume
+from .files.reading.class_maps import read_mask, read_truth
+from .files.reading.images import read_image, read_planes, read_volume
+from .files.reading.parts import open_image
 from .files.scribbles import Strokes, read_scribbles, write_scribbles
 from .files.stored.saved_model import load_legend, load_model, save_model
-from .files.streaming.exporting import stream
-from .files.writing import AlreadyExistsError
+from .files.streaming.stream import stream
+from .files.writing.atomic import AlreadyExistsError
 from .fitted import FittedModel
 from .grid import Grid
 from .image import Image, PixelSize

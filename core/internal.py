@@ -2,7 +2,6 @@
 
 from .arrays import NO_LABEL, Array, Bools, Doubles, Floats, Labels
 from .experiments.noising import MAX_NOISE_LEVEL, NOISE_KINDS
-from .files.class_maps import read_truths
 from .files.display import (
     AUXILIARY_COLOURS,
     colour_labels,
@@ -12,22 +11,30 @@ from .files.display import (
     outlines,
     overlay,
 )
-from .files.drafts import is_being_written, remove_abandoned_drafts
-from .files.formats import IMAGE_SUFFIXES, files_in, is_dicom, is_image_name, numbered, stem_of
+from .files.exporting.outputs import DEFAULT_OUTPUTS, output_paths
+from .files.exporting.report import fingerprint, read_report, was_made_by
 from .files.legend import CLASS_COLOURS
-from .files.opening import ReadOptions, files_of, is_one_image, read_layout, reading
-from .files.outputs import DEFAULT_OUTPUTS, output_paths
-from .files.parts import glimpse, open_parts, open_pyramid
-from .files.raster import MAX_PIXELS
-from .files.reading import with_pixel_size
-from .files.report import fingerprint, read_report, was_made_by
+from .files.reading.class_maps import read_truths
+from .files.reading.formats import (
+    IMAGE_SUFFIXES,
+    files_in,
+    is_dicom,
+    is_image_name,
+    numbered,
+    stem_of,
+)
+from .files.reading.images import with_pixel_size
+from .files.reading.opening import ReadOptions, files_of, is_one_image, read_layout, reading
+from .files.reading.parts import glimpse, open_parts, open_pyramid
+from .files.reading.raster import MAX_PIXELS
+from .files.reading.sizes import parse_scale
 from .files.scribbles import IGNORED, IGNORED_COLOUR, write_marks
-from .files.sizes import parse_scale
-from .files.spreadsheet import csv_bytes, write_csv
 from .files.stored.documents import DocumentKind, software
 from .files.stored.saved_model import dump_model, parse_model
-from .files.streaming.exporting import require_disk
-from .files.writing import atomic_write, check_targets
+from .files.streaming.stream import require_disk
+from .files.writing.atomic import atomic_write, check_targets
+from .files.writing.drafts import is_being_written, remove_abandoned_drafts
+from .files.writing.spreadsheet import csv_bytes, write_csv
 from .fitted import undecoded
 from .image import Layout, ScannerPlacement
 from .measures.classes import class_sums

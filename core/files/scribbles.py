@@ -10,13 +10,13 @@ from ..arrays import NO_LABEL, Bools, Labels
 from ..errors import InputError
 from ..image import Image, Layout
 from ..settings import MAX_CLASSES
-from .class_maps import check_class_count
-from .encoders.png import write_png
-from .encoding import LABELS, Picture
 from .legend import Legend
-from .opening import PathLike, open_file, reading
-from .swatches import Swatches, as_shaped, check_shape, read_swatches
-from .writing import atomic_write
+from .reading.class_maps import check_class_count
+from .reading.opening import PathLike, open_file, reading
+from .reading.swatches import Swatches, as_shaped, check_shape, read_swatches
+from .writing.atomic import atomic_write
+from .writing.encoders.png import write_png
+from .writing.encoding import LABELS, Picture
 
 IGNORED = 254
 """In `Strokes.marks`, a pixel to leave out."""
@@ -85,7 +85,7 @@ def write_marks(
         if not tiff:
             write_png(file, next(pictures), NO_LABEL)
             return
-        from .encoders.imagej import open_writer
+        from .writing.encoders.imagej import open_writer
 
         with open_writer(file, layout.planes) as add:
             for plane, picture in enumerate(pictures):

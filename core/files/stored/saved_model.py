@@ -9,8 +9,8 @@ from pathlib import Path
 from ...errors import InputError
 from ...fitted import FittedModel
 from ..legend import Legend
-from ..opening import PathLike, reading
-from ..writing import atomic_write
+from ..reading.opening import PathLike, reading
+from ..writing.atomic import atomic_write
 from .documents import DocumentKind, software
 from .format_1 import upgrade
 from .values import check_tree, from_json, to_json

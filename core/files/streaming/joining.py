@@ -18,7 +18,7 @@ from ...result import Segmentation
 from ...runtime.lazy import Box, Lazy, assemble, cells_of, even_edges
 from ...runtime.work import begin_stage, finish_step, in_parallel
 from ...steps import Steps
-from ..parts import part_of
+from ..reading.parts import part_of
 from .pieces import Shelf
 
 TILES = {2: (1280, 96), 3: (96, 16)}

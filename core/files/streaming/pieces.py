@@ -15,7 +15,7 @@ from ...methods.decoding import MAPS, Decoding
 from ...runtime.lazy import Box, Edges, Lazy, assemble, cells_of, slices
 from ...runtime.work import begin_stage, finish_step, in_parallel, outcomes_of, working
 from ...steps import Steps
-from ..writing import atomic_write
+from ..writing.atomic import atomic_write
 
 PIECE_BYTES = 1 << 26
 _TOGETHER = 4  # pieces under way on one machine, whose blocks share its threads

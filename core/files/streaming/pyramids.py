@@ -15,9 +15,9 @@ from ...image import Image
 from ...runtime.lazy import Box, cells_of, even_edges, slices
 from ...runtime.work import checkpoint, finish_step, thread_count
 from ..display import colour_table
-from ..encoders.imagej import page_tags
-from ..encoding import Picture
 from ..stored.documents import software
+from ..writing.encoders.imagej import page_tags
+from ..writing.encoding import Picture
 
 _TILE, _BAND, _SHRINK = 512, 8192, 4
 _UNITS = {
@@ -124,7 +124,7 @@ def write_geotiff(file: BinaryIO, pyramid: Pyramid, scratch: Path) -> None:
     import rasterio
     from rasterio.windows import Window
 
-    from ..encoders.geotiff import open_page
+    from ..writing.encoders.geotiff import open_page
 
     tiled = {"tiled": True, "blockxsize": _TILE, "blockysize": _TILE}
     with (

@@ -1,0 +1,1 @@
+"""From a result to its pictures, its table of objects and its report."""

@@ -1,0 +1,262 @@
+"""The JSON report of an export, and how a later run recognises its own work from it."""
+
+import hashlib
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import numpy as np
+
+from ...arrays import Array, Labels
+from ...fitted import FittedModel
+from ...image import Image
+from ...measures.agreement import count_pairs, pair_classes
+from ...measures.classes import ClassSums, class_sums
+from ...result import Segmentation
+from ...steps import Steps
+from ..legend import Legend
+from ..reading.opening import PathLike, reading
+from ..reading.sizes import TYPED
+from ..stored.documents import DocumentKind, Json, software
+from ..stored.values import to_json
+
+REPORT = DocumentKind("report", 2)
+
+_MOST_REMARKS, _MOST_HASHED = 4, 8 << 30
+_UNUSABLE = (AttributeError, OSError, LookupError, TypeError, ValueError)  # missing or damaged
+
+
+class ReportFigures:
+    """Adds up the figures of one model's results, plane by plane."""
+
+    def __init__(self, model: FittedModel, legend: Legend) -> None:
+        self._model, self._legend = model, legend
+        self._classes = model.settings.classes
+        self._planes: list[Json] = []
+        self._sums = np.zeros((self._classes, model.units.channels))
+        self._pairs: Array | None = None
+        self._input: Json = {}
+        self._results = 0
+        self._steps = Steps()
+        self._on_input: list[str] = []
+        self._remarks: Counter[str] = Counter()
+
+    def add(self, result: Segmentation, image: Image, truth: Labels | None) -> None:
+        """Count one more plane or volume."""
+        self.add_sums(
+            class_sums(result.labels, self._classes, image), result.remarks, result.steps, image
+        )
+        if truth is not None:
+            pairs = count_pairs(result.labels, truth)
+            self._pairs = pairs + (0 if self._pairs is None else self._pairs)
+
+    def add_sums(
+        self, sums: ClassSums, remarks: tuple[str, ...], steps: Steps, image: Image
+    ) -> None:
+        """Likewise from its sums alone."""
+        counts, area = sums.counts, math.prod(image.grid.frame)
+        self._sums += sums.totals
+        for plane, each in enumerate(counts.tolist(), image.plane):
+            frame, depth = divmod(plane, image.layout.slices)
+            self._planes.append(
+                {
+                    **{"plane": plane, "frame": frame, "slice": depth, "pixels": each},
+                    "fractions": [count / max(1, sum(each)) for count in each],
+                    "no_data": area - sum(each),
+                    "remarks": remarks,
+                }
+            )
+        self._results += 1
+        self._remarks.update(remarks * len(counts))
+        self._input = self._input or _describe(image)
+        self._on_input, self._steps = _remarks_on(image), steps
+
+    def report(self, paths: Iterable[Path], written: Json, recipe: Json | None) -> Json:
+        """The content of the report on the planes so far. `written` has further fields."""
+        model = self._model
+        return {
+            "software": software(),
+            "input": self._input,
+            "recipe": recipe,
+            "files": [path.name for path in paths],
+            **written,
+            "settings": _fields(model.settings),
+            "steps": asdict(self._steps),
+            "description": model.description,
+            "remarks": self._commonest_remarks(),
+            "classes": self._class_figures(),
+            "frames": self._frame_figures(),
+            "planes": self._planes,
+            "truth": self._agreement(),
+            "fit": _fields(model.record),
+            "parameters": {"units": to_json(model.units), "classifier": to_json(model.classifier)},
+        }
+
+    def _commonest_remarks(self) -> list[str]:
+        total = len(self._planes)
+        counted = self._remarks.most_common(_MOST_REMARKS)
+        found = [
+            text + f" in {count} of {total} planes" * (self._results > 1) for text, count in counted
+        ]
+        return found + self._on_input
+
+    def _frame_figures(self) -> list[Json]:
+        frames = groupby(self._planes, lambda plane: plane["frame"])
+        counts = {n: np.sum([each["pixels"] for each in own], axis=0).tolist() for n, own in frames}
+        voxel = self._voxel()
+        return [
+            {"frame": frame, "pixels": each, "volumes": voxel and [n * voxel for n in each]}
+            for frame, each in counts.items()
+        ]
+
+    def _voxel(self) -> float | None:
+        size, depth = self._input["pixel_size"], self._input["depth"]
+        known = size and depth and len({plane["slice"] for plane in self._planes}) > 1
+        return size["width"] * size["height"] * depth if known else None
+
+    def _class_figures(self) -> list[Json]:
+        counts = np.sum([plane["pixels"] for plane in self._planes], axis=0).tolist()
+        size = self._input["pixel_size"]
+        voxel = self._voxel() if len({plane["frame"] for plane in self._planes}) == 1 else None
+        return [
+            {
+                "label": label,
+                "name": self._legend.names[label],
+                "colour": self._legend.colours[label],
+                "pixels": count,
+                "fraction": count / max(1, sum(counts)),
+                "area": size and count * size["width"] * size["height"],
+                "area_unit": size and f"{size['unit']}²",
+                "volume": voxel and count * voxel,
+                "volume_unit": self._voxel() and f"{size['unit']}³",
+                "mean": to_json((self._sums[label] / count).tolist()) if count else None,
+            }
+            for label, count in enumerate(counts)
+        ]
+
+    def _agreement(self) -> Json | None:
+        if self._pairs is None:
+            return None
+        agreement = pair_classes(self._pairs, self._classes)
+        present = np.flatnonzero(self._pairs.any(axis=1))
+        return {
+            "error_rate": agreement.error_rate,
+            "mean_dice": agreement.mean_dice,
+            "dice": [None if np.isnan(dice) else dice for dice in agreement.dice.tolist()],
+            "confusion": agreement.confusion.tolist(),
+            "pairing": {str(value): int(agreement.pairing[value]) for value in present},
+        }
+
+
+def _remarks_on(image: Image) -> list[str]:
+    found = []
+    if image.dataset:
+        number, count = image.datasets.index(image.dataset), len(image.datasets)
+        found.append(f"data set {number} of the file's {count}, counted from 0")
+    if image.layout.deep and image.pixel_size and not image.depth:
+        found.append("the distance between slices is unknown, and ImageJ will take it for 1")
+    if image.placement and image.size_source == TYPED:
+        found.append("GeoTIFF and NIfTI keep the file's own pixel size")
+    return found
+
+
+def _describe(image: Image) -> Json:
+    height, width = (1, *image.shape)[-2:]
+    return {
+        "name": image.path and image.path.name,
+        "width": width,
+        "height": height,
+        "planes": image.planes,
+        "channels": image.channel_names,
+        "type": image.pixels.dtype.name,
+        "pixel_size": image.pixel_size and image.pixel_size._asdict(),
+        "depth": image.pixel_size and image.depth,
+        "size_source": image.size_source or None,
+        "slices": image.layout.slices,
+        "frames": image.frames,
+        "interval": image.layout.interval,
+        "value_unit": image.value_unit or None,
+        "dataset": image.datasets.index(image.dataset)
+        if image.dataset
+        else 0,  # a name may be private
+        "datasets": len(image.datasets) or 1,
+    }
+
+
+def _fields(value: object) -> Json:
+    return {name: field for name, field in to_json(value).items() if name != "$type"}
+
+
+def read_report(path: PathLike) -> Json:
+    """The content of a report that `export` wrote."""
+    with reading(path):
+        return REPORT.parse(Path(path).read_bytes())
+
+
+def fingerprint(*paths: PathLike) -> str:
+    """The SHA-256 of the content of these files, one after another, to put in a recipe.
+
+    Files that would take minutes to read count by their sizes and times instead.
+    """
+    digest, stamps = hashlib.sha256(), []
+    for path in paths:
+        with reading(path):
+            stamps.append(((status := Path(path).stat()).st_size, int(status.st_mtime)))
+    if sum(size for size, _ in stamps) > _MOST_HASHED:
+        return hashlib.sha256(repr(stamps).encode()).hexdigest()
+    for path in paths:
+        with reading(path), Path(path).open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
+def describe_files(files: Mapping[Path, BinaryIO]) -> Json:
+    """The fields of a report by which these files, just written, are later known again."""
+    found: Json = {"bytes": {}, "sha256": {}}
+    for path, file in files.items():
+        file.seek(0)
+        found["sha256"][path.name] = hashlib.file_digest(cast(Any, file), "sha256").hexdigest()
+        found["bytes"][path.name] = file.tell()
+    return found
+
+
+def was_made_by(report: PathLike, recipe: Json) -> bool:
+    """Whether the file `report` records this `recipe`, and its files still have their sizes."""
+    with suppress(*_UNUSABLE):
+        found = read_report(report)
+        sizes = {name: Path(report).with_name(name).stat().st_size for name in found["bytes"]}
+        whole = all(Path(report).with_name(name).exists() for name in found["files"])
+        return whole and bool(
+            sizes == found["bytes"] and _stated(found["recipe"]) == _stated(recipe)
+        )
+    return False
+
+
+def _stated(recipe: Json) -> Json:
+    """As it is stored, without the options that are not in use, which a release may add."""
+    stored = json.loads(json.dumps(recipe))
+    return {name: each for name, each in stored.items() if each is not None and each is not False}
+
+
+def unchanged_files(report: Path) -> list[Path]:
+    """The files that were exported with `report`, and that nobody has edited since."""
+    found, stem = [], report.name.removesuffix("report.json")
+    with suppress(*_UNUSABLE):
+        content = read_report(report)
+        for name, size in content["bytes"].items():
+            with suppress(*_UNUSABLE):
+                path = report.with_name(name)
+                if "sha256" in content:
+                    same = content["sha256"][name] == fingerprint(path)
+                else:  # a report is written after its files
+                    same = path.stat().st_mtime <= report.stat().st_mtime
+                found += (
+                    [path] if same and name.startswith(stem) and path.stat().st_size == size else []
+                )
+    return found

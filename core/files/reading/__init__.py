@@ -1,0 +1,1 @@
+"""From a file of any format to an `Image`, a truth or a mask."""

@@ -1,0 +1,1 @@
+"""Writing pictures and tables, each file whole or not at all."""
