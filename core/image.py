@@ -33,13 +33,13 @@ class Layout(NamedTuple):
     Attributes:
         slices: The planes in each frame.
         frames: The time points, or the positions on any other axis.
-        deep: Whether the slices are known to lie along Z. If not, they are unnamed pages.
+        along_z: Whether the slices are known to lie along Z. If not, they are unnamed pages.
         interval: The seconds from one frame to the next, if known.
     """
 
     slices: int = 1
     frames: int = 1
-    deep: bool = False
+    along_z: bool = False
     interval: float | None = None
 
     @property
@@ -62,7 +62,7 @@ class ScannerPlacement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Image:
-    """Pixels at full depth, and which of them hold data.
+    """Pixels at their full bit depth, and which of them hold data.
 
     Attributes:
         pixels: (H, W), or (Z, H, W) for a volume, and then channels if there are several.
@@ -73,7 +73,7 @@ class Image:
         channel_names: One for each channel, if it was read from a file.
         pixel_size: Its calibration, if it has one.
         placement: Where it lies on the map or in the scanner, if the file says.
-        depth: The distance between slices in the pixel size's unit, or else in pixel widths.
+        slice_spacing: The distance between slices, in the pixel size's unit or in pixel widths.
         size_source: Where the pixel size came from, or why there is none, in a few words.
         calibration: One for each channel, if the stored values stand for others.
         value_unit: That of the calibrated values, if it is known.
@@ -91,7 +91,7 @@ class Image:
     pixel_size: PixelSize | None = None
     placement: MapPlacement | ScannerPlacement | None = None
     layout: Layout = Layout()  # noqa: RUF009 - it is immutable
-    depth: float | None = None
+    slice_spacing: float | None = None
     size_source: str = ""
     calibration: tuple[Calibration, ...] = ()
     value_unit: str = ""
@@ -128,8 +128,8 @@ class Image:
     def spacing(self) -> tuple[float, ...] | None:
         """The distance between pixels along each axis of `shape`, if all are known."""
         width, height, _ = self.pixel_size or (1.0, 1.0, None)
-        if len(self.shape) == 3 and self.depth:
-            return self.depth, height, width
+        if len(self.shape) == 3 and self.slice_spacing:
+            return self.slice_spacing, height, width
         if self.pixel_size is None or self.shape[:-2] not in ((), (1,)):
             return None
         return (width, height, width)[-len(self.shape) :]
@@ -144,8 +144,8 @@ class Image:
         if len(self.shape) < 3:
             return [self]
         return [
-            replace(self, pixels=pixels, valid=valid, plane=self.plane + depth)
-            for depth, (pixels, valid) in enumerate(zip(self.pixels, self.valid, strict=True))
+            replace(self, pixels=pixels, valid=valid, plane=self.plane + z)
+            for z, (pixels, valid) in enumerate(zip(self.pixels, self.valid, strict=True))
         ]
 
     def calibrated(self, pixels: Array) -> Array:

@@ -217,8 +217,8 @@ class Segmentation:
                 np.asarray(given),
                 ~self.outside,
                 planes=slices,
-                layout=Layout(slices, deep=slices > 1),
-                depth=grid.depth_step if grid.spacing else None,
+                layout=Layout(slices, along_z=slices > 1),
+                slice_spacing=grid.depth_step if grid.spacing else None,
             )
         shapes = [(*grid.shape, channels)] + ([grid.shape] if channels == 1 else [])
         if image.pixels.shape not in shapes:

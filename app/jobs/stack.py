@@ -119,9 +119,8 @@ class Stack:
     @property
     def depth(self) -> int:
         """The planes in each part."""
-        return (
-            self.layout.slices if self.layout.deep and not self.apart and self.only is None else 1
-        )
+        whole_volumes = self.layout.along_z and not self.apart and self.only is None
+        return self.layout.slices if whole_volumes else 1
 
     @cached_property
     def numbers(self) -> Sequence[int]:

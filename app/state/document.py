@@ -158,7 +158,8 @@ class Document:
         """The pixel size as a user would type it; empty if there is none."""
         if (size := self.image.pixel_size) is None:
             return ""
-        depth = [self.image.depth] if self.image.depth and self.image.layout.slices > 1 else []
+        spacing = self.image.slice_spacing
+        depth = [spacing] if spacing and self.image.layout.slices > 1 else []
         sides = [size.width, size.height, *depth]
         shown = sides if depth or size.width != size.height else sides[:1]
         return f"{' × '.join(f'{side:.6g}' for side in shown)} {size.unit}"
@@ -219,7 +220,7 @@ def open_somehow(path: Path) -> tuple[Document, str]:
     try:
         return open_document(path), ""
     except InputError as error:
-        if not read_layout(path).deep:
+        if not read_layout(path).along_z:
             raise
         return open_document(path, as_volume=False), f"{error}; its planes are opened apart"
 
@@ -254,7 +255,7 @@ def with_size(document: Document, text: str) -> Document:
 
 def sized_like(document: Document, image: Image) -> Document:
     """With the pixel size of `image`."""
-    size = {name: getattr(image, name) for name in ("pixel_size", "depth", "size_source")}
+    size = {name: getattr(image, name) for name in ("pixel_size", "slice_spacing", "size_source")}
     return replace(document, image=replace(document.image, **size))
 
 

@@ -45,7 +45,7 @@ def describe_classes(run: Run, legend: Legend) -> str:
         "Voxels" if run.document.depth > 1 else "Pixels": [f"{count:,}" for count in counts],
         "Mean": [", ".join(map(number, means)) for means in run.measures.means],
     }
-    depth = run.document.image.depth
+    depth = run.document.image.slice_spacing
     if size is not None and run.document.depth > 1 and depth:
         columns[f"Volume ({size.unit}³)"] = [number(count * size.area * depth) for count in counts]
     elif size is not None and run.document.depth == 1:

@@ -162,7 +162,7 @@ class ImageBox(QWidget):
         self._summary.setText(
             document.summary + "; too large to hold, and read in parts" * document.vast
         )
-        self._z.caption.setText("Z" if image.layout.deep else "Page")
+        self._z.caption.setText("Z" if image.layout.along_z else "Page")
         refill(
             self.dataset,
             image.datasets,

@@ -74,7 +74,11 @@ class DepthPlot(Plot):
             self._clear("For a volume, this shows each class’s share of each slice")
             return
         image, counts = run.document.image, run.measures.by_slice
-        step, unit = (image.depth, image.unit) if image.depth and image.unit else (1, "slices")
+        step, unit = (
+            (image.slice_spacing, image.unit)
+            if image.slice_spacing and image.unit
+            else (1, "slices")
+        )
         plot = self._clear(f"Each class’s share of a slice, in %, by its depth in {unit}")
         totals = counts.sum(axis=1)
         shares = 100 * counts.T / np.where(totals, totals, np.nan)

@@ -65,7 +65,7 @@ def write_scribbles(
     """
     _check_marks(strokes.marks)
     planes = strokes.marks.reshape(-1, *strokes.marks.shape[-2:])
-    write_marks(path, planes, Layout(len(planes), deep=True), strokes.legend, overwrite, inputs)
+    write_marks(path, planes, Layout(len(planes), along_z=True), strokes.legend, overwrite, inputs)
 
 
 def write_marks(
@@ -124,10 +124,10 @@ def _own_volume(path: PathLike, shape: Sequence[int], plane: int) -> Strokes:
     """Our own files hold the marks as they are, which spares a volume its colours."""
     marks = np.empty(shape, np.uint8)
     with open_file(path) as file:
-        for depth in range(shape[0]):
-            raster = file.decode(plane % file.layout.planes + depth)
+        for z in range(shape[0]):
+            raster = file.decode(plane % file.layout.planes + z)
             with reading(path):
-                marks[depth] = np.asarray(check_shape(raster, shape).indices)
+                marks[z] = np.asarray(check_shape(raster, shape).indices)
     with reading(path):
         _check_marks(marks)
         return Strokes(marks, _legend(raster.notes))

@@ -55,13 +55,13 @@ def split_objects(inside: Bools, likeness: Array, spacing: Sequence[float]) -> I
         return connected(inside)
     require_memory(inside.size, _BYTES)
     steps = np.divide(spacing, min(spacing))
-    depth = ndimage.distance_transform_edt(inside, steps)
-    radius, gaps = float(np.quantile(depth[inside], 0.95)), connected(~inside)
+    distance = ndimage.distance_transform_edt(inside, steps)
+    radius, gaps = float(np.quantile(distance[inside], 0.95)), connected(~inside)
     pinholes = np.bincount(gaps.ravel()) * steps.prod() < _PINHOLE * (2 * radius) ** inside.ndim
     if pinholes[1:].any() and not pinholes[1:].all():
-        depth = ndimage.distance_transform_edt(inside | pinholes[gaps], steps)
+        distance = ndimage.distance_transform_edt(inside | pinholes[gaps], steps)
     checkpoint()
-    height = ndimage.gaussian_filter(depth, 1 / steps, output=np.float32)
+    height = ndimage.gaussian_filter(distance, 1 / steps, output=np.float32)
     smooth = ndimage.gaussian_filter(likeness, max(1, _BLUR * radius) / steps, output=np.float32)
     height += _CONTRAST * radius * smooth.clip(0, 3)
     height = np.log(height + _ROUGHNESS) * inside

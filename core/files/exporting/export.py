@@ -137,11 +137,9 @@ def _export(
                 figures.add(result, image, truth)
                 objects = table.add(result, image) if table else None
                 levels = cache(partial(display_levels, image))
-                for depth, plane in enumerate(image.slices()):
+                for z, plane in enumerate(image.slices()):
                     for draw, label, write in pictures:
-                        write(
-                            draw(Sheet(result, plane, depth, levels, legend, label, objects)), plane
-                        )
+                        write(draw(Sheet(result, plane, z, levels, legend, label, objects)), plane)
                 del item, result, image, truth, levels, plane, objects  # before the next is made
                 if (item := next(items, None)) is not None:
                     result, image, truth = item

@@ -25,7 +25,7 @@ class Sheet(NamedTuple):
 
     Attributes:
         image: That plane.
-        depth: Its place in the result, if that is a volume.
+        z: Its place in the result, if that is a volume.
         levels: Gives the values to show as black and white.
         label: The class, for an output with a file for each.
         objects: Those of the result, if any output `counts` them.
@@ -33,7 +33,7 @@ class Sheet(NamedTuple):
 
     result: Segmentation
     image: Image
-    depth: int
+    z: int
     levels: Callable[[], tuple[float, float]]
     legend: Legend
     label: int
@@ -42,7 +42,7 @@ class Sheet(NamedTuple):
     def plane(self, values: Any) -> Array:
         """(H, W, ...) its part of one of the result's maps, also for a signal."""
         grid = self.result.grid
-        return np.asarray(values.reshape(*grid.box, *values.shape[grid.ndim :])[self.depth])
+        return np.asarray(values.reshape(*grid.box, *values.shape[grid.ndim :])[self.z])
 
     @property
     def labels(self) -> Labels:

@@ -63,10 +63,10 @@ class ReportFigures:
         counts, area = sums.counts, math.prod(image.grid.frame)
         self._sums += sums.totals
         for plane, each in enumerate(counts.tolist(), image.plane):
-            frame, depth = divmod(plane, image.layout.slices)
+            frame, z = divmod(plane, image.layout.slices)
             self._planes.append(
                 {
-                    **{"plane": plane, "frame": frame, "slice": depth, "pixels": each},
+                    **{"plane": plane, "frame": frame, "slice": z, "pixels": each},
                     "fractions": [count / max(1, sum(each)) for count in each],
                     "no_data": area - sum(each),
                     "remarks": remarks,
@@ -116,9 +116,9 @@ class ReportFigures:
         ]
 
     def _voxel(self) -> float | None:
-        size, depth = self._input["pixel_size"], self._input["depth"]
-        known = size and depth and len({plane["slice"] for plane in self._planes}) > 1
-        return size["width"] * size["height"] * depth if known else None
+        size, slice_spacing = self._input["pixel_size"], self._input["depth"]
+        known = size and slice_spacing and len({plane["slice"] for plane in self._planes}) > 1
+        return size["width"] * size["height"] * slice_spacing if known else None
 
     def _class_figures(self) -> list[Json]:
         counts = np.sum([plane["pixels"] for plane in self._planes], axis=0).tolist()
@@ -159,7 +159,7 @@ def _remarks_on(image: Image) -> list[str]:
     if image.dataset:
         number, count = image.datasets.index(image.dataset), len(image.datasets)
         found.append(f"data set {number} of the file's {count}, counted from 0")
-    if image.layout.deep and image.pixel_size and not image.depth:
+    if image.layout.along_z and image.pixel_size and not image.slice_spacing:
         found.append("the distance between slices is unknown, and ImageJ will take it for 1")
     if image.placement and image.size_source == TYPED:
         found.append("GeoTIFF and NIfTI keep the file's own pixel size")
@@ -176,7 +176,7 @@ def _describe(image: Image) -> Json:
         "channels": image.channel_names,
         "type": image.pixels.dtype.name,
         "pixel_size": image.pixel_size and image.pixel_size._asdict(),
-        "depth": image.pixel_size and image.depth,
+        "depth": image.pixel_size and image.slice_spacing,
         "size_source": image.size_source or None,
         "slices": image.layout.slices,
         "frames": image.frames,

@@ -15,7 +15,7 @@ from ...runtime.limits import require_memory
 from ...settings import require_choice, require_whole
 from .opening import PathLike, ReadOptions, open_file, read_layout, reading
 from .raster import Decoder, Raster
-from .sizes import METRES, Scale, parse_scale
+from .sizes import METRES, parse_scale
 
 
 def read_image(
@@ -24,7 +24,7 @@ def read_image(
     channels: Sequence[int] | None = None,
     **options: Unpack[ReadOptions],
 ) -> Image:
-    """Read one plane as a viewer would show it, at full depth.
+    """Read one plane as a viewer would show it, at its full bit depth.
 
     Args:
         path: A file, a Zarr store, or a folder of slices.
@@ -75,17 +75,19 @@ def read_volume(
         require_memory(slices * first.valid.size, first.pixels.itemsize * first.channels + 1)
     pixels = np.empty((slices, *first.pixels.shape), first.pixels.dtype)
     valid = np.empty((slices, *first.shape), bool)
-    for depth, image in enumerate(chain([first], planes)):
+    for z, image in enumerate(chain([first], planes)):
         if image.pixels.shape != first.pixels.shape:
             raise InputError(
                 f"cannot read {path}: the slices of a volume must be alike, but the first has "
-                f"shape {first.pixels.shape} and slice {depth} has {image.pixels.shape}"
+                f"shape {first.pixels.shape} and slice {z} has {image.pixels.shape}"
             )
         if _scales(image) != _scales(first):
-            raise InputError(f"cannot read {path}: slices 0 and {depth} are calibrated differently")
+            raise InputError(f"cannot read {path}: slices 0 and {z} are calibrated differently")
         pixels = pixels.astype(np.result_type(pixels, image.pixels), copy=False)
-        pixels[depth], valid[depth] = image.pixels, image.valid
-    return replace(first, pixels=pixels, valid=valid, layout=first.layout._replace(deep=slices > 1))
+        pixels[z], valid[z] = image.pixels, image.valid
+    return replace(
+        first, pixels=pixels, valid=valid, layout=first.layout._replace(along_z=slices > 1)
+    )
 
 
 def _scales(image: Image) -> tuple[object, bytes]:
@@ -93,13 +95,14 @@ def _scales(image: Image) -> tuple[object, bytes]:
 
 
 def with_pixel_size(image: Image, text: str) -> Image:
-    """With a size that the user typed. One without a depth keeps any that the file gives."""
-    size, depth, source = parse_scale(text)
-    if size and not depth and image.depth and image.unit in METRES:
-        depth = image.depth * METRES[image.unit] / METRES[size.unit]
-    elif size and not depth and image.depth and not image.unit:
-        depth = image.depth * size.width
-    return replace(image, **Scale(size, depth, source)._asdict())
+    """With a size that the user typed. One without a Z keeps the file's slice spacing."""
+    size, slice_spacing, source = parse_scale(text)
+    if size and not slice_spacing and image.slice_spacing:
+        if image.unit in METRES:
+            slice_spacing = image.slice_spacing * METRES[image.unit] / METRES[size.unit]
+        elif not image.unit:
+            slice_spacing = image.slice_spacing * size.width
+    return replace(image, pixel_size=size, slice_spacing=slice_spacing, size_source=source)
 
 
 def image_of(

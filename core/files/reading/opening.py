@@ -64,11 +64,15 @@ def open_file(
                 each._replace(read=partial(guarded, each.read)) for each in guarded(file.levels)
             ]
 
-        slices, frames, _, interval = file.layout
-        deep = (
-            Layout(slices, frames, True, interval) if slices > 1 else Layout(frames, 1, frames > 1)
-        )
-        yield file._replace(decode=decode, levels=levels, layout=deep if volume else file.layout)
+        layout = _as_volume(file.layout) if volume else file.layout
+        yield file._replace(decode=decode, levels=levels, layout=layout)
+
+
+def _as_volume(layout: Layout) -> Layout:
+    """With its slices along Z or, if it has none, its frames."""
+    if layout.slices > 1:
+        return layout._replace(along_z=True)
+    return Layout(slices=layout.frames, along_z=layout.frames > 1)
 
 
 def read_layout(path: PathLike, **options: Unpack[ReadOptions]) -> Layout:

@@ -180,7 +180,7 @@ def _levels(
     most: int | None,
 ) -> list[Image]:
     layout, typed, found = file.decoder.layout, options.get("pixel_size"), []
-    depth = layout.slices if layout.deep and not apart else 1
+    depth = layout.slices if layout.along_z and not apart else 1
     for level, tiles in enumerate(file.levels[:most]):
         with reading(file.path):
             first = require_whole("plane", part, 0, layout.planes // depth - 1) * depth

@@ -33,7 +33,7 @@ class Scale(NamedTuple):
     """What is known of a pixel's size. The fields are as in `Image`."""
 
     pixel_size: PixelSize | None = None
-    depth: float | None = None
+    slice_spacing: float | None = None
     size_source: str = ""
 
 
@@ -61,7 +61,7 @@ def _shortened(text: str) -> str:
 
 
 def scale_from(
-    source: str, unit: str | list[str], width: object, height: object, depth: object = None
+    source: str, unit: str | list[str], width: object, height: object, slice_spacing: object = None
 ) -> Scale:
     """From a pixel's sides, in one unit or in one each. What is not a length is unknown.
 
@@ -69,11 +69,11 @@ def scale_from(
     """
     spelt = [unit] * 3 if isinstance(unit, str) else unit
     units = [length_unit(each) for each in spelt]
-    x, y, z = map(_positive, (width, height, depth))
+    x, y, z = map(_positive, (width, height, slice_spacing))
     if not (x and y):
         return Scale()
     if not (units[0] and units[1]):
-        return Scale(depth=z / x if z and {*spelt} <= {"", "pixel", "pixels"} else None)
+        return Scale(slice_spacing=z / x if z and {*spelt} <= {"", "pixel", "pixels"} else None)
     kept = units[0]
     if kept in ("m", "cm") and x * METRES[kept] < 0.01:  # as formats store even the smallest
         kept = next((u for u in ("mm", "µm") if x * METRES[units[0]] > METRES[u] / 20), "nm")
@@ -113,7 +113,7 @@ def parse_scale(text: str) -> Scale:
     # A comma before three digits may part thousands or decimals.
     if sides and all(sides) and not re.search(r"[1-9]\d*,\d{3}\b", text):
         scale = scale_from(TYPED, (units * 3)[:3], *(sides * 2 if len(sides) == 1 else sides))
-        if scale.pixel_size is not None and (scale.depth or len(sides) < 3):
+        if scale.pixel_size is not None and (scale.slice_spacing or len(sides) < 3):
             return scale
     raise InputError(
         'pixel size must be like "0.5 um", "0.5 x 0.5 x 2 um" for X, Y and Z, "600 dpi" or "none", '

@@ -63,16 +63,14 @@ class Pyramid:
         depth, *frame = self.images[0].grid.box
         return len(self.images), len(self.sample.bands), depth, *(-(-n // stride) for n in frame)
 
-    def bands(
-        self, part: int, depth: int, stride: int
-    ) -> Iterator[tuple[tuple[slice, ...], Array]]:
+    def bands(self, part: int, z: int, stride: int) -> Iterator[tuple[tuple[slice, ...], Array]]:
         """The place and the values (C, h, w) of each band of one plane, row by row."""
         for cell in cells_of(self._edges(stride)):
             whole = zip(cell, self.images[0].grid.frame, strict=True)
             box = (
                 range(at.start * stride, min(size, at.stop * stride), stride) for at, size in whole
             )
-            picture = self.draw(part, (range(depth, depth + 1), *box))
+            picture = self.draw(part, (range(z, z + 1), *box))
             yield slices(cell), picture.bands
             checkpoint()
             if stride == 1:
@@ -102,8 +100,8 @@ def write_tiff(file: BinaryIO, pyramid: Pyramid) -> None:
         notes |= {"TimeIncrement": image.layout.interval, "TimeIncrementUnit": "s"}
 
     def tiles(shape: tuple[int, ...], stride: int) -> Iterator[Array]:
-        for part, channel, depth in product(*map(range, shape[:3])):
-            for _, band in pyramid.bands(part, depth, stride):
+        for part, channel, z in product(*map(range, shape[:3])):
+            for _, band in pyramid.bands(part, z, stride):
                 values = np.moveaxis(band, 0, 2) if colour else band[channel]
                 yield from (values[:, at : at + _TILE] for at in range(0, band.shape[2], _TILE))
 
@@ -158,9 +156,9 @@ def write_zarr(folder: Path, pyramid: Pyramid) -> None:
             dtype=sample.values.dtype,
             chunk_key_encoding={"name": "v2", "separator": "/"},
         )
-        for part, depth in product(range(shape[0]), range(shape[2])):
-            for place, band in pyramid.bands(part, depth, stride):
-                index = part, slice(None), depth, *place
+        for part, z in product(range(shape[0]), range(shape[2])):
+            for place, band in pyramid.bands(part, z, stride):
+                index = part, slice(None), z, *place
                 array[tuple(index[at] for at in kept)] = band if 1 in kept else band[0]
         scale = [(steps[at] or 1.0) * (stride if at > 2 else 1) for at in kept]
         levels.append(
@@ -182,4 +180,4 @@ def write_zarr(folder: Path, pyramid: Pyramid) -> None:
 def _spacing(image: Image) -> tuple[float | None, ...]:
     if (size := image.pixel_size) is None or size.unit not in _UNITS:
         return None, None, None
-    return image.depth, size.height, size.width
+    return image.slice_spacing, size.height, size.width

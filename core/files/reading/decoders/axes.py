@@ -55,13 +55,13 @@ class Axes:
         self.names, self.shape = names, tuple(shape)
         outer = [at for at, name in enumerate(names) if name not in "YXCS" and shape[at] > 1]
         spatial = [at for at in outer if names[at] == "Z"] or [a for a in outer if names[a] != "T"]
-        self.depth = spatial[-1] if spatial else None
-        self._order = sorted(outer, key=lambda at: (at == self.depth, names[at] == "T"))
-        slices = 1 if self.depth is None else shape[self.depth]
+        self.slice_axis = spatial[-1] if spatial else None
+        self._order = sorted(outer, key=lambda at: (at == self.slice_axis, names[at] == "T"))
+        slices = 1 if self.slice_axis is None else shape[self.slice_axis]
         frames = math.prod(shape[at] for at in outer) // slices
-        deep = self.depth is not None and names[self.depth] == "Z"
-        timed = [names[at] for at in outer if at != self.depth] == ["T"]
-        self.layout = Layout(slices, frames, deep, interval if timed else None)
+        along_z = self.slice_axis is not None and names[self.slice_axis] == "Z"
+        timed = [names[at] for at in outer if at != self.slice_axis] == ["T"]
+        self.layout = Layout(slices, frames, along_z, interval if timed else None)
 
     def size(self, names: str) -> int:
         """The product of the lengths of these axes."""
@@ -101,16 +101,19 @@ def array_decoder(
     check = partial(check_size, axes.size("Y"), axes.size("X"), axes.size("CS"))
     if not (in_parts := in_parts and "Y" in axes.names and axes.size("YXCS") > 0):
         check()
-    depth, most = axes.depth, _SLAB_BYTES // (axes.size("YXCS") * np.dtype(dtype).itemsize)
-    thickness = 1 if depth is None or chunks is None else max(1, min(chunks[depth], most))
+    slice_axis, most = (
+        axes.slice_axis,
+        _SLAB_BYTES // (axes.size("YXCS") * np.dtype(dtype).itemsize),
+    )
+    thickness = 1 if slice_axis is None or chunks is None else max(1, min(chunks[slice_axis], most))
 
     @lru_cache(1)
     def slab(first: int) -> Array:
         index = list(axes.index(first))
-        assert depth is not None
-        index[depth] = slice(index[depth], index[depth] + thickness)
+        assert slice_axis is not None
+        index[slice_axis] = slice(index[slice_axis], index[slice_axis] + thickness)
         found = np.asarray(read(tuple(index)))
-        return np.moveaxis(found, sum(type(at) is slice for at in index[:depth]), 0)
+        return np.moveaxis(found, sum(type(at) is slice for at in index[:slice_axis]), 0)
 
     def decode(plane: int) -> Raster:
         check()
@@ -132,10 +135,12 @@ def array_tiles(
     def part(planes: range, rows: slice, columns: slice) -> Raster:
         index = list(axes.index(planes.start))
         index[down], index[across] = rows, columns
-        if axes.depth is not None:
-            index[axes.depth] = slice(index[axes.depth], index[axes.depth] + len(planes))
+        if axes.slice_axis is not None:
+            index[axes.slice_axis] = slice(
+                index[axes.slice_axis], index[axes.slice_axis] + len(planes)
+            )
         names = [
-            "Z" if at == axes.depth else axes.names[at]
+            "Z" if at == axes.slice_axis else axes.names[at]
             for at, each in enumerate(index)
             if type(each) is slice
         ]
@@ -144,6 +149,6 @@ def array_tiles(
         return Raster(found.reshape(-1, columns.stop - columns.start, axes.size("CS")), **fields)
 
     together = tuple(
-        1 if chunks is None or at is None else chunks[at] for at in (axes.depth, down, across)
+        1 if chunks is None or at is None else chunks[at] for at in (axes.slice_axis, down, across)
     )
     return Tiles((axes.size("Y"), axes.size("X")), together, part)

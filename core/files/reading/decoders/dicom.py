@@ -124,13 +124,13 @@ def _count(header: Any) -> int:
 
 
 def _decoder(frames: list[_Frame]) -> Decoder:
-    frames, layout, depth = _arranged(frames)
+    frames, layout, slice_spacing = _arranged(frames)
     sides = [each.holder("PixelMeasuresSequence").get("PixelSpacing") or (0, 0) for each in frames]
     if not np.allclose(sides, sides[0], rtol=1e-3):
         raise InputError("the pictures of the series have different pixel sizes")
     down, across = sides[0]
-    scale = scale_from("the DICOM header", "mm", across, down, depth)
-    if layout.deep and scale.pixel_size and not depth:
+    scale = scale_from("the DICOM header", "mm", across, down, slice_spacing)
+    if layout.along_z and scale.pixel_size and not slice_spacing:
         scale = scale._replace(size_source=f"{scale.size_source}; slices are missing or uneven")
     if not scale.pixel_size and frames[0].header.get("ImagerPixelSpacing"):
         scale = scale._replace(size_source="the file gives only the detector's")
@@ -153,9 +153,13 @@ def _arranged(frames: list[_Frame]) -> tuple[list[_Frame], Layout, float | None]
         times = first.get("FrameTimeVector") or [None, first.get("FrameTime") or 0]
         if interval := seconds(np.mean(times[1:]), "ms"):
             return frames, Layout(1, len(frames), False, interval), None
-        depth = frames[0].holder("PixelMeasuresSequence").get("SpacingBetweenSlices")
-        deep = len(frames) > 1 and ("MR" in first.get("Modality", "") or bool(depth))
-        return frames, Layout(len(frames), 1, deep), abs(depth) if depth else None
+        slice_spacing = frames[0].holder("PixelMeasuresSequence").get("SpacingBetweenSlices")
+        along_z = len(frames) > 1 and ("MR" in first.get("Modality", "") or bool(slice_spacing))
+        return (
+            frames,
+            Layout(len(frames), 1, along_z),
+            abs(slice_spacing) if slice_spacing else None,
+        )
     order = np.argsort(np.array(heights, float), kind="stable")
     gaps = np.diff(np.array(heights, float)[order])
     places = [np.sort(each) for each in np.split(order, 1 + np.flatnonzero(gaps > _SAME_PLACE))]
@@ -163,10 +167,10 @@ def _arranged(frames: list[_Frame]) -> tuple[list[_Frame], Layout, float | None]
         raise InputError("the series has some positions more often than others: a file is missing")
     gaps = gaps[gaps > _SAME_PLACE]
     even = len(gaps) and np.abs(np.cumsum(gaps - gaps.mean())).max() <= _EVEN * gaps.mean()
-    depth = round(gaps.mean(), 6) if even else None
+    slice_spacing = round(gaps.mean(), 6) if even else None
     interval = seconds(first.get("TemporalResolution"), "ms")
     layout = Layout(len(places), repeats.pop(), len(places) > 1, interval)
-    return [frames[at] for at in np.transpose(places).ravel()], layout, depth
+    return [frames[at] for at in np.transpose(places).ravel()], layout, slice_spacing
 
 
 def _raster(frame: _Frame, stored: Array) -> Raster:

@@ -1,4 +1,4 @@
-"""JPEG 2000 through GDAL, which reads any bands at any depth, and their place on the map."""
+"""JPEG 2000 through GDAL, which reads any bands at any bit depth, and their place on the map."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

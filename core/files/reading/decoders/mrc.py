@@ -56,7 +56,7 @@ def open_planes(path: Path) -> Iterator[Decoder]:
         axes,
         dtype,
         in_parts=not packed,
-        scale=scale._replace(depth=None) if stack else scale,
+        scale=scale._replace(slice_spacing=None) if stack else scale,
     )
 
 

@@ -20,7 +20,7 @@ from .sidecars import with_sidecars
 # libpng remarks on harmless things, such as interlacing and colour profiles.
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
-_DEPTH = 24  # the byte that holds the bits of a sample
+_BIT_DEPTH = 24  # the byte that holds the bits of a sample
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def open_planes(path: Path) -> Iterator[Decoder]:
         return np.asarray(imagecodecs.apng_decode(content))
 
     def decode(frame: int) -> Raster:
-        if picture.mode == "P" or (frames > 1 and content[_DEPTH] < 16):
+        if picture.mode == "P" or (frames > 1 and content[_BIT_DEPTH] < 16):
             return pictures.decode(frame)
         samples = animation()[frame] if frames > 1 else imagecodecs.png_decode(content)
         return with_header(split_alpha(samples), picture)

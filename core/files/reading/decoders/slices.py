@@ -18,7 +18,7 @@ from ..raster import Datasets, Decoder, Raster
 
 # With decimals, as in "z_0.25", or failing that without, as in "scan2.10".
 _NUMBERS = (r"(-?[0-9]+(?:\.[0-9]+)?)", r"(-?[0-9]+)")
-_DEPTH_WORD = re.compile(r"(z|slice|section|plane)[-_= ]?$", re.IGNORECASE)
+_SLICE_WORD = re.compile(r"(z|slice|section|plane)[-_= ]?$", re.IGNORECASE)
 _CHANNEL_WORD = re.compile(r"(^|[^a-z])(c|ch|channel|w)[-_= ]?$", re.IGNORECASE)
 
 _Stack = list[tuple[float, Path]]
@@ -50,7 +50,7 @@ def _stacks(paths: list[Path], number: str) -> dict[str, _Stack]:
         columns = list(zip(*names.values(), strict=True))
         if not (varied := [at for at in range(1, len(columns), 2) if len(set(columns[at])) > 1]):
             continue
-        at = _depth_number(columns, varied)
+        at = _slice_number(columns, varied)
         # A dash is a minus sign only if some of the numbers lack it.
         signed = len({text.startswith("-") for text in columns[at]}) > 1
         # Numbers that merely go along with it, such as the time of day, do not part data sets.
@@ -61,13 +61,13 @@ def _stacks(paths: list[Path], number: str) -> dict[str, _Stack]:
     return {name: sorted(stack) for name, stack in stacks.items() if len(stack) > 1}
 
 
-def _depth_number(columns: list[tuple[str, ...]], varied: list[int]) -> int:
+def _slice_number(columns: list[tuple[str, ...]], varied: list[int]) -> int:
     """Of the numbers that vary, the one that is called Z, or else the one with the most values."""
 
     def merit(at: int) -> tuple[bool, bool, int, int]:
         word = columns[at - 1][0]
         return (
-            bool(_DEPTH_WORD.search(word)),
+            bool(_SLICE_WORD.search(word)),
             not _CHANNEL_WORD.search(word),
             len(set(columns[at])),
             -at,
@@ -95,6 +95,6 @@ def _decoder(stack: _Stack) -> Decoder:
             if file.layout.planes > 1:
                 raise InputError(f"{paths[plane].name} is a stack of its own, not one slice")
             raster = file.decode(0)
-        return replace(raster, scale=raster.scale._replace(depth=None))
+        return replace(raster, scale=raster.scale._replace(slice_spacing=None))
 
-    return Decoder(Layout(len(paths), deep=True), decode, lambda: paths)
+    return Decoder(Layout(len(paths), along_z=True), decode, lambda: paths)

@@ -34,11 +34,11 @@ _CUT_SHORT = "the TIFF file is cut short"
 
 
 class _Plane(NamedTuple):
-    """Where a plane is: a page for each channel, and a depth within pages that hold a volume."""
+    """Where a plane is: a page for each channel, and its index within pages that hold a volume."""
 
     series: TiffPageSeries
     pages: list[int]
-    depth: int
+    z: int
 
 
 @contextmanager
@@ -60,7 +60,7 @@ def open_planes(path: Path) -> Iterator[Decoder | Datasets]:
 def _datasets(pictures: list[TiffPageSeries]) -> dict[str, list[TiffPageSeries]]:
     """Series with axes stand alone. Loose pages of one kind go together, but for previews.
 
-    The deepest of the large ones come first, so that a preview does not stand in for the data.
+    The large ones of most bits come first, so that a preview does not stand in for the data.
     """
     sides = np.array([(each.keyframe.imagelength, each.keyframe.imagewidth) for each in pictures])
     down, across = (sides / sides[sides.prod(axis=1).argmax()]).T
@@ -103,14 +103,14 @@ def _decoder(file: TiffFile, path: Path, pictures: list[TiffPageSeries]) -> Deco
         return len(plane.pages) == first.imagedepth == 1 and (own or is_for_maps(first))
 
     def decode(index: int) -> Raster:
-        series, pages, depth = planes[index]
+        series, pages, z = planes[index]
         first = series.keyframe
         check_size(first.imagelength, first.imagewidth, first.samplesperpixel * len(pages))
         if is_mapped(planes[index]):
             _check_pixels(file, page := _page(series, pages[0]))
             raster = _as_mapped(path, page, page.offset == file.pages.first.offset)
         else:
-            raster = _joined([_samples(file, series, page, depth) for page in pages], first)
+            raster = _joined([_samples(file, series, page, z) for page in pages], first)
         return describe(raster, file, series)
 
     def part(level: int, wanted: range, rows: slice, columns: slice) -> Raster:
@@ -230,7 +230,7 @@ def _page(series: TiffPageSeries, index: int) -> Any:
     return series[index]
 
 
-def _samples(file: TiffFile, series: TiffPageSeries, index: int, depth: int) -> Array:
+def _samples(file: TiffFile, series: TiffPageSeries, index: int, z: int) -> Array:
     """(H, W, S) from one page."""
     first = series.keyframe
     if series.is_truncated and series.dataoffset is not None:
@@ -240,7 +240,7 @@ def _samples(file: TiffFile, series: TiffPageSeries, index: int, depth: int) -> 
     else:
         _check_pixels(file, page := _page(series, index))
         stored = page.asarray()
-    separate = stored.reshape(first.shaped)[:, depth]
+    separate = stored.reshape(first.shaped)[:, z]
     return np.moveaxis(separate, 0, 2).reshape(first.imagelength, first.imagewidth, -1)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from ..sizes import Scale, scale_from
 
 Sides = tuple[Any, ...]
-"""A unit, a width, a height, and perhaps a depth."""
+"""A unit, a width, a height, and perhaps a slice spacing."""
 
 _ZEISS_STORE = 1024  # the width to which its plain "Pixel Size" refers
 _TESCAN = 50431

@@ -75,12 +75,11 @@ def _scale(file: TiffFile, page: TiffPage, ome: ElementTree.Element | None) -> S
     unit = str(imagej.get("unit", ""))
     # ImageJ turns a print resolution into a size in inches, and leaves out a spacing of 1.
     if unit and across and down and length_unit(unit) != "in":
-        has_depth = "slices" in imagej or "frames" not in imagej
+        has_slices = "slices" in imagej or "frames" not in imagej
         units = [str(imagej.get(name, unit)) for name in ("unit", "yunit", "zunit")]
-        depth = str(imagej.get("spacing", 1 if has_depth and not _is_ours(page) else None)).lstrip(
-            "-"
-        )
-        return scale_from("the ImageJ calibration", units, 1 / across, 1 / down, depth)
+        spacing = imagej.get("spacing", 1 if has_slices and not _is_ours(page) else None)
+        sides = 1 / across, 1 / down, str(spacing).lstrip("-")
+        return scale_from("the ImageJ calibration", units, *sides)
     if (scale := makers_scale(file, page)).pixel_size:
         return scale
     metres = _RESOLUTION_METRES.get(page.tags.valueof("ResolutionUnit", RESUNIT.INCH))

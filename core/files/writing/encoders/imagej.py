@@ -71,18 +71,20 @@ def _description(planes: list[Image], sample: Any) -> str:
     if any(each.shape != first.shape for each in planes):
         return "pages of several sizes"
     frames, slices = filled or (1, len(planes))
-    deep = filled and first.layout.deep
+    along_z = filled and first.layout.along_z
     fields = {
         "ImageJ": "1.11a",
         "images": len(planes) * channels,
         "channels": channels > 1 and channels,
         # Unnamed pages stay unnamed, where ImageJ lets them.
-        "slices": slices > 1 and (deep or frames * channels > 1) and slices,
+        "slices": slices > 1 and (along_z or frames * channels > 1) and slices,
         "frames": frames > 1 and frames,
         "hyperstack": sum(each > 1 for each in (channels, slices, frames)) > 1 and "true",
         "mode": channels > 1 and "grayscale",
-        "unit": _SPELLINGS.get(first.unit, first.unit) if first.unit else first.depth and "pixel",
-        "spacing": filled and first.depth,
+        "unit": _SPELLINGS.get(first.unit, first.unit)
+        if first.unit
+        else first.slice_spacing and "pixel",
+        "spacing": filled and first.slice_spacing,
         "finterval": frames > 1 and first.layout.interval,
         **({"min": "0.0", "max": "1.0"} if sample.dtype.kind == "f" else {}),
     }

@@ -57,7 +57,7 @@ def test_enhanced_frames_have_their_own_places_and_slopes(tmp_path):
     np.testing.assert_array_equal(
         volume.pixels[::-1], VOLUME * (1 + np.arange(4)[:, None, None] / 2)
     )
-    assert volume.depth == 3
+    assert volume.slice_spacing == 3
 
 
 def test_padding_holds_no_data(tmp_path):
@@ -107,4 +107,4 @@ def test_copies_and_rounded_positions_do_no_harm(tmp_path):
     save_series(tmp_path, VOLUME, [0, 0.6, 1.3, 1.9])
     (tmp_path / "IM99 (copy)").write_bytes((tmp_path / "IM99").read_bytes())
     volume = read_volume(tmp_path)
-    assert (volume.shape, volume.depth) == (VOLUME.shape, pytest.approx(0.63, abs=0.01))
+    assert (volume.shape, volume.slice_spacing) == (VOLUME.shape, pytest.approx(0.63, abs=0.01))

@@ -60,9 +60,9 @@ def write_zarr(path):
 
 def write_czi(path):
     with czi.create_czi(str(path)) as file:
-        for scene, depth in np.ndindex(2, 5):
-            plane = VOLUME[depth, ..., None] + np.uint16(scene)
-            file.write(plane, (20 * scene, 0), {"Z": depth}, scene=scene)
+        for scene, z in np.ndindex(2, 5):
+            plane = VOLUME[z, ..., None] + np.uint16(scene)
+            file.write(plane, (20 * scene, 0), {"Z": z}, scene=scene)
         file.write_metadata(scale_x=2e-6, scale_y=3e-6, scale_z=4e-6)
 
 
@@ -243,15 +243,15 @@ def test_slices_are_numbered_in_many_ways(tmp_path, names):
 
 
 def test_the_number_called_z_counts_the_slices(tmp_path):
-    for time, depth in np.ndindex(5, 2):
-        tifffile.imwrite(tmp_path / f"t{time}_z{depth}.tif", VOLUME[depth] + time)
+    for time, z in np.ndindex(5, 2):
+        tifffile.imwrite(tmp_path / f"t{time}_z{z}.tif", VOLUME[z] + time)
     np.testing.assert_array_equal(read_volume(tmp_path, dataset=3).pixels, VOLUME[:2] + 3)
 
 
 def test_slices_calibrated_differently_are_refused(tmp_path):
-    for depth in range(2):
-        metadata = {"cf": 0, "c0": depth, "c1": 1}
-        tifffile.imwrite(tmp_path / f"{depth}.tif", VOLUME[depth], imagej=True, metadata=metadata)
+    for z in range(2):
+        metadata = {"cf": 0, "c0": z, "c1": 1}
+        tifffile.imwrite(tmp_path / f"{z}.tif", VOLUME[z], imagej=True, metadata=metadata)
     with pytest.raises(InputError, match="calibrated differently"):
         read_volume(tmp_path)
 
@@ -283,8 +283,8 @@ def test_hdf5_links_labels_and_packed_values(tmp_path):
 
 def test_each_czi_scene_has_its_own_planes_and_tiles(tmp_path):
     with czi.create_czi(str(tmp_path / "a.czi")) as file:
-        for depth, plane in enumerate(VOLUME):
-            file.write(plane[..., None], (100, 0), {"Z": depth}, scene=1)
+        for z, plane in enumerate(VOLUME):
+            file.write(plane[..., None], (100, 0), {"Z": z}, scene=1)
         for corner in (0, 0), (14, 12):
             file.write(VOLUME[0, ..., None], corner, {"Z": 0}, scene=0)
     mosaic = read_volume(tmp_path / "a.czi")

@@ -50,7 +50,7 @@ def test_times(unit, factor):
 
 
 @pytest.mark.parametrize(
-    ("text", "size", "depth"),
+    ("text", "size", "slice_spacing"),
     [
         ("0.5um", (0.5, 0.5, "µm"), None),
         (" 0,5 × 1 X 2e1 nm ", (0.5, 1, "nm"), 20),
@@ -60,8 +60,8 @@ def test_times(unit, factor):
         ("None", None, None),
     ],
 )
-def test_typed_sizes(text, size, depth):
-    assert parse_scale(text)[:2] == (size, depth)
+def test_typed_sizes(text, size, slice_spacing):
+    assert parse_scale(text)[:2] == (size, slice_spacing)
 
 
 @pytest.mark.parametrize(
