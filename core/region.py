@@ -25,9 +25,8 @@ class Region:
 
     def __post_init__(self) -> None:
         count = len(self.points)
-        if not {"rectangle": count == 2, "ellipse": count == 2, "polygon": count > 2}.get(
-            self.kind
-        ):
+        is_box = self.kind in ("rectangle", "ellipse") and count == 2
+        if not (is_box or (self.kind == "polygon" and count > 2)):
             raise InputError(
                 "a region must be a rectangle or an ellipse with two corners, or a polygon with "
                 f'more, as in "ellipse 10,10 90,60"; got {str(self)!r}'

@@ -92,8 +92,9 @@ def identify(path: Path) -> Format:
             head = zlib.decompressobj(31).decompress(head, 1024)
     signed = [known for known in formats if re.match(known.signature, head, re.DOTALL)]
     named = [known for known in signed if known.names(path)]
-    for known in named + signed + [each for each in formats if each.unsigned and each.names(path)]:
-        return known
+    unsigned = [known for known in formats if known.unsigned and known.names(path)]
+    if candidates := named + signed + unsigned:
+        return candidates[0]
     names = ", ".join(known.name for known in FORMATS)
     raise InputError(f"it is not an image in a known format ({names})")
 

@@ -162,10 +162,13 @@ def _with_channels(raster: Raster, kept: list[int]) -> Raster:
 def valid_pixels(raster: Raster) -> Bools:
     """(H, W), where every channel is opaque, finite and not "no data"."""
     valid = raster.shown
-    for channel in np.moveaxis(raster.samples, 2, 0) if raster.samples.dtype.kind in "fc" else ():
-        valid &= np.isfinite(channel)
-    for channel in () if raster.present is None else np.moveaxis(raster.present, 2, 0):
-        valid &= channel
+    # Channel by channel, which needs no temporary array of the size of all.
+    if raster.samples.dtype.kind in "fc":
+        for channel in np.moveaxis(raster.samples, 2, 0):
+            valid &= np.isfinite(channel)
+    if raster.present is not None:
+        for channel in np.moveaxis(raster.present, 2, 0):
+            valid &= channel
     return valid
 
 

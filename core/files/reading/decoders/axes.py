@@ -99,13 +99,13 @@ def array_decoder(
     if np.dtype(dtype).kind not in "biufc":
         raise InputError(f"the array must hold numbers, got values of type {dtype}")
     check = partial(check_size, axes.size("Y"), axes.size("X"), axes.size("CS"))
-    if not (in_parts := in_parts and "Y" in axes.names and axes.size("YXCS") > 0):
+    in_parts = in_parts and "Y" in axes.names and axes.size("YXCS") > 0
+    if not in_parts:
         check()
-    slice_axis, most = (
-        axes.slice_axis,
-        _SLAB_BYTES // (axes.size("YXCS") * np.dtype(dtype).itemsize),
-    )
-    thickness = 1 if slice_axis is None or chunks is None else max(1, min(chunks[slice_axis], most))
+    slice_axis, thickness = axes.slice_axis, 1
+    if slice_axis is not None and chunks is not None:
+        plane_bytes = axes.size("YXCS") * np.dtype(dtype).itemsize
+        thickness = max(1, min(chunks[slice_axis], _SLAB_BYTES // plane_bytes))
 
     @lru_cache(1)
     def slab(first: int) -> Array:
@@ -136,9 +136,8 @@ def array_tiles(
         index = list(axes.index(planes.start))
         index[down], index[across] = rows, columns
         if axes.slice_axis is not None:
-            index[axes.slice_axis] = slice(
-                index[axes.slice_axis], index[axes.slice_axis] + len(planes)
-            )
+            first = index[axes.slice_axis]
+            index[axes.slice_axis] = slice(first, first + len(planes))
         names = [
             "Z" if at == axes.slice_axis else axes.names[at]
             for at, each in enumerate(index)

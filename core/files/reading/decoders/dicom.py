@@ -182,9 +182,8 @@ def _raster(frame: _Frame, stored: Array) -> Raster:
         return split_alpha(stored)
     opaque = None
     if (padding := header.get("PixelPaddingValue")) is not None:
-        ends = np.array([padding, header.get("PixelPaddingRangeLimit", padding)]).astype(
-            stored.dtype
-        )
+        limit = header.get("PixelPaddingRangeLimit", padding)
+        ends = np.array([padding, limit]).astype(stored.dtype)
         opaque = (stored < ends.min()) | (stored > ends.max())
     values = apply_modality_lut(stored, rescale)
     values = values * float(header.DoseGridScaling) if header.get("DoseGridScaling") else values
@@ -193,4 +192,4 @@ def _raster(frame: _Frame, stored: Array) -> Raster:
         whole = compact.clip(-32768, 32767).astype(np.int16)
         values = whole if np.array_equal(whole, compact) else compact
     unit = rescale.get("RescaleType", "HU" if header.get("Modality") == "CT" else "US")
-    return Raster(values[..., None], opaque, value_unit="HU" * (unit == "HU"))
+    return Raster(values[..., None], opaque, value_unit="HU" if unit == "HU" else "")

@@ -34,9 +34,8 @@ def open_planes(path: Path) -> Iterator[Datasets]:
             for n, a in items.items()
             if isinstance(a, h5py.Dataset) and a.dtype.kind in "biufc"
         }
-        first = {
-            array.id: name for name, array in reversed(arrays.items())
-        }  # of several links to one
+        # An array with several links counts once, under its first name.
+        first = {array.id: name for name, array in reversed(arrays.items())}
         shapes = {name: arrays[name].shape or () for name in arrays if name in first.values()}
         yield {name: partial(_decoder, arrays[name]) for name in likeliest_first(shapes)}
 
@@ -61,7 +60,9 @@ def _decoder(array: Any) -> Decoder:
     else:
         named = Axes(guess_axes(array.shape), array.shape)
     scale = scale_from("element_size_um", "µm", *steps[:3]) if len(steps) > 1 else Scale()
-    decoder = array_decoder(array.__getitem__, named, array.dtype, array.chunks, True, scale=scale)
+    decoder = array_decoder(
+        array.__getitem__, named, array.dtype, array.chunks, in_parts=True, scale=scale
+    )
     fill, *terms = (np.ravel(array.attrs.get(name, usual))[0] for name, usual in _NETCDF.items())
 
     def decode(read: Callable[..., Raster], *where: object) -> Raster:

@@ -33,14 +33,11 @@ def open_planes(path: Path) -> Iterator[Decoder]:
             np.isin(header["kinds"], _SPACE_KINDS) if "kinds" in header else np.isfinite(steps)
         )
     letters, kinds = iter("XYZT" + "Q" * 16), header.get("kinds", [""] * len(shape))
-    names = "".join(
-        next(letters)
-        if spatial[at]
-        else "T"
-        if kind == "time" or f"axis {at} index type" in header
-        else "C"
-        for at, kind in enumerate(kinds)
-    )
+    names = ""
+    for at, kind in enumerate(kinds):
+        is_time = kind == "time" or f"axis {at} index type" in header
+        other = "T" if is_time else "C"
+        names += next(letters) if spatial[at] else other
     if not spatial.any():
         names = guess_axes(shape[::-1])[::-1].replace("Q", "Z")
     # Medical programs leave out the unit, and mean millimetres.

@@ -45,7 +45,7 @@ def _decoder(store: Path, array: Any, ome: Any, smaller: Any) -> Decoder:
     read, shape = array.__getitem__, array.shape
     if not ome:
         names = guess_axes(shape)
-        decoder = array_decoder(read, Axes(names, shape), array.dtype, array.chunks, True)
+        decoder = array_decoder(read, Axes(names, shape), array.dtype, array.chunks, in_parts=True)
     else:
         pyramid = ome["multiscales"][0]
         axes = [{"name": a} if isinstance(a, str) else a for a in pyramid.get("axes", "tczyx")]
@@ -65,7 +65,7 @@ def _decoder(store: Path, array: Any, ome: Any, smaller: Any) -> Decoder:
             Axes(names, shape, seconds(steps.get("T"), units.get("T", ""))),
             array.dtype,
             array.chunks,
-            True,
+            in_parts=True,
             names=labels if all(labels) else (),
             scale=scale_from(
                 "the OME metadata", [units.get(a, "") for a in "XYZ"], *map(steps.get, "XYZ")

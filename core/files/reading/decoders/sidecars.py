@@ -12,10 +12,8 @@ def sidecars(path: Path) -> tuple[Path, ...]:
     """Those that exist. A world file of a.tif may be a.tfw, a.tifw or a.wld."""
     suffix = path.suffix[1:].lower()
     worlds = (f".{suffix[:1]}{suffix[-1:]}w", f".{suffix}w", ".wld", ".tab")
-    endings = [(path.stem, each) for each in worlds] + [
-        (path.name, ".aux.xml"),
-        (path.name, ".msk"),
-    ]
+    endings = [(path.stem, each) for each in worlds]
+    endings += [(path.name, ".aux.xml"), (path.name, ".msk")]
     names = (start + spelt for start, end in endings for spelt in (end, end.upper()))
     return tuple(each for each in map(path.with_name, names) if each.is_file())
 

@@ -88,11 +88,8 @@ def _datasets(pictures: list[TiffPageSeries]) -> dict[str, list[TiffPageSeries]]
 
 def _decoder(file: TiffFile, path: Path, pictures: list[TiffPageSeries]) -> Decoder:
     layouts, groups = zip(*(_planes(file, series) for series in pictures), strict=True)
-    planes, layout, beside = (
-        [plane for each in groups for plane in each],
-        layouts[0],
-        sidecars(path),
-    )
+    planes = [plane for each in groups for plane in each]
+    layout, beside = layouts[0], sidecars(path)
     if len(pictures) > 1:  # tifffile groups loose pages by size
         planes.sort(key=lambda plane: _page(plane.series, plane.pages[0]).offset)
         layout = Layout(len(planes))
@@ -135,15 +132,12 @@ def _decoder(file: TiffFile, path: Path, pictures: list[TiffPageSeries]) -> Deco
             return []
         file.filehandle.set_lock(True)
         least = 1024 if is_mapped(planes[0]) else 1  # since GDAL opens the file for each part
+        described = partial(describe, file=file, series=pictures[0])
         for at, level in enumerate(pictures[0].levels if len(pictures) == 1 else pictures[:1]):
-            chunks = (1, *(-(-least // side) * side for side in stored_together(level)))
-            frame, tell = (
-                level.keyframe.shaped[2:4],
-                partial(describe, file=file, series=pictures[0]),
-            )
-            found += [Tiles(frame, chunks, partial(part, at), tell)] * (
-                len(level) == len(pictures[0])
-            )
+            if len(level) == len(pictures[0]):
+                chunks = (1, *(-(-least // side) * side for side in stored_together(level)))
+                frame = level.keyframe.shaped[2:4]
+                found.append(Tiles(frame, chunks, partial(part, at), described))
         return found
 
     return Decoder(layout, decode, lambda: beside, levels)
@@ -160,9 +154,8 @@ def _as_mapped(
     from .gdal import read_map
 
     # GDAL looks for the files beside an image only if it is opened by its plain name.
-    return read_map(
-        f"GTIFF_DIR:off:{page.offset}:" * (not is_first) + str(path.absolute()), "GTiff", part
-    )
+    prefix = "" if is_first else f"GTIFF_DIR:off:{page.offset}:"
+    return read_map(f"{prefix}{path.absolute()}", "GTiff", part)
 
 
 def _is_bare_array(file: TiffFile) -> bool:

@@ -45,9 +45,8 @@ def read_part(
         for sample, row, column in product(
             range(separate), overlaps(wanted[0], down), overlaps(wanted[1], across)
         ):
-            at = (sample * (len(down) - 1) + row[0].start // tall) * (len(across) - 1) + column[
-                0
-            ].start // wide
+            tile_row, tile_column = row[0].start // tall, column[0].start // wide
+            at = (sample * (len(down) - 1) + tile_row) * (len(across) - 1) + tile_column
             with handle.lock:
                 handle.seek(page.dataoffsets[at])
                 data = handle.read(page.databytecounts[at])
@@ -58,6 +57,5 @@ def read_part(
                     data, at, jpegtables=page.jpegtables, jpegheader=first.jpegheader
                 )[0]
                 found[sample, row[2], column[2]] = segment[0, row[1], column[1]]
-    return np.array(np.moveaxis(found, 0, 2), series.dtype, order="C").reshape(
-        *found.shape[1:3], -1
-    )
+    samples = np.array(np.moveaxis(found, 0, 2), series.dtype, order="C")
+    return samples.reshape(*found.shape[1:3], -1)

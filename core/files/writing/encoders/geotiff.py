@@ -32,6 +32,13 @@ def _add(name: str, picture: Picture, image: Image) -> None:
 def open_page(name: str, picture: Picture, image: Image, **more: object) -> Iterator[Any]:
     """One as large as the image, for values like the picture's."""
     bands, floating = picture.bands, picture.values.dtype.kind == "f"
+    nodata: float | None
+    if floating:
+        nodata, photometric = np.nan, "minisblack"
+    elif picture.palette:
+        nodata, photometric = NO_LABEL, "palette"
+    else:
+        nodata, photometric = None, "rgb" if len(bands) > 1 else "minisblack"
     with rasterio.open(
         name,
         "w",
@@ -39,12 +46,8 @@ def open_page(name: str, picture: Picture, image: Image, **more: object) -> Iter
         *image.shape[::-1],
         len(bands),
         dtype=bands.dtype,
-        nodata=np.nan if floating else NO_LABEL if picture.palette else None,
-        photometric="palette"
-        if picture.palette
-        else "rgb"
-        if len(bands) > 1 and not floating
-        else "minisblack",
+        nodata=nodata,
+        photometric=photometric,
         bigtiff="if_safer",
         **more,
         **({} if floating else {"compress": "deflate", "zlevel": 1}),

@@ -72,6 +72,7 @@ def _description(planes: list[Image], sample: Any) -> str:
         return "pages of several sizes"
     frames, slices = filled or (1, len(planes))
     along_z = filled and first.layout.along_z
+    unit = first.unit or ("pixel" if first.slice_spacing else "")
     fields = {
         "ImageJ": "1.11a",
         "images": len(planes) * channels,
@@ -81,9 +82,7 @@ def _description(planes: list[Image], sample: Any) -> str:
         "frames": frames > 1 and frames,
         "hyperstack": sum(each > 1 for each in (channels, slices, frames)) > 1 and "true",
         "mode": channels > 1 and "grayscale",
-        "unit": _SPELLINGS.get(first.unit, first.unit)
-        if first.unit
-        else first.slice_spacing and "pixel",
+        "unit": _SPELLINGS.get(unit, unit),
         "spacing": filled and first.slice_spacing,
         "finterval": frames > 1 and first.layout.interval,
         **({"min": "0.0", "max": "1.0"} if sample.dtype.kind == "f" else {}),
