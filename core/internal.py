@@ -25,7 +25,7 @@ from .files.reading.formats import (
 )
 from .files.reading.images import with_pixel_size
 from .files.reading.opening import ReadOptions, files_of, is_one_image, read_layout, reading
-from .files.reading.parts import glimpse, open_parts, open_pyramid
+from .files.reading.parts import OpenFile, glimpse, open_parts, open_pyramid
 from .files.reading.raster import MAX_PIXELS
 from .files.reading.sizes import parse_scale
 from .files.scribbles import IGNORED, IGNORED_COLOUR, write_marks
@@ -78,6 +78,7 @@ __all__ = [
     "Layout",
     "Lazy",
     "Model",
+    "OpenFile",
     "ProgressCallback",
     "ReadOptions",
     "ScannerPlacement",

@@ -35,10 +35,9 @@ def previews(
     part = replace(image, pixels=image.pixels[_middle(image)], valid=labels != NO_LABEL)
     yield Preview(first.model, _plane(labels))
     models = other_models(first, portion(progress, 0, 0.5), fitted)
+    applying = portion(progress, 0.5, 1)
     for index, model in enumerate(models):
-        share = portion(
-            progress, 0.5 + index / len(models) / 2, 0.5 + (index + 1) / len(models) / 2
-        )
+        share = portion(applying, index / len(models), (index + 1) / len(models))
         yield Preview(model, _plane(model.apply(part, progress=share).labels))
 
 

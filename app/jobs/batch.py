@@ -63,11 +63,9 @@ class Batch:
         self._summarised = len(sources) > 1 or self.images != sources
         self._check()
         settings = recipe.settings if recipe.model is None else load_model(recipe.model).settings
-        self._classes, self._chosen = (
-            settings.classes,
-            settings.auto_classes and recipe.model is None,
-        )
-        if not self._chosen:
+        self._classes = settings.classes
+        self._auto_classes = settings.auto_classes and recipe.model is None
+        if not self._auto_classes:
             recipe.steps.require(self._classes)
         self._masks = Companions("mask", recipe.mask)
         self._truths = Companions("truth", recipe.truth)
@@ -106,7 +104,7 @@ class Batch:
             saving: A lock to hold while a file is half written.
             executor: A cluster for the images, or for the pieces of the only one.
         """
-        held = _Shared(saving or nullcontext())
+        held = _SharedLock(saving or nullcontext())
         outcomes: dict[Path, Outcome] = {}
         summary, count = None, len(self.images)
 
@@ -131,7 +129,7 @@ class Batch:
         self,
         progress: ProgressCallback,
         threads: int | None,
-        saving: "_Shared",
+        saving: "_SharedLock",
         executor: Executor | None,
     ) -> Generator[Outcome, None, None]:
         """Images go one at a time while a class is still to be guessed, or if they are large."""
@@ -141,18 +139,16 @@ class Batch:
             rest = self.images[index:]
             if count > 1 and not (guesses and steps.of_class is None):
                 if executor is not None:
+                    attempt = partial(as_worker, partial(self._attempt, steps, threads=1))
                     with working(lambda _: progress(Progress(0, "On the cluster")), 1):
-                        yield from outcomes_of(
-                            executor,
-                            partial(as_worker, partial(self._attempt, steps, threads=1)),
-                            rest,
-                        )
+                        yield from outcomes_of(executor, attempt, rest)
                     return
                 if cores > 1 and rest[1:] and all(map(_is_small, rest)):
                     yield from self._side_by_side(steps, rest, cores, progress, saving)
                     return
             share = portion(progress, index / count, (index + 1) / count, image.name)
-            yield (outcome := self._attempt(steps, image, threads, share, saving, executor))
+            outcome = self._attempt(steps, image, threads, share, saving, executor)
+            yield outcome
             steps = steps.holding(_guess_in(outcome.report))
 
     def _side_by_side(
@@ -161,7 +157,7 @@ class Batch:
         images: list[Path],
         cores: int,
         progress: ProgressCallback,
-        saving: "_Shared",
+        saving: "_SharedLock",
     ) -> Iterator[Outcome]:
         """One thread more than cores, so that reading and writing leave none idle."""
         ended = threading.Event()
@@ -197,25 +193,18 @@ class Batch:
     ) -> Outcome:
         progress(Progress(0, "Reading"))
         try:
-            return replace(self._job(image, steps), executor=executor).run(
-                progress, threads, saving or nullcontext()
-            )
+            return self._job(image, steps, executor).run(progress, threads, saving or nullcontext())
         except Cancelled:
             raise
         except Exception as error:
             return Outcome(image, "failed", {}, _reason(image, error))
 
-    def _job(self, image: Path, steps: Steps) -> Job:
+    def _job(self, image: Path, steps: Steps, executor: Executor | None = None) -> Job:
         mask, truth = self._masks.of(image), self._truths.of(image)
         recipe = replace(self._recipe, mask=mask, truth=truth, steps=steps)
-        stem = self._stems[image]
+        classes = MAX_CLASSES if self._auto_classes else self._classes
         return Job(
-            image,
-            stem,
-            recipe,
-            self._destination,
-            MAX_CLASSES if self._chosen else self._classes,
-            self._at_risk,
+            image, self._stems[image], recipe, self._destination, classes, self._at_risk, executor
         )
 
     def _check(self) -> None:
@@ -254,7 +243,7 @@ class Batch:
             raise InputError(f"cannot write to {folder}: permission denied")
 
 
-class _Shared:
+class _SharedLock:
     """Holds a lock for as long as any of several threads needs it held."""
 
     def __init__(self, lock: AbstractContextManager[object]) -> None:

@@ -1,17 +1,18 @@
 """One image, from its file to its results on the disk."""
 
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property, partial
-from itertools import chain
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from peanoseg.core import (
     OUTPUTS,
     AlreadyExistsError,
+    Exported,
     FittedModel,
     InputError,
     Legend,
@@ -43,9 +44,16 @@ from peanoseg.core.internal import (
 from .alternatives import previews, shown_part
 from .recipe import Destination, Recipe
 from .sheet import write_sheet
-from .stack import Stack
+from .stack import Painted, Stack
 
 _SHARED = 1 << 24  # pixels: a smaller image is not worth a cluster
+_FITTING_SHARE = 0.05  # of the progress of a run in pieces
+
+# The bytes that a pixel's results need in memory: at the least, for labels with room to spare,
+# for counting objects, and for each class's probability.
+_LEAST_BYTES, _LABEL_BYTES, _COUNTING_BYTES, _CLASS_BYTES = 3, 4, 80, 8
+
+_Item = TypeVar("_Item")
 
 
 class Outcome(NamedTuple):
@@ -125,133 +133,145 @@ class Job:
         threads: int | None,
         saving: AbstractContextManager[object],
     ) -> Outcome:
-        to = self.destination
-        inputs = [*self._files, *self.recipe.files.values(), *self.others]
+        to, recipe = self.destination, self.recipe
         kept = not to.overwrite and self.is_done()
-        if kept and to.model is None and to.sheet is None:
+        extras = [path for path in (to.model, to.sheet) if path is not None]
+        exported = None
+        if extras or not kept:
+            if to.sheet is not None and len(self._stack.numbers) > 1:
+                raise InputError(
+                    "a sheet of alternatives shows one plane or volume: choose it with --plane"
+                )
+            check_targets(extras if kept else [*extras, *self.targets], to.overwrite, self._inputs)
+            model = recipe.settings if recipe.model is None else load_model(recipe.model)
+            work = self._in_pieces if self._streams else self._in_memory
+            exported = work(model, kept, progress, threads, saving)
+        if exported is None:
             return Outcome(self.image, "kept", read_report(self.targets[-1]))
-        if to.sheet is not None and len(self._stack.numbers) > 1:
-            raise InputError(
-                "a sheet of alternatives shows one plane or volume: choose it with --plane"
-            )
-        check_targets(
-            filter(None, [to.model, to.sheet, *([] if kept else self.targets)]),
-            to.overwrite,
-            inputs,
-        )
-        recipe, record, legend = self.recipe, self._record, self._legend()
-        model = recipe.settings if recipe.model is None else load_model(recipe.model)
-        if self._streams:
-            return self._stream(model, kept, inputs, progress, threads, saving)
-        maps = {OUTPUTS[name].needs for name in self._outputs}
-        strokes, touch_ups = (
-            {at: partial(lambda each, _: each, each) for at, each in marks.items()}
-            for marks in (self._strokes, self._marks_in(recipe.touch_ups))
-        )
-        stack = replace(self._stack, strokes=strokes, touch_ups=touch_ups)
-        results = stack.segmented(model, maps, progress, threads)
-        result, image, truth = next(results)
-        if recipe.steps.guessed and recipe.model is None:
-            _check_guess(result, recipe.steps)
-        fitted, peeked = result.model, [(result, image, truth)]
-        where = to.folder, self.stem, self._outputs, to.overwrite
-        notes: dict[str, Any] = {
-            "legend": legend,
-            "recipe": record,
-            "inputs": inputs,
-            "nifti": to.nifti,
-        }
-        answers = list(previews(result.decoded, image, portion(progress, 1, 1))) if to.sheet else []
-        with saving:
-            if to.sheet is not None:
-                colours = (legend or Legend()).filled(result.model.settings.classes).colours
-                with atomic_write(to.sheet, to.overwrite, [*inputs, *self.targets]) as file:
-                    write_sheet(file, image, answers, colours)
-            if kept:
-                report = read_report(self.targets[-1])
-            elif self._is_stack:
-                del result, image, truth  # so that a long series holds one part at a time
-                first = (peeked.pop() for _ in range(1))
-                report = export_stack(chain(first, results), *where, **notes).report
-            else:
-                report = export(result, image, *where, tiff=to.tiff, truth=truth, **notes).report
-            if to.model is not None:
-                spared = [*inputs, *self.targets]
-                save_model(fitted, to.model, to.overwrite, legend=legend, inputs=spared)
-        return Outcome(self.image, "kept" if kept else "done", report)
+        return Outcome(self.image, "done", exported.report)
 
-    def _stream(
+    def _in_memory(
         self,
         model: FittedModel | Settings,
         kept: bool,
-        inputs: list[Path],
         progress: ProgressCallback,
         threads: int | None,
         saving: AbstractContextManager[object],
-    ) -> Outcome:
-        to, legend = self.destination, self._legend()
-        stack = replace(self._stack, lazy=bool(self._stack.pyramid(self._stack.numbers[0], 1)))
+    ) -> Exported | None:
+        """If the results are `kept`, only the model and the sheet are written."""
+        to, options, exported = self.destination, self._export_options(), None
+        maps = {OUTPUTS[name].needs for name in self._outputs}
+        results = self._painted_stack().segmented(model, maps, progress, threads)
+        result, image, truth = next(results)
+        fitted = result.model
+        if self.recipe.steps.guessed and self.recipe.model is None:
+            _check_guess(result, self.recipe.steps)
+        answers = list(previews(result.decoded, image, portion(progress, 1, 1))) if to.sheet else []
+        with saving:
+            if to.sheet is not None:
+                colours = (self._legend or Legend()).filled(fitted.settings.classes).colours
+                with atomic_write(to.sheet, to.overwrite, [*self._inputs, *self.targets]) as file:
+                    write_sheet(file, image, answers, colours)
+            if not kept and self._is_stack:
+                first = [(result, image, truth)]
+                del result, image, truth  # so that a long series holds one part at a time
+                exported = export_stack(_drained(first, results), *self._where, **options)
+            elif not kept:
+                exported = export(result, image, *self._where, tiff=to.tiff, truth=truth, **options)
+            self._save_model(fitted)
+        return exported
+
+    def _in_pieces(
+        self,
+        model: FittedModel | Settings,
+        kept: bool,
+        progress: ProgressCallback,
+        threads: int | None,
+        saving: AbstractContextManager[object],
+    ) -> Exported | None:
+        """If the results are `kept`, only the model is written."""
+        to, options, exported = self.destination, self._export_options(), None
+        stack = replace(self._stack, lazy=self._stack.lazy_part is not None)
         (first,) = stack.parts(stack.numbers[:1])
         if not (kept or any(to.folder.glob("*.unfinished-*"))):  # before a fit that may be long
             require_disk(to.folder, first.grid.size)
         if isinstance(model, Settings):
-            model = stack.fit(model, first, portion(progress, 0, 0.05), threads)
+            model = stack.fit(model, first, portion(progress, 0, _FITTING_SHARE), threads)
             if self.recipe.steps.guessed:
                 _check_guess(model.apply(shown_part(first)), self.recipe.steps)
         del first
-        where = to.folder, self.stem, self._outputs, to.overwrite
-        options: dict[str, Any] = {
-            "zarr": to.zarr,
-            "legend": legend,
-            "recipe": self._record,
-            "inputs": inputs,
-        }
-        options |= {"executor": self.executor if stack.lazy else None, "threads": threads}
         with saving:
             if not kept:
-                stack.stream(
-                    model, stack.numbers, *where, progress=portion(progress, 0.05, 1), **options
+                exported = stack.stream(
+                    model,
+                    stack.numbers,
+                    *self._where,
+                    zarr=to.zarr,
+                    executor=self.executor if stack.lazy else None,
+                    progress=portion(progress, _FITTING_SHARE, 1),
+                    threads=threads,
+                    **options,
                 )
-            if to.model is not None:
-                save_model(
-                    model, to.model, to.overwrite, legend=legend, inputs=[*inputs, *self.targets]
-                )
-        return Outcome(self.image, "kept" if kept else "done", read_report(self.targets[-1]))
+            self._save_model(model)
+        return exported
+
+    def _save_model(self, model: FittedModel) -> None:
+        to, spared = self.destination, [*self._inputs, *self.targets]
+        if to.model is not None:
+            save_model(model, to.model, to.overwrite, legend=self._legend, inputs=spared)
 
     @cached_property
     def _streams(self) -> bool:
         """Whether it is worked piece by piece. Some options rule that out."""
-        recipe, to, stack = self.recipe, self.destination, self._stack
-        whole: dict[str, object] = {
+        to, stack = self.destination, self._stack
+        if option := self._option_that_needs_memory():
+            if to.zarr:
+                raise InputError(
+                    f"OME-Zarr is written piece by piece, and so cannot be given {option}"
+                )
+            if stack.is_too_large(_LEAST_BYTES, working=0):
+                raise InputError(f"the image is too large to hold, and so cannot be given {option}")
+            return False
+        outputs, result_bytes = [OUTPUTS[name] for name in self._outputs], _LABEL_BYTES
+        if any(each.counts for each in outputs):
+            result_bytes += _COUNTING_BYTES
+        if any(each.needs != "labels" for each in outputs):
+            result_bytes += _CLASS_BYTES * self.classes
+        part = None if self.executor is None else stack.lazy_part
+        shared = part is not None and part.grid.size > _SHARED
+        return to.zarr or shared or stack.is_too_large(result_bytes)
+
+    def _option_that_needs_memory(self) -> str | None:
+        """The name of any that is in use and needs the whole image at once."""
+        recipe, to = self.recipe, self.destination
+        options = {
             "strokes": recipe.scribbles,
             "touch-ups": recipe.touch_ups,
             "a mask file": recipe.mask,
-        }
-        whole |= {
             "a truth": recipe.truth,
             "a sheet": to.sheet,
             "clean-up (--smallest, --fill-holes, --clear-border)": recipe.steps.cleans,
             "NIfTI": to.nifti,
         }
-        if reason := next(filter(whole.get, whole), None):
-            if to.zarr or stack.is_too_large(3, 0):
-                cause = (
-                    "OME-Zarr is written piece by piece"
-                    if to.zarr
-                    else "the image is too large to hold"
-                )
-                raise InputError(f"{cause}, and so cannot be given {reason}")
-            return False
-        outputs = [OUTPUTS[name] for name in self._outputs]
-        more = (
-            4
-            + 80 * any(each.counts for each in outputs)
-            + 8 * self.classes * any(each.needs != "labels" for each in outputs)
-        )
-        shared = self.executor is not None and any(
-            each.grid.size > _SHARED for each in stack.pyramid(stack.numbers[0], 1)
-        )
-        return to.zarr or shared or stack.is_too_large(more)
+        return next((name for name, given in options.items() if given), None)
+
+    @property
+    def _where(self) -> tuple[Path, str, list[str], bool]:
+        """The folder, stem, outputs and consent to overwrite, as every export takes them."""
+        return self.destination.folder, self.stem, self._outputs, self.destination.overwrite
+
+    def _export_options(self) -> dict[str, Any]:
+        """Taken before the work, so that the record is of the files as they were read."""
+        return {
+            "legend": self._legend,
+            "recipe": self._record,
+            "inputs": self._inputs,
+            "nifti": self.destination.nifti,
+        }
+
+    @property
+    def _inputs(self) -> list[Path]:
+        return [*self._files, *self.recipe.files.values(), *self.others]
 
     @cached_property
     def _is_stack(self) -> bool:
@@ -293,15 +313,35 @@ class Job:
     def _strokes(self) -> dict[int, Strokes]:
         return self._marks_in(self.recipe.scribbles)
 
+    def _painted_stack(self) -> Stack:
+        touch_ups = self._marks_in(self.recipe.touch_ups)
+        if not (self._strokes or touch_ups):
+            return self._stack  # a copy would open the file again
+        return replace(self._stack, strokes=_painted(self._strokes), touch_ups=_painted(touch_ups))
+
     def _marks_in(self, path: Path | None) -> dict[int, Strokes]:
         return self._stack.strokes_in(path, self.recipe.painted_plane) if path else {}
 
+    @cached_property
     def _legend(self) -> Legend | None:
         if self.destination.legend is not None:
             return self.destination.legend
         if self.recipe.model is not None:
             return load_legend(self.recipe.model)
         return next((each.legend for each in self._strokes.values()), None)
+
+
+def _painted(marks: dict[int, Strokes]) -> Painted:
+    def constant(strokes: Strokes) -> Callable[[tuple[int, ...]], Strokes]:
+        return lambda shape: strokes
+
+    return {part: constant(strokes) for part, strokes in marks.items()}
+
+
+def _drained(first: list[_Item], rest: Iterator[_Item]) -> Iterator[_Item]:
+    """The one item of `first` and then the `rest`. Unlike `chain`, it keeps no item alive."""
+    yield first.pop()
+    yield from rest
 
 
 def _check_guess(result: Segmentation, steps: Steps) -> None:

@@ -51,10 +51,12 @@ class Recipe:
 
     def stack(self, image: Path) -> Stack:
         """An image's file as the recipe reads it, without strokes or touch-ups."""
-        files = image, self.channels, self.mask, self.truth
         return Stack(
-            *files,
-            self.plane,
+            image,
+            self.channels,
+            self.mask,
+            self.truth,
+            only=self.plane,
             reading=self.reading,
             apart=self.planes_apart,
             region=self.region,

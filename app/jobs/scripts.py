@@ -36,11 +36,10 @@ def as_command(image: Path, recipe: Recipe, folder: Path = Path("results")) -> s
         words += ["--painted-plane", str(recipe.painted_plane)]
     for name in ("dataset", "pixel_size", "slices", "volume", "planes_apart", "region"):
         option, value = f"--{name.replace('_', '-')}", getattr(recipe, name)
-        words += (
-            [option] * value
-            if isinstance(value, bool)
-            else [option, str(value)] * (value is not None)
-        )
+        if value is True:
+            words.append(option)
+        elif value is not None and value is not False:
+            words += [option, str(value)]
     return " ".join(map(_quoted_for_windows, words)) if os.name == "nt" else shlex.join(words)
 
 

@@ -37,6 +37,7 @@ from peanoseg.core.internal import (
     Labels,
     Layout,
     Lazy,
+    OpenFile,
     ProgressCallback,
     ReadOptions,
     both,
@@ -54,7 +55,10 @@ from peanoseg.core.internal import (
 _FITTED_VALUES = 1 << 24
 _FEWEST_FITTED, _MOST_FITTED = 3, 64
 _FITTING_SHARE = 0.2
-_WORKING_BYTES, _THREAD_BYTES, _SMALL = 8e8, 600 << 20, 1e8
+
+_WORKING_BYTES = 8e8  # what a run needs whatever its image's size
+_THREAD_BYTES = 600 << 20  # what each thread of a streamed run needs
+_SMALL = 1e8  # bytes: a part that needs no more is always held whole
 
 
 def segment_part(
@@ -112,9 +116,14 @@ class Stack:
     lazy: bool = False
 
     @cached_property
+    def _file(self) -> OpenFile:
+        """One opening tells both how the planes are arranged and how large they are."""
+        return OpenFile(self.path, self.reading)
+
+    @property
     def layout(self) -> Layout:
         """That of the file."""
-        return read_layout(self.path, **self.reading)
+        return self._file.header.layout
 
     @property
     def depth(self) -> int:
@@ -131,25 +140,33 @@ class Stack:
                 raise InputError(f"{companion} has {planes} planes, but {self.path} has {total}")
         return range(total // self.depth) if self.only is None else [self.only]
 
-    def pyramid(self, part: int, most: int | None = None) -> list[Image]:
+    def pyramid(self, part: int) -> list[Image]:
         """One part, read only where it is sliced, and its smaller copies; none if it cannot be."""
-        return open_pyramid(self.path, part, self.channels, self.depth == 1, self.reading, most)
+        return list(open_pyramid(self._file, part, self.channels, self.depth == 1))
 
-    def is_too_large(self, more: int, working: float = _WORKING_BYTES) -> bool:
-        """Whether a part can be read in pieces, and would not fit with `more` bytes a pixel."""
-        for image in self.pyramid(self.numbers[0], 1):
-            needed = image.grid.size * (
-                more + image.pixels.dtype.itemsize * image.channels * (1 + (self.depth == 1))
-            )
-            return math.prod(image.grid.frame) > MAX_PIXELS or needed > max(
-                _SMALL, free_memory() - working
-            )
-        return False
+    @cached_property
+    def lazy_part(self) -> Image | None:
+        """The first wanted part, read only where it is sliced; None if it must be read whole."""
+        return next(open_pyramid(self._file, self.numbers[0], self.channels, self.depth == 1), None)
+
+    def is_too_large(self, result_bytes: int, working: float = _WORKING_BYTES) -> bool:
+        """Whether a part can be read in pieces, and would not fit in memory.
+
+        Args:
+            result_bytes: What each pixel needs besides its own values.
+            working: The bytes to keep free.
+        """
+        if (image := self.lazy_part) is None:
+            return False
+        copies = 2 if self.depth == 1 else 1  # a result copies a plane, but not a volume
+        pixel_bytes = result_bytes + copies * image.pixels.dtype.itemsize * image.channels
+        room = max(_SMALL, free_memory() - working)
+        return math.prod(image.grid.frame) > MAX_PIXELS or image.grid.size * pixel_bytes > room
 
     def parts(self, numbers: Iterable[int]) -> Iterator[Image]:
         """These parts, one at a time. A volume is read-only, so that no result copies it."""
         if self.lazy:
-            yield from open_parts(self.path, numbers, self.channels, self.depth == 1, self.reading)
+            yield from open_parts(self._file, numbers, self.channels, self.depth == 1)
             return
         if self.depth == 1:
             yield from read_planes(self.path, numbers, self.channels, **self.reading)
@@ -175,7 +192,8 @@ class Stack:
             if isinstance(model, Settings) and count > 1:
                 model = self.fit(model, image, portion(progress, 0, _FITTING_SHARE), threads)
                 progress = portion(progress, _FITTING_SHARE, 1)
-            title = f"{'Frame' if self.depth > 1 else 'Plane'} {index + 1} of {count}" * (count > 1)
+            kind = "Frame" if self.depth > 1 else "Plane"
+            title = f"{kind} {index + 1} of {count}" if count > 1 else ""
             share = portion(progress, index / count, (index + 1) / count, title)
             result = segment_part(image, model, *self._markings(image), maps, share, threads)
             touched = self.touch_ups.get(image.plane // self.depth)
@@ -186,14 +204,16 @@ class Stack:
             del result  # before the next is made
 
     def stream(
-        self, model: FittedModel, numbers: Iterable[int], *where: Any, **options: Any
+        self,
+        model: FittedModel,
+        numbers: Iterable[int],
+        *where: Any,
+        threads: int | None = None,
+        **options: Any,
     ) -> Exported:
         """Write the results of these parts piece by piece; the rest is as for `stream`."""
-        images, cores = (
-            list(self.parts(numbers)),
-            options.pop("threads", None) or usable_cores(),
-        )
-        threads = max(1, min(cores, memory_budget() // _THREAD_BYTES))
+        images = list(self.parts(numbers))
+        threads = max(1, min(threads or usable_cores(), memory_budget() // _THREAD_BYTES))
         return stream(
             model, images, *where, steps=self.steps, region=self.region, threads=threads, **options
         )
@@ -230,7 +250,7 @@ class Stack:
         shape = read_image(self.path, plane, self.channels, **self.reading).shape
         if planes > 1:  # read as a whole, so that its colours are numbered alike throughout
             whole = read_scribbles(path, (planes, *shape))
-            parts = whole.marks.reshape(-1, *[depth] * (depth > 1), *shape)
+            parts = whole.marks.reshape((-1, depth, *shape) if depth > 1 else (-1, *shape))
             painted = [at for at in self.numbers if (parts[at] != NO_LABEL).any()]
             if not painted and self.only is not None:
                 raise InputError(f"{path} has no strokes on plane {self.only}")

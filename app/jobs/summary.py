@@ -1,8 +1,9 @@
 """A batch's two CSV files: a row for each image, from its report, and a row for each object."""
 
+import codecs
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
@@ -36,28 +37,26 @@ def write_summary(
 
 def write_objects(outcomes: Sequence[Outcome], destination: Destination) -> None:
     """Join the images' tables of objects, if they have any, in `objects.csv`."""
-    tables = {
-        destination.folder / name: outcome.image
-        for outcome in outcomes
-        for name in outcome.report.get("files", ())
-        if name.endswith(".csv")
-    }
-    names = list(dict.fromkeys(name for path in tables for name in next(_lines(path))))
-
-    def rows() -> Iterator[list[object]]:
-        for path, image in tables.items():
-            (header, *lines), folder = _lines(path), str(image.parent.resolve())
-            for line in lines:
-                numbers = (int(cell) if cell.isdecimal() else float(cell) for cell in line)
-                row = dict(zip(header, numbers, strict=True))
-                yield [image.name, *map(row.get, names), folder]
-
-    if tables:
-        _write("objects", csv_bytes(["image", *names, "folder"], rows()), outcomes, destination)
+    columns: dict[str, None] = {}
+    rows: list[dict[str, object]] = []
+    for image, _, report, _ in outcomes:
+        source = {"image": image.name, "folder": str(image.parent.resolve())}
+        for name in report.get("files", ()):
+            if name.endswith(".csv"):
+                text = (destination.folder / name).read_text("utf-8-sig")
+                header, *lines = csv.reader(text.splitlines())
+                columns |= dict.fromkeys(header)
+                for line in lines:
+                    rows.append({**dict(zip(header, map(_number, line), strict=True)), **source})
+    if columns:
+        header = ["image", *columns, "folder"]
+        table = csv_bytes(header, (map(row.get, header) for row in rows))
+        _write("objects", table, outcomes, destination)
 
 
-def _lines(path: Path) -> Iterator[list[str]]:
-    return csv.reader(path.read_text("utf-8-sig").splitlines())
+def _number(cell: str) -> float:
+    """So that a negative one is not escaped as a formula."""
+    return int(cell) if cell.isdecimal() else float(cell)
 
 
 def _write(
@@ -80,7 +79,7 @@ def _write(
 
 def _lasting_lines(table: bytes) -> set[bytes]:
     """All but the news of failures, which a later run supersedes."""
-    lines = table.removeprefix("".encode("utf-8-sig")).split(b"\r\n")
+    lines = table.removeprefix(codecs.BOM_UTF8).split(b"\r\n")
     return {line for line in lines if line and not line.startswith(b"failed,")}
 
 

@@ -4,18 +4,27 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from ...arrays import Array, Bools
 from ...errors import InputError
-from ...image import Calibration, Image
+from ...image import Calibration, Image, Layout
 from ...runtime.limits import require_memory
 from ...settings import require_choice, require_whole
 from .opening import PathLike, ReadOptions, open_file, read_layout, reading
-from .raster import Decoder, Raster
+from .raster import Raster
 from .sizes import METRES, parse_scale
+
+
+class Header(NamedTuple):
+    """What holds for every plane of a file. The fields are as in `Image`."""
+
+    path: Path
+    layout: Layout
+    datasets: tuple[str, ...]
+    dataset: str | None
 
 
 def read_image(
@@ -49,10 +58,11 @@ def read_planes(
         require_choice("each keyword", name, ReadOptions.__annotations__)
     typed = options.get("pixel_size")
     with open_file(path, options.get("dataset"), options.get("volume", False)) as file:
+        header = Header(Path(path), file.layout, file.datasets, file.dataset)
         for plane in range(file.layout.planes) if planes is None else planes:
             raster = file.decode(plane)
             with reading(path):
-                image = image_of(raster, channels, Path(path), int(plane), file)
+                image = image_of(raster, channels, int(plane), header)
             yield image if typed is None else with_pixel_size(image, typed)
 
 
@@ -105,9 +115,7 @@ def with_pixel_size(image: Image, text: str) -> Image:
     return replace(image, pixel_size=size, slice_spacing=slice_spacing, size_source=source)
 
 
-def image_of(
-    raster: Raster, channels: Sequence[int] | None, path: Path, plane: int, file: Decoder
-) -> Image:
+def image_of(raster: Raster, channels: Sequence[int] | None, plane: int, header: Header) -> Image:
     """With the chosen channels, and all that the file says."""
     count, has_alpha = raster.samples.shape[2], raster.alpha is not None
     names = [*raster.names, *(f"Channel {index}" for index in range(len(raster.names), count))]
@@ -126,16 +134,16 @@ def image_of(
     return Image(
         pixels[..., 0] if pixels.shape[2] == 1 else pixels,
         valid_pixels(raster),
-        file.layout.planes,
+        header.layout.planes,
         plane,
-        path,
+        header.path,
         tuple(names[channel] for channel in kept),
         placement=raster.placement,
-        layout=file.layout,
+        layout=header.layout,
         calibration=raster.calibration,
         value_unit=raster.value_unit,
-        datasets=file.datasets,
-        dataset=file.dataset,
+        datasets=header.datasets,
+        dataset=header.dataset,
         has_alpha=has_alpha,
         **raster.scale._asdict(),
     )

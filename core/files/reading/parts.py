@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -20,37 +20,45 @@ from ...runtime.lazy import Box, Lazy, slices
 from ...runtime.limits import IN_PARTS
 from ...runtime.tiles import Caches, Pixels, TileCache
 from ...settings import require_whole
-from .images import image_of, with_pixel_size
+from .images import Header, image_of, with_pixel_size
 from .opening import PathLike, ReadOptions, open_file, reading
 from .raster import Raster
 
-MOST_PIXELS = 10**13
+_MOST_PIXELS = 10**13
 _LARGEST_CHUNK = 1 << 27  # pixels
+_GLIMPSES, _GLIMPSE_SIDE = 6, 64  # along each axis
 
 
 class OpenFile:
-    """Stays open while anything refers to it. Another process opens it again, once.
+    """A file's header and, if it can be read in parts, the means to read them.
+
+    Such a file stays open while anything refers to it, and another process opens it again, once.
+    Any other is closed at once, since its decoder may hold all of its pixels.
 
     Attributes:
+        levels: Those of its pyramid, the whole size first; none if it must be read whole.
         caches: Those of the tiles of all its parts together.
     """
 
-    def __init__(
-        self, path: Path, dataset: str | int | None, volume: bool, token: str = ""
-    ) -> None:
-        self.path, self.dataset, self._volume, stack = path, dataset, volume, ExitStack()
+    def __init__(self, path: PathLike, options: ReadOptions, token: str = "") -> None:
+        self.path, self.options, self.caches = path, options, Caches()
         self._token = token or secrets.token_hex()  # so that no worker keeps an earlier run's tiles
-        weakref.finalize(self, stack.close)
-        self.decoder = stack.enter_context(open_file(path, dataset, volume))
-        self.levels, self.caches = self.decoder.levels(), Caches()
+        with ExitStack() as stack:
+            file = stack.enter_context(
+                open_file(path, options.get("dataset"), options.get("volume", False))
+            )
+            self.header = Header(Path(path).absolute(), file.layout, file.datasets, file.dataset)
+            self.levels = file.levels()
+            if self.levels:
+                weakref.finalize(self, stack.pop_all().close)
 
     def __reduce__(self) -> Any:
-        return _reopened, (self.path, self.dataset, self._volume, self._token)
+        return _reopened, (self.header.path, tuple(self.options.items()), self._token)
 
 
 @lru_cache(1)
-def _reopened(*arguments: Any) -> OpenFile:
-    return OpenFile(*arguments)
+def _reopened(path: Path, options: tuple[Any, ...], token: str) -> OpenFile:
+    return OpenFile(path, cast(ReadOptions, dict(options)), token)
 
 
 @dataclass(frozen=True)
@@ -108,7 +116,7 @@ class FilePart:
         return pixels, None if found.valid.all() else found.valid.reshape(shape)
 
     def _image(self, raster: Raster) -> Image:
-        return image_of(raster, self.channels, self.file.path, self.planes.start, self.file.decoder)
+        return image_of(raster, self.channels, self.planes.start, self.file.header)
 
 
 def open_image(
@@ -127,35 +135,38 @@ def open_image(
     Raises:
         InputError: The file cannot be read in parts.
     """
-    (image,) = open_parts(path, [part], channels, apart, options)
+    (image,) = open_parts(OpenFile(Path(path).absolute(), options), [part], channels, apart)
     return image
 
 
 def open_parts(
-    path: PathLike,
-    parts: Iterable[int],
-    channels: Sequence[int] | None,
-    apart: bool,
-    options: ReadOptions,
+    file: OpenFile, parts: Iterable[int], channels: Sequence[int] | None, apart: bool
 ) -> Iterator[Image]:
-    """Several of those, which share one open file."""
-    file = _open(path, options)
+    """As `open_image`, for several parts of one file."""
     for part in parts:
-        if not (found := _levels(file, part, channels, apart, options, 1)):
-            raise InputError(f"cannot read {path} in parts: {IN_PARTS}, if stored in small pieces")
-        yield found[0]
+        if (image := next(open_pyramid(file, part, channels, apart), None)) is None:
+            raise InputError(
+                f"cannot read {file.path} in parts: {IN_PARTS}, if stored in small pieces"
+            )
+        yield image
 
 
 def open_pyramid(
-    path: PathLike,
-    part: int,
-    channels: Sequence[int] | None,
-    apart: bool,
-    options: ReadOptions,
-    most: int | None,
-) -> list[Image]:
-    """One of those and its smaller copies, `most` in all; none if it must be read whole."""
-    return _levels(_open(path, options), part, channels, apart, options, most)
+    file: OpenFile, part: int, channels: Sequence[int] | None, apart: bool
+) -> Iterator[Image]:
+    """One part and then its smaller copies; nothing if the file must be read whole."""
+    layout, typed = file.header.layout, file.options.get("pixel_size")
+    depth = layout.slices if layout.along_z and not apart else 1
+    chosen = None if channels is None else tuple(channels)
+    for level, tiles in enumerate(file.levels):
+        with reading(file.path):
+            first = require_whole("plane", part, 0, layout.planes // depth - 1) * depth
+            if (size := depth * math.prod(tiles.frame)) > _MOST_PIXELS:
+                raise InputError(f"its {size:.1e} pixels are over the limit of {_MOST_PIXELS:.0e}")
+        if math.prod(map(min, tiles.chunks, (depth, *tiles.frame))) > _LARGEST_CHUNK:
+            return
+        image = FilePart(file, chosen, range(first, first + depth), level).image()
+        yield image if typed is None else with_pixel_size(image, typed)
 
 
 def file_part_of(image: Image) -> FilePart | None:
@@ -167,33 +178,6 @@ def file_part_of(image: Image) -> FilePart | None:
     return one if isinstance(one, FilePart) and one is other else None
 
 
-def _open(path: PathLike, options: ReadOptions) -> OpenFile:
-    return OpenFile(Path(path).absolute(), options.get("dataset"), options.get("volume", False))
-
-
-def _levels(
-    file: OpenFile,
-    part: int,
-    channels: Sequence[int] | None,
-    apart: bool,
-    options: ReadOptions,
-    most: int | None,
-) -> list[Image]:
-    layout, typed, found = file.decoder.layout, options.get("pixel_size"), []
-    depth = layout.slices if layout.along_z and not apart else 1
-    for level, tiles in enumerate(file.levels[:most]):
-        with reading(file.path):
-            first = require_whole("plane", part, 0, layout.planes // depth - 1) * depth
-            if (size := depth * math.prod(tiles.frame)) > MOST_PIXELS:
-                raise InputError(f"its {size:.1e} pixels are over the limit of {MOST_PIXELS:.0e}")
-        if math.prod(map(min, tiles.chunks, (depth, *tiles.frame))) > _LARGEST_CHUNK:
-            break
-        chosen = None if channels is None else tuple(channels)
-        image = FilePart(file, chosen, range(first, first + depth), level).image()
-        found.append(image if typed is None else with_pixel_size(image, typed))
-    return found
-
-
 def part_of(image: Image, box: Box) -> Image:
     """A box of any image, in memory."""
     window = slices(box)[-len(image.shape) :]
@@ -203,20 +187,16 @@ def part_of(image: Image, box: Box) -> Image:
 def glimpse(image: Image) -> Image:
     """A few small boxes from all over any image, side by side: enough to tell its range."""
     depth, *frame = image.grid.box
-    places = [
-        np.unique(np.linspace(0, size - min(size, 64), 6).astype(int)).tolist() for size in frame
-    ]
-    corners = list(product(*places))
-    planes = np.linspace(0, depth - 1, len(corners) + 2)[1:-1].astype(int).tolist()
+    spans = []
+    for size in frame:
+        side = min(size, _GLIMPSE_SIDE)
+        starts = np.unique(np.linspace(0, size - side, _GLIMPSES).astype(int)).tolist()
+        spans.append([range(start, start + side) for start in starts])
+    windows = list(product(*spans))
+    planes = np.linspace(0, depth - 1, len(windows) + 2)[1:-1].astype(int).tolist()
     parts = [
-        part_of(
-            image,
-            (
-                range(z, z + 1),
-                *(range(at, min(at + 64, size)) for at, size in zip(corner, frame, strict=True)),
-            ),
-        ).slices()[0]
-        for z, corner in zip(planes, corners, strict=True)
+        part_of(image, (range(z, z + 1), *window)).slices()[0]
+        for z, window in zip(planes, windows, strict=True)
     ]
     return replace(
         image,

@@ -172,7 +172,7 @@ def _key(model: FittedModel, images: Sequence[Image], *more: object) -> str:
     parts = [file_part_of(image) for image in images]
     if parts[0] is None or not all(parts):
         return secrets.token_hex(6)
-    files = files_of(parts[0].file.path, dataset := parts[0].file.dataset)
+    files = files_of(parts[0].file.header.path, dataset := parts[0].file.options.get("dataset"))
     stamps = [(each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in files]
     rest = ascii((parts, dataset, stamps, images[0].grid, more)).encode()
     return hashlib.sha256(dump_model(model) + rest).hexdigest()[:12]

@@ -4,9 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from peanoseg.app.jobs import Batch, Destination, Recipe, find_images
+from peanoseg.app.jobs import Batch, Destination, Recipe, Stack, find_images
 from peanoseg.app.jobs.sources import distinct_stems
 from peanoseg.core import Cancelled, Settings, segment
+from peanoseg.core.files.reading.formats import Format
 from peanoseg.core.internal import write_csv
 
 QUICK = Recipe(Settings(model="kmeans"))
@@ -170,3 +171,11 @@ def test_truths_may_lie_beside_their_images(peanoseg, save, truth):
     assert peanoseg("segment in -o out --model hmc --truth in").status == 0
     a, b = (float(row["error_rate"]) for row in rows())
     assert a < 0.1 < b
+
+
+def test_one_opening_tells_a_files_layout_and_whether_it_fits(save, monkeypatch):
+    opened, open_file = [], Format.open
+    monkeypatch.setattr(Format, "open", lambda *given: opened.append(1) or open_file(*given))
+    stack = Stack(save("a.tif"))
+    assert (stack.layout.planes, stack.is_too_large(4), len(stack.pyramid(0))) == (1, False, 1)
+    assert len(opened) == 1

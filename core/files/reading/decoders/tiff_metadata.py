@@ -78,8 +78,8 @@ def _scale(file: TiffFile, page: TiffPage, ome: ElementTree.Element | None) -> S
         has_slices = "slices" in imagej or "frames" not in imagej
         units = [str(imagej.get(name, unit)) for name in ("unit", "yunit", "zunit")]
         spacing = imagej.get("spacing", 1 if has_slices and not _is_ours(page) else None)
-        sides = 1 / across, 1 / down, str(spacing).lstrip("-")
-        return scale_from("the ImageJ calibration", units, *sides)
+        unsigned = str(spacing).lstrip("-")
+        return scale_from("the ImageJ calibration", units, 1 / across, 1 / down, unsigned)
     if (scale := makers_scale(file, page)).pixel_size:
         return scale
     metres = _RESOLUTION_METRES.get(page.tags.valueof("ResolutionUnit", RESUNIT.INCH))
