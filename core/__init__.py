@@ -5,7 +5,8 @@ from .experiments.chain_table import ChainRow, chain_table
 from .experiments.drawings import DRAWINGS, draw_classes
 from .experiments.noising import add_noise
 from .experiments.sets import SETS, SampledSet, sample_set
-from .files.exporting.export import Exported, export, export_stack
+from .files.exporting.export import export, export_stack
+from .files.exporting.exporter import Exported
 from .files.exporting.outputs import OUTPUTS, Output
 from .files.legend import Legend
 from .files.reading.class_maps import read_mask, read_truth

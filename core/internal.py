@@ -12,7 +12,8 @@ from .files.display import (
     overlay,
 )
 from .files.exporting.outputs import DEFAULT_OUTPUTS, output_paths
-from .files.exporting.report import fingerprint, read_report, was_made_by
+from .files.exporting.provenance import fingerprint, was_made_by
+from .files.exporting.report import read_report
 from .files.legend import CLASS_COLOURS
 from .files.reading.class_maps import read_truths
 from .files.reading.formats import (

@@ -1,50 +1,23 @@
-"""The one path by which results become files."""
+"""Writing results that are in memory, one part at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
-from pathlib import Path
-from typing import NamedTuple, TypedDict, Unpack
+from itertools import starmap
+from typing import Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Labels
+from ...arrays import Array, Labels
 from ...errors import InputError
 from ...image import Image, ScannerPlacement
 from ...result import Segmentation
-from ..display import display_levels
-from ..legend import Legend
+from ..display import Bytes, display_levels, display_pixels
 from ..reading.opening import PathLike
-from ..stored.documents import Json
-from ..writing.atomic import atomic_writes
-from ..writing.encoding import open_writer
-from .object_table import ObjectTable
-from .outputs import DEFAULT_OUTPUTS, OUTPUTS, Sheet, suffix_of, targets
-from .report import REPORT, ReportFigures, describe_files, unchanged_files
-
-
-class ExportOptions(TypedDict, total=False):
-    """The keywords of `export` and `export_stack`.
-
-    Attributes:
-        legend: The names and colours of the classes.
-        recipe: JSON values that tell how the result was made, for `was_made_by` to compare.
-        inputs: Files besides the image that must never be replaced, such as its truth.
-        nifti: Write NIfTI in the geometry of the input, which must be NIfTI too.
-    """
-
-    legend: Legend | None
-    recipe: Json | None
-    inputs: Iterable[PathLike | None]
-    nifti: bool
-
-
-class Exported(NamedTuple):
-    """The files that were written, and the report's content, whether or not it is one of them."""
-
-    paths: list[Path]
-    report: Json
-
+from ..writing.encoding import AddPlane, open_writer
+from .exporter import Exported, Exporter, ExportOptions
+from .outputs import DEFAULT_OUTPUTS, ResultPlane, suffix_of, targets
 
 Segmented = tuple[Segmentation, Image | ArrayLike, Labels | None]
 """The result of a plane or a volume, its image, and its truth if there is one."""
@@ -103,51 +76,60 @@ def _export(
     options: ExportOptions,
     stack: bool = False,
 ) -> Exported:
-    items = ((result, result.as_image(image), truth) for result, image, truth in planes)
-    if (item := next(items, None)) is None:
+    parts = starmap(_with_image, planes)  # a generator would hold one part while the next is made
+    if (part := next(parts, None)) is None:
         raise InputError("planes must hold at least one result, got none")
-    result, image, truth = item
-    most = image.planes if stack else result.grid.box[0]
+    result, image, _ = part
     if (nifti := options.get("nifti", False)) and not isinstance(image.placement, ScannerPlacement):
         raise InputError("NIfTI is written only for a NIfTI input, whose geometry it takes")
-    classes = result.model.settings.classes
-    legend = (options.get("legend") or Legend()).filled(classes)
-    files = targets(
-        folder, stem, outputs, classes, suffix_of(tiff or result.grid.box[0] > 1, nifti)
-    )
-    wanted = [target for target in files if result.has(target.output.needs)]
-    paths, figures = [target.path for target in wanted], ReportFigures(result.model, legend)
-    reports, tables = (
-        [target.path for target in wanted if target.output is OUTPUTS[name]]
-        for name in ("report", "table")
-    )
-    table = ObjectTable() if any(target.output.counts for target in wanted) else None
-    outdated = [path for report in reports if overwrite for path in unchanged_files(report)]
-    inputs = [image.path, *options.get("inputs", ())]
-    with atomic_writes(paths, overwrite, inputs, outdated) as drafts:
-        opened = dict(zip(paths, drafts, strict=True))
-        with ExitStack() as writers:
-            pictures = [
-                (draw, label, writers.enter_context(open_writer(opened[path], path, image, most)))
-                for path, output, label in wanted
-                if (draw := output.draw) is not None
+    depth, classes = result.grid.box[0], result.model.settings.classes
+    wanted = targets(folder, stem, outputs, classes, suffix_of(tiff or depth > 1, nifti))
+    exporter = Exporter(result.model, image.path, wanted, overwrite, options)
+    with exporter.open() as files:
+        with ExitStack() as opened:
+            most = image.planes if stack else depth
+            writers = [
+                opened.enter_context(open_writer(files[each.path], each.path, image, most))
+                for each in exporter.pictures
             ]
-            while item is not None:
-                result.compute({target.output.needs for target in wanted})
-                figures.add(result, image, truth)
-                objects = table.add(result, image) if table else None
-                levels = cache(partial(display_levels, image))
-                for z, plane in enumerate(image.slices()):
-                    for draw, label, write in pictures:
-                        write(draw(Sheet(result, plane, z, levels, legend, label, objects)), plane)
-                del item, result, image, truth, levels, plane, objects  # before the next is made
-                if (item := next(items, None)) is not None:
-                    result, image, truth = item
-        if table and tables:
-            table.write(opened[tables[0]])
-        written = describe_files({path: opened[path] for path in paths if path not in reports})
-        written["objects"] = table and table.figures
-        report = REPORT.dump(figures.report(paths, written, options.get("recipe")))
-        for path in reports:
-            opened[path].write(report)
-    return Exported(paths, REPORT.parse(report))
+            del result, image
+            while part is not None:
+                _write_part(exporter, writers, *part)
+                del part  # before the next is made
+                part = next(parts, None)
+        return exporter.finish(files)
+
+
+def _with_image(
+    result: Segmentation, image: Image | ArrayLike, truth: Labels | None
+) -> tuple[Segmentation, Image, Labels | None]:
+    return result, result.as_image(image), truth
+
+
+def _write_part(
+    exporter: Exporter,
+    writers: Sequence[AddPlane],
+    result: Segmentation,
+    image: Image,
+    truth: Labels | None,
+) -> None:
+    result.compute(exporter.maps)
+    exporter.figures.add(result, image, truth)
+    maps = {name: getattr(result, name) for name in exporter.maps}
+    if exporter.table:
+        maps["objects"] = exporter.table.add(result, image).labels
+    grid, levels = result.grid, cache(partial(display_levels, image))
+
+    def read(z: int, name: str) -> Array:
+        values = maps[name]
+        return np.asarray(values.reshape(*grid.box, *values.shape[grid.ndim :])[z])
+
+    def shown(picture: Image) -> Bytes:
+        return display_pixels(picture, levels())
+
+    for z, picture in enumerate(image.slices()):
+        for target, write in zip(exporter.pictures, writers, strict=True):
+            plane = ResultPlane(
+                partial(read, z), partial(shown, picture), result.model, exporter.legend
+            )
+            write(target.draw(plane), picture)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from ...arrays import Array
 from ...image import Image
@@ -11,51 +11,67 @@ from ...result import Segmentation
 from ..stored.documents import Json
 from ..writing.spreadsheet import csv_bytes
 
-_ROWS = 10_000
+_ROWS = 10_000  # that are formatted at once
+
+
+class _Rows(NamedTuple):
+    """Those of one part. `place` has the column that tells it from the others, if there are any."""
+
+    place: dict[str, int]
+    table: dict[str, Array]
 
 
 class ObjectTable:
-    """Where the class of the objects is guessed, the first guess holds for all later parts."""
+    """Where the class of the objects is guessed, the first guess holds for all later parts.
+
+    Attributes:
+        figures: The report's field "objects".
+    """
 
     def __init__(self) -> None:
-        self._parts: list[tuple[dict[str, int], list[str], dict[str, Array]]] = []
-        self._counts: list[int] = []
-        self._kind: Json = {"of_class": None}
+        self._parts: list[_Rows] = []
+        self._headings: list[str] = []
+        self.figures: Json = {"counts": [], "of_class": None, "specks": 0}
 
     def add(self, result: Segmentation, image: Image) -> Objects:
         """Count one more plane or volume. Its objects are numbered from 1."""
-        held = self._kind["of_class"] if result.steps.of_class is None else None
+        held = self.figures["of_class"] if result.steps.of_class is None else None
         found = find_objects(result, image, held)
-        self.enter(found if held is None else replace(found, guessed=self._kind["guessed"]), image)
+        if held is not None:
+            found = replace(found, guessed=self.figures["guessed"])
+        self.add_counted(found, image)
         return found
 
-    def enter(self, found: Objects, image: Image) -> None:
+    def add_counted(self, found: Objects, image: Image) -> None:
         """Those of one more part, which are counted already."""
-        depth = image.grid.box[0]
-        part = {"frame": image.frame} if depth > 1 else {"plane": image.plane}
-        self._parts.append((part if image.planes > depth else {}, found.headings, found.table))
-        self._counts.append(len(found))
-        specks = self._kind.get("specks", 0) + found.specks
-        self._kind = {name: getattr(found, name) for name in ("of_class", "guessed", "split")}
-        self._kind |= {"specks": specks, "description": found.describe(sum(self._counts), specks)}
-
-    @property
-    def figures(self) -> Json:
-        """For the report."""
-        return {"count": sum(self._counts), "counts": self._counts, **self._kind}
+        depth, place = image.grid.box[0], {}
+        if image.planes > depth:
+            place = {"frame": image.frame} if depth > 1 else {"plane": image.plane}
+        self._parts.append(_Rows(place, found.table))
+        self._headings = self._headings or [*place, *found.headings]
+        counts = [*self.figures["counts"], len(found)]
+        specks = self.figures["specks"] + found.specks
+        self.figures = {
+            "count": sum(counts),
+            "counts": counts,
+            "of_class": found.of_class,
+            "guessed": found.guessed,
+            "split": found.split,
+            "specks": specks,
+            "description": found.describe(sum(counts), specks),
+        }
 
     def write(self, file: BinaryIO) -> None:
         """A row for each object."""
-        file.write(csv_bytes([*self._parts[0][0], *self._parts[0][1]], []))
-        for (part, _, table), count in zip(self._parts, self._counts, strict=True):
-            for first in range(0, count, _ROWS):
+        file.write(csv_bytes(self._headings, []))
+        for place, table in self._parts:
+            start = "".join(f"{number}," for number in place.values())
+            for first in range(0, len(table["object"]), _ROWS):
                 columns = (
                     _figures(name, column[first : first + _ROWS]) for name, column in table.items()
                 )
-                rows = (
-                    ",".join((*map(str, part.values()), *row)) for row in zip(*columns, strict=True)
-                )
-                file.write("".join(f"{row}\r\n" for row in rows).encode())
+                rows = (f"{start}{','.join(row)}\r\n" for row in zip(*columns, strict=True))
+                file.write("".join(rows).encode())
 
 
 def _figures(name: str, column: Array) -> Iterable[str]:

@@ -3,51 +3,35 @@
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import NO_LABEL, Array, Floats, Labels
 from ...errors import InputError
-from ...image import Image
+from ...fitted import FittedModel
 from ...measures.classes import uncertainty
-from ...objects import Objects
-from ...result import Segmentation
 from ...settings import require_choice
-from ..display import AUXILIARY_COLOURS, display_pixels, overlay
+from ..display import AUXILIARY_COLOURS, Bytes, overlay
 from ..legend import Legend
 from ..reading.opening import PathLike
 from ..writing.encoding import LABELS, Picture
 
 
-class Sheet(NamedTuple):
-    """What one plane of an output is drawn from.
+class ResultPlane(NamedTuple):
+    """What one plane of an output, or a part of one, is drawn from.
 
     Attributes:
-        image: That plane.
-        z: Its place in the result, if that is a volume.
-        levels: Gives the values to show as black and white.
+        read: Gives (H, W, ...) of one of the result's maps, or of its "objects".
+        shown: Gives the image as `display_pixels` shows it.
         label: The class, for an output with a file for each.
-        objects: Those of the result, if any output `counts` them.
     """
 
-    result: Segmentation
-    image: Image
-    z: int
-    levels: Callable[[], tuple[float, float]]
+    read: Callable[[str], Array]
+    shown: Callable[[], Bytes]
+    model: FittedModel
     legend: Legend
-    label: int
-    objects: Objects | None
-
-    def plane(self, values: Any) -> Array:
-        """(H, W, ...) its part of one of the result's maps, also for a signal."""
-        grid = self.result.grid
-        return np.asarray(values.reshape(*grid.box, *values.shape[grid.ndim :])[self.z])
-
-    @property
-    def labels(self) -> Labels:
-        """(H, W)."""
-        return self.plane(self.result.labels)
+    label: int = 0
 
 
 @dataclass(frozen=True)
@@ -66,46 +50,44 @@ class Output:
 
     title: str
     summary: str
-    draw: Callable[[Sheet], Picture] | None
+    draw: Callable[[ResultPlane], Picture] | None
     suffixes: tuple[str, ...] = (".png", ".tif", ".nii.gz")
     per_class: str | None = None
     needs: str = "labels"
     counts: bool = False
 
 
-def _labels(sheet: Sheet) -> Picture:
-    return Picture(sheet.labels, sheet.legend.colours, LABELS.dump(asdict(sheet.legend)))
+def _labels(plane: ResultPlane) -> Picture:
+    return Picture(plane.read("labels"), plane.legend.colours, LABELS.dump(asdict(plane.legend)))
 
 
-def _mask(sheet: Sheet) -> Picture:
-    return Picture((sheet.labels == sheet.label) * np.uint8(255))
+def _mask(plane: ResultPlane) -> Picture:
+    return Picture((plane.read("labels") == plane.label) * np.uint8(255))
 
 
-def _probabilities(sheet: Sheet) -> Picture:
-    return Picture(np.moveaxis(sheet.plane(sheet.result.probabilities), -1, 0))
+def _probabilities(plane: ResultPlane) -> Picture:
+    return Picture(np.moveaxis(plane.read("probabilities"), -1, 0))
 
 
-def _uncertainty(sheet: Sheet) -> Picture:
-    return _where_data(uncertainty(sheet.plane(sheet.result.probabilities)), sheet.labels)
+def _uncertainty(plane: ResultPlane) -> Picture:
+    return _where_data(uncertainty(plane.read("probabilities")), plane.read("labels"))
 
 
-def _overlay(sheet: Sheet) -> Picture:
-    shown = display_pixels(sheet.image, sheet.levels())
-    return Picture(overlay(shown, sheet.labels, sheet.legend.colours))
+def _overlay(plane: ResultPlane) -> Picture:
+    return Picture(overlay(plane.shown(), plane.read("labels"), plane.legend.colours))
 
 
-def _auxiliary(sheet: Sheet) -> Picture:
-    notes = LABELS.dump({"names": sheet.result.model.auxiliary_names})
-    return Picture(sheet.plane(sheet.result.auxiliary), AUXILIARY_COLOURS, notes)
+def _auxiliary(plane: ResultPlane) -> Picture:
+    notes = LABELS.dump({"names": plane.model.auxiliary_names})
+    return Picture(plane.read("auxiliary"), AUXILIARY_COLOURS, notes)
 
 
-def _weakening(sheet: Sheet) -> Picture:
-    return _where_data(sheet.plane(sheet.result.weakening).copy(), sheet.labels)
+def _weakening(plane: ResultPlane) -> Picture:
+    return _where_data(plane.read("weakening").copy(), plane.read("labels"))
 
 
-def _objects(sheet: Sheet) -> Picture:
-    assert sheet.objects is not None
-    return Picture(sheet.plane(sheet.objects.labels))
+def _objects(plane: ResultPlane) -> Picture:
+    return Picture(plane.read("objects"))
 
 
 def _where_data(values: Floats, labels: Labels) -> Picture:
@@ -168,6 +150,11 @@ class Target(NamedTuple):
     output: Output
     label: int
 
+    def draw(self, plane: ResultPlane) -> Picture:
+        """One plane of it. It must not be the table or the report."""
+        assert self.output.draw is not None
+        return self.output.draw(plane._replace(label=self.label))
+
 
 def targets(
     folder: PathLike, stem: str, outputs: Iterable[str], classes: int, suffix: str
@@ -180,14 +167,13 @@ def targets(
         raise InputError(f"stem must be a file's name without a folder, got {stem!r}")
     found = []
     for name, output in OUTPUTS.items():
-        if name in wanted:
-            fits = suffix in output.suffixes or (suffix == ZARR and output.draw)
-            own = suffix if fits else output.suffixes[0]
-            parts = (
-                [f"{output.per_class}-{k}" for k in range(classes)] if output.per_class else [name]
-            )
-            for label, part in enumerate(parts):
-                found.append(Target(Path(folder, f"{stem}.{part}{own}"), output, label))
+        if name not in wanted:
+            continue
+        fits = suffix in output.suffixes or (suffix == ZARR and output.draw is not None)
+        ending = suffix if fits else output.suffixes[0]
+        titles = [f"{output.per_class}-{k}" for k in range(classes)] if output.per_class else [name]
+        for label, title in enumerate(titles):
+            found.append(Target(Path(folder, f"{stem}.{title}{ending}"), output, label))
     return found
 
 
@@ -208,4 +194,6 @@ def output_paths(
 
 def suffix_of(tiff: bool, nifti: bool) -> str:
     """That of the outputs which can be in any type of file."""
-    return ".nii.gz" if nifti else ".tif" if tiff else ".png"
+    if nifti:
+        return ".nii.gz"
+    return ".tif" if tiff else ".png"

@@ -1,15 +1,11 @@
-"""The JSON report of an export, and how a later run recognises its own work from it."""
+"""The JSON report of an export."""
 
-import hashlib
-import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
-from typing import Any, BinaryIO, cast
 
 import numpy as np
 
@@ -28,8 +24,7 @@ from ..stored.values import to_json
 
 REPORT = DocumentKind("report", 2)
 
-_MOST_REMARKS, _MOST_HASHED = 4, 8 << 30
-_UNUSABLE = (AttributeError, OSError, LookupError, TypeError, ValueError)  # missing or damaged
+_MOST_REMARKS = 4
 
 
 class ReportFigures:
@@ -66,7 +61,10 @@ class ReportFigures:
             frame, z = divmod(plane, image.layout.slices)
             self._planes.append(
                 {
-                    **{"plane": plane, "frame": frame, "slice": z, "pixels": each},
+                    "plane": plane,
+                    "frame": frame,
+                    "slice": z,
+                    "pixels": each,
                     "fractions": [count / max(1, sum(each)) for count in each],
                     "no_data": area - sum(each),
                     "remarks": remarks,
@@ -102,7 +100,8 @@ class ReportFigures:
         total = len(self._planes)
         counted = self._remarks.most_common(_MOST_REMARKS)
         found = [
-            text + f" in {count} of {total} planes" * (self._results > 1) for text, count in counted
+            f"{text} in {count} of {total} planes" if self._results > 1 else text
+            for text, count in counted
         ]
         return found + self._on_input
 
@@ -157,7 +156,7 @@ class ReportFigures:
 def _remarks_on(image: Image) -> list[str]:
     found = []
     if image.dataset:
-        number, count = image.datasets.index(image.dataset), len(image.datasets)
+        number, count = _dataset_number(image), len(image.datasets)
         found.append(f"data set {number} of the file's {count}, counted from 0")
     if image.layout.along_z and image.pixel_size and not image.slice_spacing:
         found.append("the distance between slices is unknown, and ImageJ will take it for 1")
@@ -182,11 +181,13 @@ def _describe(image: Image) -> Json:
         "frames": image.frames,
         "interval": image.layout.interval,
         "value_unit": image.value_unit or None,
-        "dataset": image.datasets.index(image.dataset)
-        if image.dataset
-        else 0,  # a name may be private
+        "dataset": _dataset_number(image),  # its name may be private
         "datasets": len(image.datasets) or 1,
     }
+
+
+def _dataset_number(image: Image) -> int:
+    return image.datasets.index(image.dataset) if image.dataset else 0
 
 
 def _fields(value: object) -> Json:
@@ -197,66 +198,3 @@ def read_report(path: PathLike) -> Json:
     """The content of a report that `export` wrote."""
     with reading(path):
         return REPORT.parse(Path(path).read_bytes())
-
-
-def fingerprint(*paths: PathLike) -> str:
-    """The SHA-256 of the content of these files, one after another, to put in a recipe.
-
-    Files that would take minutes to read count by their sizes and times instead.
-    """
-    digest, stamps = hashlib.sha256(), []
-    for path in paths:
-        with reading(path):
-            stamps.append(((status := Path(path).stat()).st_size, int(status.st_mtime)))
-    if sum(size for size, _ in stamps) > _MOST_HASHED:
-        return hashlib.sha256(repr(stamps).encode()).hexdigest()
-    for path in paths:
-        with reading(path), Path(path).open("rb") as file:
-            hashlib.file_digest(file, lambda: digest)
-    return digest.hexdigest()
-
-
-def describe_files(files: Mapping[Path, BinaryIO]) -> Json:
-    """The fields of a report by which these files, just written, are later known again."""
-    found: Json = {"bytes": {}, "sha256": {}}
-    for path, file in files.items():
-        file.seek(0)
-        found["sha256"][path.name] = hashlib.file_digest(cast(Any, file), "sha256").hexdigest()
-        found["bytes"][path.name] = file.tell()
-    return found
-
-
-def was_made_by(report: PathLike, recipe: Json) -> bool:
-    """Whether the file `report` records this `recipe`, and its files still have their sizes."""
-    with suppress(*_UNUSABLE):
-        found = read_report(report)
-        sizes = {name: Path(report).with_name(name).stat().st_size for name in found["bytes"]}
-        whole = all(Path(report).with_name(name).exists() for name in found["files"])
-        return whole and bool(
-            sizes == found["bytes"] and _stated(found["recipe"]) == _stated(recipe)
-        )
-    return False
-
-
-def _stated(recipe: Json) -> Json:
-    """As it is stored, without the options that are not in use, which a release may add."""
-    stored = json.loads(json.dumps(recipe))
-    return {name: each for name, each in stored.items() if each is not None and each is not False}
-
-
-def unchanged_files(report: Path) -> list[Path]:
-    """The files that were exported with `report`, and that nobody has edited since."""
-    found, stem = [], report.name.removesuffix("report.json")
-    with suppress(*_UNUSABLE):
-        content = read_report(report)
-        for name, size in content["bytes"].items():
-            with suppress(*_UNUSABLE):
-                path = report.with_name(name)
-                if "sha256" in content:
-                    same = content["sha256"][name] == fingerprint(path)
-                else:  # a report is written after its files
-                    same = path.stat().st_mtime <= report.stat().st_mtime
-                found += (
-                    [path] if same and name.startswith(stem) and path.stat().st_size == size else []
-                )
-    return found

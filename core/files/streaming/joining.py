@@ -19,7 +19,7 @@ from ...runtime.lazy import Box, Lazy, assemble, cells_of, even_edges
 from ...runtime.work import begin_stage, finish_step, in_parallel
 from ...steps import Steps
 from ..reading.parts import part_of
-from .pieces import Shelf
+from .pieces import ChunkStore
 
 TILES = {2: (1280, 96), 3: (96, 16)}
 """For a picture and a volume: the side of a tile, and how far beyond it objects are split."""
@@ -48,7 +48,7 @@ class Joining:
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
-        cells = cells_of(self._shelf.edges)
+        cells = cells_of(self._store.edges)
         begin_stage("Counting", stop, 2 * len(cells))
         ends = np.cumsum([0, *in_parallel(self._number, cells)])
         firsts = dict(zip(cells, ends.tolist(), strict=False))
@@ -58,11 +58,11 @@ class Joining:
 
         def read(box: Box) -> Indices:
             def cell_at(cell: Box) -> list[Array]:
-                own = self._shelf.load("numbers", cell)
+                own = self._store.load("numbers", cell)
                 return [own, np.broadcast_to(firsts[cell], own.shape)]
 
             found, offsets = np.empty((2, *map(len, box)), np.int32)
-            assemble(box, self._shelf.edges, cell_at, [found, offsets])
+            assemble(box, self._store.edges, cell_at, [found, offsets])
             return np.asarray(wholes[(found + offsets) * (found > 0)], np.int32)
 
         numbers: Any = Lazy(self.image.shape, np.dtype(np.int32), read)
@@ -86,8 +86,8 @@ class Joining:
         )
 
     @cached_property
-    def _shelf(self) -> Shelf:
-        return Shelf(self.folder, _edges(self.image.grid.box))
+    def _store(self) -> ChunkStore:
+        return ChunkStore(self.folder, _edges(self.image.grid.box))
 
     def _number(self, cell: Box) -> int:
         """Save a tile's own numbers, and where each face's objects go on beyond it."""
@@ -105,26 +105,26 @@ class Joining:
         core = [slice(None), *[slice(halo, -halo)] * len(self.image.shape)][-3:]
         present = np.bincount(numbers[*core].ravel()) > 0
         present[0] = False
-        self._shelf.save("numbers", cell, renumbering(present)[numbers[*core]])
+        self._store.save("numbers", cell, renumbering(present)[numbers[*core]])
         for axis in range(3 - len(self.image.shape), 3):
             across = np.moveaxis(numbers[*core[:axis], :, *core[axis + 1 :]], axis, 0)
             going_on = across[[halo, -halo - 1]] == across[[halo - 1, -halo]]
-            self._shelf.save(f"faces{axis}", cell, going_on)
+            self._store.save(f"faces{axis}", cell, going_on)
         finish_step()
         return int(present.sum())
 
     def _joins(self, cell: Box, axis: int, firsts: dict[Box, int]) -> Array:
         """(2, N) the parts of one object in this tile and in the one before it."""
-        edges = self._shelf.edges[axis]
+        edges = self._store.edges[axis]
         if not (at := edges.index(cell[axis].start)):
             return np.empty((2, 0), np.int64)
         before = (*cell[:axis], range(edges[at - 1], edges[at]), *cell[axis + 1 :])
         ours, theirs = (
-            self._shelf.load("numbers", each).take(end, axis)
+            self._store.load("numbers", each).take(end, axis)
             for each, end in ((cell, 0), (before, -1))
         )
         agreed = (
-            self._shelf.load(f"faces{axis}", cell)[0] & self._shelf.load(f"faces{axis}", before)[1]
+            self._store.load(f"faces{axis}", cell)[0] & self._store.load(f"faces{axis}", before)[1]
         )
         agreed &= (ours > 0) & (theirs > 0)
         pairs, shared = np.unique([ours[agreed], theirs[agreed]], axis=1, return_counts=True)

@@ -1,5 +1,6 @@
 """The finished pieces of one image's maps, as files from which a stopped run carries on."""
 
+import math
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -22,7 +23,7 @@ _TOGETHER = 4  # pieces under way on one machine, whose blocks share its threads
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ChunkStore:
     """A folder of arrays, one for each name and cell. Each is there whole, or not at all."""
 
     folder: Path
@@ -55,25 +56,30 @@ class Pieces:
     folder: Path
 
     @cached_property
-    def shelf(self) -> Shelf:
+    def store(self) -> ChunkStore:
         """Its cells depend only on the image, the model and the maps."""
-        size = self.bytes_per_pixel + self.image.pixels.dtype.itemsize * self.image.channels
-        return Shelf(self.folder, self.decoding.pieces(PIECE_BYTES // size))
+        size = self._bytes_per_pixel + self.image.pixels.dtype.itemsize * self.image.channels
+        return ChunkStore(self.folder, self.decoding.pieces(PIECE_BYTES // size))
 
     @property
-    def bytes_per_pixel(self) -> int:
+    def _bytes_per_pixel(self) -> int:
         """Of all the maps."""
         return sum(np.empty(self._tail(name), MAPS[name]).nbytes for name in self.decoding.makers)
 
     @property
     def missing(self) -> list[Box]:
         """The cells that are still to do."""
-        return [cell for cell in cells_of(self.shelf.edges) if not self.shelf.has("sums", cell)]
+        return [cell for cell in cells_of(self.store.edges) if not self.store.has("sums", cell)]
+
+    @property
+    def missing_bytes(self) -> int:
+        """The room that those will take on the disk."""
+        return self._bytes_per_pixel * sum(math.prod(map(len, cell)) for cell in self.missing)
 
     def complete(self, stop: float, executor: Executor | None) -> None:
         """Make them all, here or by an `executor`, while the progress goes to `stop`."""
         cells = self.missing
-        stage = "Decoding" if cells == cells_of(self.shelf.edges) else "Carrying on"
+        stage = "Decoding" if cells == cells_of(self.store.edges) else "Carrying on"
         if executor is not None:
             begin_stage(f"{stage} on the cluster", stop, len(cells) or 1)
             for _ in outcomes_of(executor, self._make_alone, cells):
@@ -94,8 +100,8 @@ class Pieces:
         classes = self.decoding.classes
         counts = np.zeros((self.image.grid.box[0], classes), np.int64)
         totals = np.zeros((classes, self.image.channels))
-        for cell in cells_of(self.shelf.edges):
-            own, more = np.split(self.shelf.load("sums", cell), [len(cell[0])])
+        for cell in cells_of(self.store.edges):
+            own, more = np.split(self.store.load("sums", cell), [len(cell[0])])
             counts[cell[0].start : cell[0].stop] += own.astype(np.int64)
             totals += more.T
         return ClassSums(counts, totals)
@@ -113,22 +119,21 @@ class Pieces:
                     maps["probabilities"], decoded, maps["labels"], self.steps
                 )
         for name, values in maps.items():
-            self.shelf.save(name, cell, values)
+            self.store.save(name, cell, values)
         part = replace(self.image, pixels=self.image.pixels[slices(cell)[-len(self.image.shape) :]])
         labels = maps["labels"] if len(cell[0]) > 1 else maps["labels"][0]
         counts, totals = class_sums(labels, self.decoding.classes, part)
-        self.shelf.save(
-            "sums", cell, np.vstack([counts, totals.T])
-        )  # last: it marks the piece done
+        # This comes last, since it marks the piece as done.
+        self.store.save("sums", cell, np.vstack([counts, totals.T]))
 
     def _read(self, name: str, box: Box) -> Array:
         def cell_at(cell: Box) -> list[Array]:
-            stored = self.shelf.load(name, cell)
+            stored = self.store.load(name, cell)
             return [np.moveaxis(stored, 0, -1) if stored.ndim > 3 else stored]
 
         found: Array = np.empty((*map(len, box), *self._tail(name)), MAPS[name])
-        assemble(box, self.shelf.edges, cell_at, [found])
+        assemble(box, self.store.edges, cell_at, [found])
         return found
 
     def _tail(self, name: str) -> tuple[int, ...]:
-        return (self.decoding.classes,) * (name == "probabilities")
+        return (self.decoding.classes,) if name == "probabilities" else ()

@@ -48,10 +48,10 @@ class Pyramid:
     @property
     def strides(self) -> list[int]:
         """Of each level."""
-        longest = max(self.images[0].grid.frame)
-        return [
-            _SHRINK**at for at in range(16) if not at or longest > 2 * _TILE * _SHRINK ** (at - 1)
-        ]
+        strides = [1]
+        while max(self.images[0].grid.frame) > 2 * _TILE * strides[-1]:
+            strides.append(_SHRINK * strides[-1])
+        return strides
 
     @property
     def steps(self) -> int:
@@ -91,11 +91,10 @@ def write_tiff(file: BinaryIO, pyramid: Pyramid) -> None:
     tags |= {"contiguous": False, "tile": (_TILE, _TILE), "dtype": sample.values.dtype}
     tags |= {"software": software(), "maxworkers": thread_count(), "buffersize": 1 << 24}
     colour = tags["photometric"] == "rgb"
-    notes: dict[str, Any] = {"axes": "TCZYX" + "S" * colour}
+    notes: dict[str, Any] = {"axes": "TCZYXS" if colour else "TCZYX"}
     for axis, step in zip("ZYX", _spacing(image), strict=True):
-        notes |= (
-            {f"PhysicalSize{axis}": step, f"PhysicalSize{axis}Unit": image.unit} if step else {}
-        )
+        if step:
+            notes |= {f"PhysicalSize{axis}": step, f"PhysicalSize{axis}Unit": image.unit}
     if image.layout.interval and len(pyramid.images) > 1:
         notes |= {"TimeIncrement": image.layout.interval, "TimeIncrementUnit": "s"}
 

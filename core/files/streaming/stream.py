@@ -1,7 +1,6 @@
 """From a model and images of any size to their files."""
 
 import hashlib
-import math
 import secrets
 import shutil
 from collections.abc import Iterable, Sequence
@@ -9,47 +8,57 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack, cast
 
 import numpy as np
 
+from ...arrays import Array
 from ...errors import InputError
 from ...fitted import FittedModel, undecoded
 from ...image import Image, MapPlacement
-from ...measures.classes import ClassSums
-from ...objects import Objects
 from ...region import Region
-from ...result import Segmentation
-from ...runtime.lazy import Box, both
+from ...runtime.lazy import Box, Lazy, both
 from ...runtime.work import ProgressCallback, begin_stage, working
 from ...steps import Steps
-from ..display import display_levels
-from ..exporting.export import Exported, ExportOptions
-from ..exporting.object_table import ObjectTable
-from ..exporting.outputs import DEFAULT_OUTPUTS, OUTPUTS, ZARR, Sheet, Target, targets
-from ..exporting.report import REPORT, ReportFigures, describe_files, unchanged_files
+from ..display import Bytes, display_levels, display_pixels
+from ..exporting.exporter import Exported, Exporter, ExportOptions
+from ..exporting.outputs import DEFAULT_OUTPUTS, ZARR, ResultPlane, Target, targets
 from ..legend import Legend
 from ..reading.opening import PathLike, files_of
 from ..reading.parts import file_part_of, glimpse, part_of
 from ..stored.saved_model import dump_model
-from ..writing.atomic import atomic_writes, check_targets
 from ..writing.drafts import draft_for
 from ..writing.encoding import Picture
 from .joining import Joining, guess_class
 from .pieces import Pieces
 from .pyramids import Pyramid, write_geotiff, write_tiff, write_zarr
 
+_MAKING_SHARE = 0.9  # of the progress; writing has the rest
+_LOOKING_SHARE = 0.03  # of that of each image
+
 
 @dataclass
 class _Part:
     """One picture or volume, once all its pieces are made."""
 
-    result: Segmentation
+    model: FittedModel
     pieces: Pieces
-    objects: Objects | None = None
+    objects: Lazy | None = None
+
+    def plane(self, box: Box, legend: Legend) -> ResultPlane:
+        """For a box of one plane."""
+        return ResultPlane(partial(self._read, box), partial(self._shown, box), self.model, legend)
+
+    def _read(self, box: Box, name: str) -> Array:
+        values = self.objects if name == "objects" else self.pieces.map(name)
+        assert values is not None
+        return np.asarray(values.read(box)[0])
+
+    def _shown(self, box: Box) -> Bytes:
+        return display_pixels(part_of(self.pieces.image, box).slices()[0], self._levels)
 
     @cached_property
-    def levels(self) -> tuple[float, float]:
+    def _levels(self) -> tuple[float, float]:
         return display_levels(glimpse(self.pieces.image))
 
 
@@ -87,75 +96,36 @@ def stream(
     if len({(image.shape, image.channels) for image in images}) != 1:
         raise InputError("images must be one or more of one shape")
     wanted = targets(folder, stem, outputs, classes, ZARR if zarr else ".tif")
-    wanted = [each for each in wanted if model.classifier.maker_of(each.output.needs)]
-    inputs = [images[0].path, *options.get("inputs", ())]
-    check_targets([each.path for each in wanted], overwrite, inputs)
-    names = sorted({"labels", *(each.output.needs for each in wanted)}, key="labels".__ne__)
-    counting = any(each.output.counts for each in wanted)
-    scratch = (
-        folder / f"{stem}.unfinished-{_key(model, images, sorted(names), region, steps.merged)}"
-    )
-    legend = (options.get("legend") or Legend()).filled(classes)
-    figures, table, parts = ReportFigures(model, legend), ObjectTable(), []
+    exporter = Exporter(model, images[0].path, wanted, overwrite, options)
+    exporter.check()
+    key = _key(model, images, sorted(exporter.maps), region, steps.merged)
+    scratch, share, parts = folder / f"{stem}.unfinished-{key}", _MAKING_SHARE / len(images), []
     with working(progress, threads):
         for number, image in enumerate(images):
-            begin_stage("Looking", 0.9 * (number + 0.03) / len(images))
-            inside = (
-                image.valid if region is None else both(image.valid, region.lazy_mask(image.shape))
-            )
-            result = undecoded(model, image := replace(image, valid=inside))
-            pieces = Pieces(result.decoding(names), image, steps, scratch / str(number))
-            left = sum(math.prod(map(len, cell)) for cell in pieces.missing)
-            require_disk(folder, left * pieces.bytes_per_pixel + 4 * counting * image.grid.size)
-            pieces.complete(0.9 * (number + 1 - counting / 2) / len(images), executor)
-            parts.append(part := _Part(result, pieces))
+            begin_stage("Looking", share * (number + _LOOKING_SHARE))
+            if region is not None:
+                image = replace(image, valid=both(image.valid, region.lazy_mask(image.shape)))
+            result = undecoded(model, image)
+            pieces = Pieces(result.decoding(exporter.maps), image, steps, scratch / str(number))
+            number_bytes = 4 * image.grid.size if exporter.table else 0
+            require_disk(folder, pieces.missing_bytes + number_bytes)
+            pieces.complete(share * (number + (0.5 if exporter.table else 1)), executor)
+            parts.append(part := _Part(model, pieces))
             sums = pieces.sums()
-            if counting:
+            counts = sums.counts.sum(axis=0)
+            if exporter.table:
+                labels = pieces.map("labels")
                 if steps.of_class is None:
-                    steps = steps.holding(guess_class(pieces.map("labels"), classes))
-                part.objects = _count(part, sums, steps, 0.9 * (number + 1) / len(images))
-                table.enter(part.objects, image)
-            remarks = (*result.remarks_given(sums.counts.sum(axis=0)), *steps.describe())
-            figures.add_sums(sums, remarks, steps, image)
-        files = [each for each in wanted if each.path.suffix != ".zarr"]
-        reports = [each.path for each in files if each.output is OUTPUTS["report"]]
-        outdated = [path for report in reports if overwrite for path in unchanged_files(report)]
-        pyramids = {
-            each.path: Pyramid(images, partial(_draw, parts, each, legend))
-            for each in wanted
-            if each.output.draw
-        }
-        stores = {
-            path: draft_for(scratch / path.name) for path in pyramids if path.suffix == ".zarr"
-        }
-        begin_stage("Writing", 1, sum(each.steps for each in pyramids.values()) or 1)
-        with atomic_writes(
-            [each.path for each in files], overwrite, inputs, outdated, stores
-        ) as drafts:
-            opened = dict(zip((each.path for each in files), drafts, strict=True))
-            for path, pyramid in pyramids.items():
-                if path in stores:
-                    write_zarr(stores[path], pyramid)
-                elif isinstance(images[0].placement, MapPlacement) and pyramid.shape(1)[0:3:2] == (
-                    1,
-                    1,
-                ):
-                    write_geotiff(opened[path], pyramid, draft_for(scratch / path.name))
-                else:
-                    write_tiff(opened[path], pyramid)
-            for each in (each for each in files if each.output is OUTPUTS["table"]):
-                table.write(opened[each.path])
-            written = describe_files(
-                {path: file for path, file in opened.items() if path not in reports}
-            )
-            written["objects"] = table.figures if counting else None
-            report = REPORT.dump(
-                figures.report([each.path for each in wanted], written, options.get("recipe"))
-            )
-            for path in reports:
-                opened[path].write(report)
+                    steps = steps.holding(guess_class(labels, classes))
+                joining = Joining(result, image, labels, _counting(steps, counts), pieces.folder)
+                objects = joining.objects(share * (number + 1))
+                exporter.table.add_counted(objects, image)
+                part.objects = cast(Lazy, objects.labels)
+            remarks = (*result.remarks_given(counts), *steps.describe())
+            exporter.figures.add_sums(sums, remarks, steps, image)
+        exported = _write(exporter, images, parts, scratch, zarr)
     shutil.rmtree(scratch, ignore_errors=True)
-    return Exported([each.path for each in wanted], REPORT.parse(report))
+    return exported
 
 
 def require_disk(folder: Path, needed: int) -> None:
@@ -172,43 +142,36 @@ def _key(model: FittedModel, images: Sequence[Image], *more: object) -> str:
     parts = [file_part_of(image) for image in images]
     if parts[0] is None or not all(parts):
         return secrets.token_hex(6)
-    files = files_of(parts[0].file.header.path, dataset := parts[0].file.options.get("dataset"))
+    dataset = parts[0].file.options.get("dataset")
+    files = files_of(parts[0].file.header.path, dataset)
     stamps = [(each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in files]
     rest = ascii((parts, dataset, stamps, images[0].grid, more)).encode()
     return hashlib.sha256(dump_model(model) + rest).hexdigest()[:12]
 
 
-def _count(part: _Part, sums: ClassSums, steps: Steps, stop: float) -> Objects:
-    pieces, own = part.pieces, steps.of_class
-    several = np.count_nonzero(sums.counts.sum(axis=0)) > 1  # an object needs a ground
-    steps = replace(
-        steps, of_class=steps.after_merging(own) if own is not None and several else None
-    )
-    return Joining(part.result, pieces.image, pieces.map("labels"), steps, pieces.folder).objects(
-        stop
-    )
+def _counting(steps: Steps, counts: Array) -> Steps:
+    """With the class that holds the objects after merging; none if they would have no ground."""
+    if steps.of_class is None or np.count_nonzero(counts) < 2:
+        return replace(steps, of_class=None)
+    return replace(steps, of_class=steps.after_merging(steps.of_class))
 
 
-def _draw(parts: list[_Part], target: Target, legend: Legend, number: int, box: Box) -> Picture:
-    """The output's own drawing of a small result, which holds just this box."""
-    part, output = parts[number], target.output
-    maps = {name: part.pieces.map(name).read(box)[0] for name in {"labels", output.needs}}
-    if "probabilities" in maps:
-        maps["probabilities"] = np.moveaxis(maps["probabilities"], -1, 0)
-    image = Image(maps["labels"], maps["labels"].view(bool))
-    if output is OUTPUTS["overlay"]:
-        image = part_of(part.pieces.image, box).slices()[0]
-    objects: Any = part.objects
-    if output.counts:
-        objects = replace(objects, labels=objects.labels.read(box)[0])
-    assert output.draw is not None
-    sheet = Sheet(
-        part.result.showing(maps, image),
-        image,
-        0,
-        lambda: part.levels,
-        legend,
-        target.label,
-        objects,
-    )
-    return output.draw(sheet)
+def _write(
+    exporter: Exporter, images: Sequence[Image], parts: Sequence[_Part], scratch: Path, zarr: bool
+) -> Exported:
+    def draw(target: Target, number: int, box: Box) -> Picture:
+        return target.draw(parts[number].plane(box, exporter.legend))
+
+    pyramids = {each.path: Pyramid(images, partial(draw, each)) for each in exporter.pictures}
+    drafts = {path: draft_for(scratch / path.name) for path in pyramids}
+    one_plane = len(images) == images[0].grid.box[0] == 1
+    begin_stage("Writing", 1, sum(each.steps for each in pyramids.values()) or 1)
+    with exporter.open(drafts if zarr else None) as files:
+        for path, pyramid in pyramids.items():
+            if zarr:
+                write_zarr(drafts[path], pyramid)
+            elif one_plane and isinstance(images[0].placement, MapPlacement):
+                write_geotiff(files[path], pyramid, drafts[path])
+            else:
+                write_tiff(files[path], pyramid)
+        return exporter.finish(files)

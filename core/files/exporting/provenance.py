@@ -1,0 +1,78 @@
+"""How a later run recognises earlier work, from the checksums and the recipe in its report."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from ..reading.opening import PathLike, reading
+from ..stored.documents import Json
+from .report import read_report
+
+_MOST_HASHED = 8 << 30  # bytes
+_UNUSABLE = (AttributeError, OSError, LookupError, TypeError, ValueError)  # missing or damaged
+
+
+def fingerprint(*paths: PathLike) -> str:
+    """The SHA-256 of the content of these files, one after another, to put in a recipe.
+
+    Files that would take minutes to read count by their sizes and times instead.
+    """
+    digest, stamps = hashlib.sha256(), []
+    for path in paths:
+        with reading(path):
+            stamps.append(((status := Path(path).stat()).st_size, int(status.st_mtime)))
+    if sum(size for size, _ in stamps) > _MOST_HASHED:
+        return hashlib.sha256(repr(stamps).encode()).hexdigest()
+    for path in paths:
+        with reading(path), Path(path).open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
+def describe_files(files: Mapping[Path, BinaryIO]) -> Json:
+    """The fields of a report by which these files, just written, are later known again."""
+    found: Json = {"bytes": {}, "sha256": {}}
+    for path, file in files.items():
+        file.seek(0)
+        found["sha256"][path.name] = hashlib.file_digest(cast(Any, file), "sha256").hexdigest()
+        found["bytes"][path.name] = file.tell()
+    return found
+
+
+def was_made_by(report: PathLike, recipe: Json) -> bool:
+    """Whether the file `report` records this `recipe`, and its files still have their sizes."""
+    with suppress(*_UNUSABLE):
+        found = read_report(report)
+        sizes = {name: Path(report).with_name(name).stat().st_size for name in found["bytes"]}
+        whole = all(Path(report).with_name(name).exists() for name in found["files"])
+        return whole and bool(
+            sizes == found["bytes"] and _stated(found["recipe"]) == _stated(recipe)
+        )
+    return False
+
+
+def _stated(recipe: Json) -> Json:
+    """As it is stored, without the options that are not in use, which a release may add."""
+    stored = json.loads(json.dumps(recipe))
+    return {name: each for name, each in stored.items() if each is not None and each is not False}
+
+
+def unchanged_files(report: Path) -> list[Path]:
+    """The files that were exported with `report`, and that nobody has edited since."""
+    found, stem = [], report.name.removesuffix("report.json")
+    with suppress(*_UNUSABLE):
+        content = read_report(report)
+        for name, size in content["bytes"].items():
+            with suppress(*_UNUSABLE):
+                path = report.with_name(name)
+                if "sha256" in content:
+                    same = content["sha256"][name] == fingerprint(path)
+                else:  # a report is written after its files
+                    same = path.stat().st_mtime <= report.stat().st_mtime
+                found += (
+                    [path] if same and name.startswith(stem) and path.stat().st_size == size else []
+                )
+    return found
