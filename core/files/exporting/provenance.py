@@ -4,11 +4,14 @@ import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+from ..reading.formats import is_zarr
 from ..reading.opening import PathLike, reading
 from ..stored.documents import Json
+from .outputs import ZARR
 from .report import read_report
 
 _MOST_HASHED = 8 << 30  # bytes
@@ -61,18 +64,28 @@ def _stated(recipe: Json) -> Json:
 
 
 def unchanged_files(report: Path) -> list[Path]:
-    """The files that were exported with `report`, and that nobody has edited since."""
+    """The files and Zarr stores that were exported with `report`, and that nobody has edited."""
     found, stem = [], report.name.removesuffix("report.json")
     with suppress(*_UNUSABLE):
         content = read_report(report)
-        for name, size in content["bytes"].items():
+        for name in content["files"]:
             with suppress(*_UNUSABLE):
                 path = report.with_name(name)
-                if "sha256" in content:
-                    same = content["sha256"][name] == fingerprint(path)
-                else:  # a report is written after its files
-                    same = path.stat().st_mtime <= report.stat().st_mtime
-                found += (
-                    [path] if same and name.startswith(stem) and path.stat().st_size == size else []
-                )
+                ours = path != report and name.startswith(stem)
+                if ours and _is_unchanged(path, report, content):
+                    found.append(path)
     return found
+
+
+def _is_unchanged(path: Path, report: Path, content: Json) -> bool:
+    """Stores and the files of older reports have no checksum, but precede their report in time."""
+    written = report.stat().st_mtime
+    if path.name.endswith(ZARR):
+        members = chain([path], path.rglob("*"))
+        ours = is_zarr(path) and not path.is_symlink()
+        return ours and all(each.lstat().st_mtime <= written for each in members)
+    if path.stat().st_size != content["bytes"][path.name]:
+        return False
+    if "sha256" in content:
+        return bool(content["sha256"][path.name] == fingerprint(path))
+    return path.stat().st_mtime <= written

@@ -111,10 +111,14 @@ def _put_in_place(drafts: dict[Path, Path], old: list[Path]) -> None:
 
 
 def _is_among(path: Path, others: Iterable[PathLike | None]) -> bool:
+    """Whether it is one of them or, as a store may be, a folder that holds one."""
+    folder = os.path.realpath(path) if path.is_dir() else None
     for other in filter(None, others):
         with suppress(OSError):  # a file that has gone cannot be overwritten
             if path.samefile(other):
                 return True
+        if folder and Path(os.path.realpath(other)).is_relative_to(folder):
+            return True
     return False
 
 

@@ -176,3 +176,9 @@ def test_the_version_is_the_one_in_reports(peanoseg, save):
     status, out, _ = peanoseg("--version")
     assert status == 0
     assert f'"software": "{out.strip()}"' in Path("out/a.report.json").read_text()
+
+
+def test_overwriting_without_zarr_removes_the_earlier_store(peanoseg, save):
+    line = f"segment {save('a.png')} -o out --model kmeans"
+    assert peanoseg(line, "--zarr").status == peanoseg(line, "--overwrite").status == 0
+    assert {path.name for path in Path("out").iterdir()} == {"a.labels.png", "a.report.json"}

@@ -1,6 +1,8 @@
 """Images that are read, decoded and written in pieces give what they give in memory."""
 
 import csv
+import os
+import shutil
 
 import dask.array as da
 import h5py
@@ -268,3 +270,27 @@ def test_what_cannot_be_read_in_parts_says_so(tmp_path):
     path.write_bytes(path.read_bytes()[:-5000])
     with pytest.raises(InputError, match="cut short"):
         open_image(path).pixels[:]
+
+
+@pytest.mark.parametrize("then", ["export", "stream", "fewer stores"])
+def test_overwriting_removes_only_our_unchanged_stores(tmp_path, then):
+    pixels, folder = PICTURE[:40, :50], tmp_path / "out"
+    model, image = fit([pixels], model="kmeans"), open_image(tiff(pixels))
+    outputs = ["labels", "masks", "uncertainty", "report"]
+    labels, edited, read, _, report = stream(model, image, folder, "a", outputs, zarr=True).paths
+    unlisted = shutil.copytree(labels, folder / "a.overlay.ome.zarr")
+    (notes := edited / "0" / "notes.txt").write_text("mine")
+    os.utime(notes, (report.stat().st_mtime + 9,) * 2)
+    options = {"overwrite": True, "inputs": [read / "0"]}
+    if then == "export":
+        new = export(model.apply(pixels), pixels, folder, "a", **options)
+    else:
+        new = stream(model, image, folder, "a", zarr=then == "fewer stores", **options)
+    assert set(folder.iterdir()) == {*new.paths, edited, read, unlisted}
+
+
+def test_a_store_that_holds_the_input_is_never_replaced():
+    model, image = fit([PICTURE], model="kmeans"), open_image(tiff(PICTURE[:40, :50]))
+    labels, _ = stream(model, image, ".", "a", zarr=True).paths
+    with pytest.raises(InputError, match="is an input"):
+        stream(model, open_image(labels / "0"), ".", "a", overwrite=True, zarr=True)
