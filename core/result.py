@@ -20,11 +20,11 @@ from .measures.cleaning import (
     merge_classes,
     touched_up,
 )
-from .measures.splitting import connected, likeness_of, split_objects
+from .measures.splitting import Splitter, class_and_ground, connected
 from .methods.classifier import StopReason
 from .methods.decoding import MAPS, Decoding
 from .numerics.sampling import Sampler
-from .runtime.lazy import Lazy
+from .runtime.lazy import Box, Lazy, slices
 from .runtime.scene import Scene
 from .runtime.source import Source, check_marks
 from .runtime.units import Units
@@ -197,14 +197,18 @@ class Segmentation:
             return self._edit.numbers
         return self._number(self.labels, steps)
 
+    def splitter(self, inside: Bools, ground: Bools, box: Box | None = None) -> Splitter:
+        """What splits the objects in a box of its image, or in all of it."""
+        window = (slice(None),) * 3 if box is None else slices(box)
+        values = Scene.read(self._source, self._units, window).values
+        return Splitter(inside, ground, values, self.grid.spacing)
+
     def _number(self, labels: Labels, steps: Steps) -> Indices:
-        inside = np.isin(labels, [] if steps.of_class is None else [steps.of_class])
-        around = ~inside & (labels != NO_LABEL)
-        if not (steps.split and inside.any() and around.any()):
-            return connected(inside & around.any())  # an object needs a ground
-        values = Scene.read(self._source, self._units, (slice(None),) * 3).values
-        likeness = likeness_of(values.reshape(-1, *inside.shape).clip(-50, 50), inside, around)
-        return split_objects(inside, likeness, self.grid.spacing or (1,) * inside.ndim)
+        inside, ground = class_and_ground(labels, steps.of_class)
+        if not (steps.split and inside.any() and ground.any()):
+            return connected(inside & ground.any())  # an object needs a ground
+        splitter = self.splitter(inside, ground)
+        return splitter.objects(splitter.statistics())
 
     def as_image(self, given: Image | ArrayLike) -> Image:
         """What was segmented as an `Image`, once it is seen to have this result's shape."""
@@ -212,12 +216,12 @@ class Segmentation:
         if isinstance(given, Image):
             image = given
         else:
-            slices = grid.box[0]
+            depth = grid.box[0]
             image = Image(
                 np.asarray(given),
                 ~self.outside,
-                planes=slices,
-                layout=Layout(slices, along_z=slices > 1),
+                planes=depth,
+                layout=Layout(depth, along_z=depth > 1),
                 slice_spacing=grid.depth_step if grid.spacing else None,
             )
         shapes = [(*grid.shape, channels)] + ([grid.shape] if channels == 1 else [])
@@ -247,10 +251,9 @@ class Segmentation:
         sampler = sampler or Sampler([self._source], self._units)
         return Decoding.of(self.model.classifier, self.model.settings.classes, sampler, names)
 
-    def showing(self, maps: dict[str, Any], image: Image | None = None) -> "Segmentation":
-        """With maps that were made elsewhere: of its whole image, or else of this part of it."""
-        source = self._source if image is None else Source(image.pixels, image.grid)
-        return replace(self, _source=source, _maps=maps)
+    def showing(self, maps: dict[str, Any]) -> "Segmentation":
+        """With maps that were made elsewhere."""
+        return replace(self, _maps=maps)
 
     def _decode(self, names: Iterable[str], sampler: Sampler | None = None) -> None:
         grid, decoded, names = self.grid, self.decoded, self.pending(names)

@@ -1,21 +1,23 @@
 """Objects that are found tile by tile, and joined where they cross from one tile to the next."""
 
+import operator
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ...arrays import NO_LABEL, Array, Indices
+from ...arrays import NO_LABEL, Array, Bools, Doubles, Indices
 from ...image import Image
 from ...measures.cleaning import likeliest_objects
-from ...measures.splitting import connected, renumbering
+from ...measures.splitting import Statistics, class_and_ground, connected, renumbering
 from ...numerics.sampling import spread
 from ...objects import Objects, tabulate, tally_objects, without_specks
 from ...result import Segmentation
-from ...runtime.lazy import Box, Lazy, assemble, cells_of, even_edges
+from ...runtime.lazy import Box, Lazy, assemble, cells_of, even_edges, slices
 from ...runtime.work import begin_stage, finish_step, in_parallel
 from ...steps import Steps
 from ..reading.parts import part_of
@@ -23,6 +25,9 @@ from .pieces import ChunkStore
 
 TILES = {2: (1280, 96), 3: (96, 16)}
 """For a picture and a volume: the side of a tile, and how far beyond it objects are split."""
+
+_BATCH = 8
+_Outcome = TypeVar("_Outcome")
 
 
 def guess_class(labels: Lazy, classes: int) -> int | None:
@@ -45,76 +50,111 @@ class Joining:
 
     def objects(self, stop: float) -> Objects:
         """As `find_objects` gives them, but numbered tile by tile, and with lazy `labels`."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
-        cells = cells_of(self._store.edges)
-        begin_stage("Counting", stop, 2 * len(cells))
-        ends = np.cumsum([0, *in_parallel(self._number, cells)])
-        firsts = dict(zip(cells, ends.tolist(), strict=False))
-        pairs = np.hstack([self._joins(cell, axis, firsts) for cell in cells for axis in range(3)])
-        graph = coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), (ends[-1] + 1,) * 2)
-        count, wholes = connected_components(graph, directed=False)
-
-        def read(box: Box) -> Indices:
-            def cell_at(cell: Box) -> list[Array]:
-                own = self._store.load("numbers", cell)
-                return [own, np.broadcast_to(firsts[cell], own.shape)]
-
-            found, offsets = np.empty((2, *map(len, box)), np.int32)
-            assemble(box, self._store.edges, cell_at, [found, offsets])
-            return np.asarray(wholes[(found + offsets) * (found > 0)], np.int32)
-
-        numbers: Any = Lazy(self.image.shape, np.dtype(np.int32), read)
-        sums = None
-        for first in range(0, len(cells), 8):
-            for owners, more in in_parallel(
-                lambda cell: self._tally(cell, numbers), cells[first : first + 8]
-            ):
-                sums = np.zeros((len(more), count - 1)) if sums is None else sums
-                sums[:, owners] += more
-        assert sums is not None
-        steps, (sums, renumbered) = self.steps, without_specks(sums, self.image, self.steps)
-        wholes[:] = renumbered[wholes]  # which `numbers` reads
+        steps, cells = self.steps, cells_of(self._store.edges)
+        splits = steps.split and steps.of_class is not None
+        begin_stage("Counting", stop, (3 if splits else 2) * len(cells))
+        # Splitting depends on the objects' size and contrast, which all tiles must agree on.
+        whole = reduce(operator.add, _in_batches(self._statistics, cells)) if splits else None
+        ends = np.cumsum([0, *in_parallel(partial(self._number, whole), cells)]).tolist()
+        offsets = dict(zip(cells, ends, strict=False))
+        owners = self._owners(offsets, ends[-1])
+        sums, renumbered = without_specks(self._sums(offsets, owners), self.image, steps)
+        numbers: Any = self._numbers(offsets, renumbered[owners])
+        table, units, spacing = tabulate(sums, self.image, self.result)
         return Objects(
             numbers,
-            *tabulate(sums, self.image, self.result),
+            table,
+            units,
+            spacing,
             steps.of_class,
-            steps.guessed or steps.of_class is None,
-            steps.split,
-            count - 1 - sums.shape[1],
+            guessed=steps.guessed or steps.of_class is None,
+            split=steps.split,
+            specks=int(owners.max()) - sums.shape[1],
         )
 
     @cached_property
     def _store(self) -> ChunkStore:
         return ChunkStore(self.folder, _edges(self.image.grid.box))
 
-    def _number(self, cell: Box) -> int:
+    @property
+    def _halo(self) -> int:
+        return TILES[len(self.image.shape)][1] if self.steps.split else 1
+
+    def _masks(self, box: Box) -> tuple[Bools, Bools]:
+        labels = self.labels[slices(box)[-len(self.image.shape) :]]
+        return class_and_ground(labels, self.steps.of_class)
+
+    def _statistics(self, cell: Box) -> Statistics:
+        around, _ = self._around(cell, self._halo)
+        core = tuple(
+            slice(own.start - wide.start, own.stop - wide.start)
+            for own, wide in zip(cell, around, strict=True)
+        )
+        splitter = self.result.splitter(*self._masks(around), around)
+        found = splitter.statistics(core[-len(self.image.shape) :])
+        finish_step()
+        return found
+
+    def _number(self, whole: Statistics | None, cell: Box) -> int:
         """Save a tile's own numbers, and where each face's objects go on beyond it."""
-        halo = TILES[len(self.image.shape)][1] if self.steps.split else 1
+        halo, dimensions = self._halo, len(self.image.shape)
         around, margins = self._around(cell, halo)
-        labels = self.labels.read(around)
-        inside = np.isin(labels, [] if self.steps.of_class is None else [self.steps.of_class])
-        if self.steps.split and inside.any() and (~inside & (labels != NO_LABEL)).any():
-            part = part_of(self.image, around)
-            tile = self.result.showing({"labels": labels.reshape(part.shape)}, part)
-            numbers = tile.numbered(self.steps.of_class, True).reshape(labels.shape)
-        else:
+        inside, ground = self._masks(around)
+        if whole is None or not inside.any():
             numbers = connected(inside)
-        numbers = np.pad(numbers, margins)
-        core = [slice(None), *[slice(halo, -halo)] * len(self.image.shape)][-3:]
+        else:
+            numbers = self.result.splitter(inside, ground, around).objects(whole)
+        numbers = np.pad(numbers.reshape([*map(len, around)]), margins)
+        core = [slice(None), *[slice(halo, -halo)] * dimensions][-3:]
         present = np.bincount(numbers[*core].ravel()) > 0
         present[0] = False
         self._store.save("numbers", cell, renumbering(present)[numbers[*core]])
-        for axis in range(3 - len(self.image.shape), 3):
+        for axis in range(3 - dimensions, 3):
             across = np.moveaxis(numbers[*core[:axis], :, *core[axis + 1 :]], axis, 0)
             going_on = across[[halo, -halo - 1]] == across[[halo - 1, -halo]]
             self._store.save(f"faces{axis}", cell, going_on)
         finish_step()
         return int(present.sum())
 
-    def _joins(self, cell: Box, axis: int, firsts: dict[Box, int]) -> Array:
-        """(2, N) the parts of one object in this tile and in the one before it."""
+    def _owners(self, offsets: dict[Box, int], count: int) -> Indices:
+        """The object that each of so many fragments belongs to, after a 0 for none.
+
+        A fragment is an object's part in one tile. Its number is its own plus that tile's offset.
+        """
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        joins = [self._joins(cell, axis, offsets) for cell in offsets for axis in range(3)]
+        pairs = np.hstack(joins)
+        graph = coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), (count + 1,) * 2)
+        return np.asarray(connected_components(graph, directed=False)[1], np.int32)
+
+    def _numbers(self, offsets: dict[Box, int], owners: Indices) -> Lazy:
+        """The map in which each fragment has its owner's number."""
+
+        def cell_at(cell: Box) -> list[Array]:
+            own = self._store.load("numbers", cell)
+            return [own, np.broadcast_to(offsets[cell], own.shape)]
+
+        def read(box: Box) -> Indices:
+            own, offset = np.empty((2, *map(len, box)), np.int32)
+            assemble(box, self._store.edges, cell_at, [own, offset])
+            return np.asarray(owners[(own + offset) * (own > 0)], np.int32)
+
+        return Lazy(self.image.shape, np.dtype(np.int32), read)
+
+    def _sums(self, offsets: dict[Box, int], owners: Indices) -> Doubles:
+        """Those of `tally_objects`, over all tiles."""
+        tally, sums = partial(self._tally, self._numbers(offsets, owners)), None
+        for present, more in _in_batches(tally, list(offsets)):
+            if sums is None:
+                sums = np.zeros((len(more), owners.max()))
+            sums[:, present] += more
+        assert sums is not None
+        return sums
+
+    def _joins(self, cell: Box, axis: int, offsets: dict[Box, int]) -> Array:
+        """(2, N) the fragments of one object in this tile and in the one before it."""
         edges = self._store.edges[axis]
         if not (at := edges.index(cell[axis].start)):
             return np.empty((2, 0), np.int64)
@@ -133,21 +173,21 @@ class Joining:
                 np.bincount(ours[agreed])[pairs[0]], np.bincount(theirs[agreed])[pairs[1]]
             )
             pairs = pairs[:, 2 * shared > contacts]
-        return np.asarray(pairs + np.array([[firsts[cell]], [firsts[before]]]))
+        return np.asarray(pairs + np.array([[offsets[cell]], [offsets[before]]]))
 
-    def _tally(self, cell: Box, numbers: Lazy) -> tuple[Array, Array]:
+    def _tally(self, numbers: Lazy, cell: Box) -> tuple[Array, Array]:
         around, margins = self._around(cell, 1)
         dimensions = len(self.image.shape)
         found = np.pad(numbers.read(around), margins)[(0,) * (3 - dimensions)]
         outside = np.pad(self.labels.read(around) == NO_LABEL, margins, constant_values=True)
-        owners = np.unique(found[found > 0])
-        local = np.where(found, owners.searchsorted(found).astype(np.int32) + 1, 0)
+        present = np.unique(found[found > 0])
+        local = np.where(found, present.searchsorted(found).astype(np.int32) + 1, 0)
         corner = [at.start for at in cell[-dimensions:]]
         sums = tally_objects(
             local, outside.reshape(found.shape), part_of(self.image, cell), self.result, corner
         )
         finish_step()
-        return owners - 1, sums
+        return present - 1, sums
 
     def _around(self, cell: Box, halo: int) -> tuple[Box, list[tuple[int, int]]]:
         """A tile with its halo, and how much of that lies beyond the image."""
@@ -159,6 +199,12 @@ class Joining:
         return box, [
             (max(0, far - at.start), max(0, at.stop + far - size)) for at, size, far in sides
         ]
+
+
+def _in_batches(task: Callable[[Box], _Outcome], cells: Sequence[Box]) -> Iterator[_Outcome]:
+    """As `in_parallel`, but only a few outcomes are held at once."""
+    for first in range(0, len(cells), _BATCH):
+        yield from in_parallel(task, cells[first : first + _BATCH])
 
 
 def _edges(box: tuple[int, ...]) -> list[list[int]]:

@@ -74,13 +74,13 @@ def test_a_killed_worker_loses_nothing(peanoseg, cluster, large):
     with Client(cluster, set_as_default=False) as client:
         victim = next(iter(client.run(os.getpid).values()))
     endings = []
-    run = threading.Thread(
-        target=lambda: (
-            wait_for_pieces(lambda: not endings)
-            or os.kill(victim, signal.SIGKILL)
-            or endings.append("killed")
-        )
-    )
+
+    def kill():
+        wait_for_pieces(lambda: not endings)
+        os.kill(victim, signal.SIGKILL)
+        endings.append("killed")
+
+    run = threading.Thread(target=kill)
     run.start()
     endings.append(peanoseg(line_for(cluster)).status)
     run.join()
@@ -137,12 +137,8 @@ def test_an_image_over_the_budget_is_streamed_or_refused_with_the_reason(
     try:
         assert "cannot be given clean-up" in peanoseg("segment large.tif -o out --fill-holes").err
         assert "1G or more" in peanoseg("segment large.tif -o out --memory 5M").err
-        assert (
-            peanoseg(
-                "segment large.tif -o out --model hmc --save-model model.json --memory 64G"
-            ).status
-            == 0
-        )
+        line = "segment large.tif -o out --model hmc --save-model model.json --memory 64G"
+        assert peanoseg(line).status == 0
     finally:
         limit_memory(None)
     assert_complete(large)

@@ -107,13 +107,9 @@ def test_a_volume_takes_a_truth_a_mask_and_strokes(peanoseg, noisy, classes, tru
     assert report["planes"][0]["fractions"][1] > 0.8
 
 
-def test_one_plane_that_is_streamed_is_the_one_that_is_fitted(peanoseg, noisy, load):
+def test_one_plane_that_is_streamed_is_the_one_that_is_fitted(peanoseg, noisy):
     tifffile.imwrite("a.tif", np.array([noisy(0) // 8, noisy(1)]), photometric="minisblack")
     for folder, words in (("whole", []), ("parts", ["--zarr"])):
-        assert (
-            peanoseg(
-                f"segment a.tif -o {folder} --plane 1 --save-model {folder}.json", *words
-            ).status
-            == 0
-        )
+        line = f"segment a.tif -o {folder} --plane 1 --save-model {folder}.json"
+        assert peanoseg(line, *words).status == 0
     assert Path("whole.json").read_bytes() == Path("parts.json").read_bytes()

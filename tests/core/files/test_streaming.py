@@ -3,6 +3,8 @@
 import csv
 import os
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import dask.array as da
 import h5py
@@ -62,6 +64,10 @@ def tiff(pixels, name="a.tif", **options):
     return name
 
 
+def in_memory(image):
+    return (read_volume if len(image.shape) == 3 else read_image)(image.path)
+
+
 def geotiff():
     with rasterio.open(
         "a.tif", "w", "GTiff", 1100, 700, 1, dtype="uint8", tiled=True, **MAP
@@ -103,7 +109,7 @@ FILES = {
 def test_any_window_is_that_of_the_whole_file(kind):
     path, random = FILES[kind](), np.random.default_rng(0)
     lazy = open_image(path, volume=True)
-    whole = (read_volume if len(lazy.shape) == 3 else read_image)(path)
+    whole = in_memory(lazy)
     assert (lazy.pixels.shape, lazy.pixels.dtype) == (whole.pixels.shape, whole.pixels.dtype)
     assert (lazy.spacing, lazy.unit, lazy.channel_names) == (
         whole.spacing,
@@ -140,9 +146,8 @@ def test_streamed_lazy_and_whole_runs_give_the_same_labels(model, pixels, vast, 
     np.testing.assert_array_equal(whole.margins, pixels == 3)
     report = stream(fitted, image, ".", "a").report
     np.testing.assert_array_equal(tifffile.imread("a.labels.tif").squeeze(), whole.labels)
-    assert [each["pixels"] for each in report["classes"]] == np.bincount(whole.labels.ravel())[
-        :2
-    ].tolist()
+    counts = np.bincount(whole.labels.ravel())[:2].tolist()
+    assert [each["pixels"] for each in report["classes"]] == counts
     assert tuple(report["remarks"]) == whole.remarks
     lazy = fitted.lazy(
         da.from_array(pixels, 200), axes="ZYX"[-pixels.ndim :], spacing=image.spacing
@@ -169,30 +174,18 @@ def test_every_output_is_what_export_writes_with_its_calibration(kind, as_zarr):
     outputs = [name for name, output in OUTPUTS.items() if not output.counts and name != "overlay"]
     result = model.apply(whole, mask=region.mask(whole.shape)).edited(steps)
     theirs = export(result, whole, "whole", "a", outputs, tiff=True)
+    options = {"zarr": as_zarr, "steps": steps, "region": region}
     for overwrite in (False, True):
-        ours = stream(
-            model,
-            image,
-            "parts",
-            "a",
-            [*outputs, "overlay"],
-            overwrite,
-            zarr=as_zarr,
-            steps=steps,
-            region=region,
-        )
+        ours = stream(model, image, "parts", "a", [*outputs, "overlay"], overwrite, **options)
     assert sorted(ours.paths) == sorted(ours.paths[0].parent.iterdir())
-    for one, other in zip(
-        [each for each in ours.paths if "overlay" not in each.name], theirs.paths[:-1], strict=False
-    ):
+    pictures = [each for each in ours.paths[:-1] if "overlay" not in each.name]
+    for one, other in zip(pictures, theirs.paths[:-1], strict=True):
         found, expected = read(one), read(other)
         assert (found.spacing, found.unit) == (expected.spacing, expected.unit)
         assert as_zarr or found.placement == expected.placement
-        stored = (
-            tifffile.imread(other)
-            if as_zarr and "labels" in one.name + "labels" * ("auxiliary" in one.name)
-            else expected.pixels
-        )
+        # Zarr has no palette, so it gives the indices where a TIFF gives their colours.
+        indexed = as_zarr and one.name.split(".")[1] in ("labels", "auxiliary")
+        stored = tifffile.imread(other) if indexed else expected.pixels
         np.testing.assert_array_equal(found.pixels, stored, one.name)
     assert ours.report["planes"] == theirs.report["planes"]
     assert ours.report["classes"][0]["mean"] == pytest.approx(theirs.report["classes"][0]["mean"])
@@ -209,32 +202,34 @@ def test_outputs_are_tiled_pyramids():
         assert (file.overviews(1), file.block_shapes, file.nodata) == ([4], [(512, 512)], 255)
 
 
+def two_sizes():
+    """Small objects above and large ones below, so that no tile is typical of the whole."""
+    return tiff(np.vstack([PICTURE[:350], ndimage.zoom(PICTURE[:175, :550], 2, order=0)]))
+
+
 @pytest.mark.parametrize("split", [False, True])
-@pytest.mark.parametrize("kind", ["tiles", "ome"])
-def test_objects_are_joined_across_tiles(kind, split):
-    image = open_image(FILES[kind]())
-    model, whole = (
-        fit([image], model="hmc", scans=4),
-        (read_volume if kind == "ome" else read_image)(image.path),
-    )
+@pytest.mark.parametrize("make", [two_sizes, FILES["ome"]], ids=["picture", "volume"])
+def test_objects_are_those_found_in_memory(make, split):
+    image = open_image(make())
+    model, whole = fit([image], model="hmc", scans=4), in_memory(image)
     expected = find_objects(model.apply(whole), whole, split=split)
     stream(model, image, ".", "a", ["objects", "table"], steps=Steps(split=split))
-    with open("a.table.csv", encoding="utf-8-sig") as file:  # noqa: PTH123
-        header, *rows = csv.reader(file)
+    header, *rows = csv.reader(Path("a.table.csv").read_text("utf-8-sig").splitlines())
     numbers, table = tifffile.imread("a.objects.tif").squeeze(), np.array(rows, float)
-    assert header == expected.headings
-    assert np.mean((numbers > 0) != (expected.labels > 0)) <= 1e-4 * split  # specks
-    np.testing.assert_array_equal(
-        table[:, header.index("pixels")], np.bincount(numbers.ravel())[1:]
+    assert (header, len(table)) == (expected.headings, len(expected))
+    order = np.zeros(len(expected) + 1, int)
+    order[expected.labels] = numbers
+    np.testing.assert_array_equal(order[expected.labels], numbers)
+    np.testing.assert_allclose(
+        table[order[1:] - 1, 1:], np.column_stack([*expected.table.values()])[:, 1:], 1e-5
     )
-    if split:  # a tile takes the objects' scale from its own
-        assert len(table) == pytest.approx(len(expected), rel=0.02)
-    else:
-        order = np.zeros(len(expected) + 1, int)
-        order[expected.labels] = numbers
-        np.testing.assert_allclose(
-            table[order[1:] - 1, 1:], np.column_stack([*expected.table.values()])[:, 1:], 1e-5
-        )
+
+
+def test_a_class_without_pixels_has_no_objects():
+    model, image = fit([PICTURE], 3, model="kmeans"), open_image(tiff(np.minimum(PICTURE, 110)))
+    model = replace(model, exposure=None)  # or the darker image would be matched to the first
+    report = stream(model, image, ".", "a", ["table"], steps=Steps(of_class=2)).report
+    assert (report["classes"][2]["pixels"], report["objects"]["count"]) == (0, 0)
 
 
 def test_a_stopped_run_leaves_no_output_and_carries_on(tmp_path, monkeypatch):
