@@ -1,7 +1,8 @@
 """The separate objects of a class, and a table of their measures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +16,9 @@ from .runtime.work import ProgressCallback, begin_stage, working
 from .settings import require_whole
 from .steps import Steps
 
-_SPECK, _LARGEST_SPECK = 1 / 7, 30  # of the usual object's width, and in pixels
-_POWERS = {"area": "²", "surface": "²", "volume": "³", "roundness": None}
+_SPECK_WIDTH = 1 / 7  # of the usual object's
+_LARGEST_SPECK = 30  # pixels
+_UNIT_POWERS = {"area": "²", "surface": "²", "volume": "³"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +55,16 @@ class Objects:
 
     def describe(self, count: int, specks: int) -> str:
         """The same of so many objects like these."""
-        words = f"{count:,} object{'s' * (count != 1)}"
+        words = "1 object" if count == 1 else f"{count:,} objects"
         if self.of_class is None:
             return words
-        split = "touching ones split" if self.split else "not split"
-        split += f", {specks:,} speck{'s' * (specks > 1)} not counted" * (specks > 0)
-        return f"{words} of class {self.of_class}{' (a guess)' * self.guessed}, {split}"
+        words += f" of class {self.of_class}"
+        if self.guessed:
+            words += " (a guess)"
+        words += ", touching ones split" if self.split else ", not split"
+        if specks:
+            words += ", 1 speck not counted" if specks == 1 else f", {specks:,} specks not counted"
+        return words
 
     def centre(self, number: int) -> tuple[float, ...]:
         """That of one object, in pixels from the image's corner, x last."""
@@ -88,40 +94,23 @@ def find_objects(
         split: Whether touching objects are told apart, as by default. Turn it off for networks of
             pores or membranes.
     """
-    image, grid, classes = result.as_image(image), result.grid, result.model.settings.classes
-    label = (
-        result.object_class
-        if of_class is None
-        else require_whole("of_class", of_class, 0, classes - 1)
-    )
-    split = result.steps.split if split is None else split
+    image, grid, steps = result.as_image(image), result.grid, result.steps
+    guessed = of_class is None and (steps.of_class is None or steps.guessed)
+    if of_class is None:
+        of_class = result.object_class
+    else:
+        of_class = require_whole("of_class", of_class, 0, result.model.settings.classes - 1)
+    split = steps.split if split is None else split
+    steps = replace(steps, of_class=of_class, guessed=guessed, split=split)
     with working(progress, 1):
         begin_stage("Counting", 1)
-        numbers = result.numbered(label, split)
+        numbers = result.numbered(of_class, split)
     shape = grid.box if grid.box[0] > 1 else grid.frame
+    # What lies beyond the image cuts an object, except beside a line, where all would be cut.
     outside = np.pad(result.outside.reshape(shape), 1, constant_values=[(n > 1,) for n in shape])
-    sums = tally_objects(
-        np.pad(numbers.reshape(shape), 1), outside, image, result, (0,) * len(shape)
-    )
-    guessed = of_class is None and (result.steps.of_class is None or result.steps.guessed)
-    sums, renumbered = without_specks(sums, image, replace(result.steps, split=split))
-    specks = len(renumbered) - 1 - sums.shape[1]
-    return Objects(
-        renumbered[numbers], *tabulate(sums, image, result), label, guessed, split, specks
-    )
-
-
-def without_specks(sums: Doubles, image: Image, steps: Steps) -> tuple[Doubles, Indices]:
-    """The sums of the objects that count, and each old number's new one.
-
-    Noise leaves specks of a few pixels, which are as many as the objects but hardly add to them.
-    """
-    pixels = sums[2 + image.channels]
-    kept = np.ones(len(pixels), bool)
-    if steps.split and not steps.smallest and len(pixels):
-        usual = np.quantile(pixels, 0.5, weights=pixels, method="inverted_cdf")
-        kept = pixels >= min(_LARGEST_SPECK, usual * _SPECK ** (2 + (image.grid.box[0] > 1)))
-    return sums[:, kept], renumbering(np.append(False, kept))
+    padded = np.pad(numbers.reshape(shape), 1)
+    sums = tally_objects(padded, outside, image, result, corner=(0,) * len(shape))
+    return objects_from(sums, lambda renumbered: renumbered[numbers], image, result, steps)
 
 
 def tally_objects(
@@ -129,39 +118,67 @@ def tally_objects(
 ) -> Doubles:
     """(M, N) sums for the objects 1 to N in a `part` of the result's image, which add up over all.
 
-    `padded` and `outside` have one pixel more on every side.
+    The rows are whether each is cut, each channel's total, and those of `tally_shapes`. `padded`
+    and `outside` have one pixel more on every side.
     """
     numbers, count = padded[(slice(1, -1),) * padded.ndim], int(padded.max())
-    values = part.calibrated(part.pixels.reshape(*numbers.shape, -1)[inside := numbers > 0])
+    inside = numbers > 0
+    values = part.calibrated(part.pixels.reshape(*numbers.shape, -1)[inside])
     totals = [np.bincount(numbers[inside] - 1, each, count) for each in values.T]
     cut = touches(np.pad(numbers, 1), outside)
     shapes = tally_shapes(padded, _spacing(part, result)[0][-padded.ndim :], corner)
     return np.vstack([np.pad(cut, (0, count - len(cut))), *totals, shapes])
 
 
-def tabulate(
-    sums: Doubles, image: Image, result: Segmentation
-) -> tuple[dict[str, Array], dict[str, str], tuple[float, ...]]:
-    """The `table`, the `units` and the `spacing` of objects, from `tally_objects`."""
-    (cut,), totals, sums = np.split(sums, [1, 1 + image.channels])
-    (spacing, unit), pixels = _spacing(image, result), sums[1].astype(np.int64)
-    shapes = measure_shapes(sums, spacing := spacing[result.grid.box[0] == 1 :])
+def objects_from(
+    sums: Doubles,
+    labels_with: Callable[[Indices], Any],
+    image: Image,
+    result: Segmentation,
+    steps: Steps,
+) -> Objects:
+    """Those that count, with their table.
+
+    Args:
+        sums: From `tally_objects`.
+        labels_with: Gives the map of the objects from each old number's new one.
+        steps: Those by which they were numbered.
+    """
+    (cut,), totals, shape_sums = np.split(sums, [1, 1 + image.channels])
+    pixels, dimensions = shape_sums[1].astype(np.int64), 3 if result.grid.box[0] > 1 else 2
+    kept = np.ones(len(pixels), bool)
+    if steps.split and not steps.smallest and len(pixels):
+        kept = pixels >= _smallest_counted(pixels, dimensions)
+    spacing, unit = _spacing(image, result)
+    spacing, pixels = spacing[-dimensions:], pixels[kept]
+    shapes = measure_shapes(shape_sums[:, kept], spacing)
     table = {
         "object": np.arange(1, len(pixels) + 1),
         **shapes,
         "pixels": pixels,
-        "on_border": cut > 0,
+        "on_border": cut[kept] > 0,
     }
     units = {
-        name: unit + power
-        for name in shapes
-        if unit and (power := _POWERS.get(name, "")) is not None
+        name: unit + _UNIT_POWERS.get(name, "") for name in shapes if unit and name != "roundness"
     }
-    for channel, total in enumerate(totals):
-        ending = f"_{channel}" * (image.channels > 1)
+    for channel, total in enumerate(totals[:, kept]):
+        ending = f"_{channel}" if image.channels > 1 else ""
         table |= {f"mean{ending}": total / pixels, f"total{ending}": total}
-        units |= {f"mean{ending}": image.value_unit} if image.value_unit else {}
-    return table, units, spacing
+        if image.value_unit:
+            units[f"mean{ending}"] = image.value_unit
+    labels, specks = labels_with(renumbering(np.append(False, kept))), len(kept) - len(pixels)
+    return Objects(
+        labels, table, units, spacing, steps.of_class, steps.guessed, steps.split, specks
+    )
+
+
+def _smallest_counted(pixels: Array, dimensions: int) -> float:
+    """Noise leaves specks, which are as many as the objects but hardly add to their pixels.
+
+    So the usual object is the one that holds the median pixel.
+    """
+    usual = float(np.quantile(pixels, 0.5, weights=pixels, method="inverted_cdf"))
+    return min(_LARGEST_SPECK, usual * _SPECK_WIDTH**dimensions)
 
 
 def _spacing(image: Image, result: Segmentation) -> tuple[tuple[float, ...], str]:

@@ -181,9 +181,9 @@ class Segmentation:
             remarks.append(f"{np.count_nonzero(labels != decoded.labels):,} pixels touched up")
         if steps.merged or steps.cleans:
             labels = merge_classes(labels, steps)
-        if steps.cleans and steps.of_class is None:
-            steps = steps.holding(likeliest_objects(labels, classes))
         if steps.cleans:
+            if steps.of_class is None:
+                steps = steps.holding(likeliest_objects(labels, classes))
             numbers = clean(labels, steps, partial(self._number, steps=steps))
         edit = _Edit(decoded, (*remarks, *steps.describe()), numbers)
         maps = decoded._maps | {"labels": labels}

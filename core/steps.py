@@ -73,13 +73,13 @@ class Steps:
 
     def describe(self) -> list[str]:
         """What they change, in plain words."""
-        done = {
-            "holes filled": self.fill_holes,
-            f"objects under {self.smallest} pixels removed": self.smallest > 1,
-            "objects on the border left out": self.clear_border,
-        }
         found = [f"class {one} merged into {to}" for one, to in self.merged]
         if self.cleans and self.of_class is not None:
-            guess = ", a guess" * self.guessed
-            found.append(f"{', '.join(filter(done.get, done))} (class {self.of_class}{guess})")
+            steps = {
+                "holes filled": self.fill_holes,
+                f"objects under {self.smallest} pixels removed": self.smallest > 1,
+                "objects on the border left out": self.clear_border,
+            }
+            done = ", ".join(words for words, wanted in steps.items() if wanted)
+            found.append(f"{done} (class {self.of_class}{', a guess' if self.guessed else ''})")
         return found

@@ -46,7 +46,7 @@ def find_images(
     for source in sources:
         images = [source]
         if source.is_dir() and not slices:
-            series = [source] * is_one_image(source)
+            series = [source] if is_one_image(source) else []
             images = [each for each in images_in(source) if not (series and is_dicom(each))]
             images = _without_companions(_without_results(images))
             images = series + [each for each in images if os.path.realpath(each) not in left_out]

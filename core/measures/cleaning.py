@@ -13,7 +13,8 @@ from .classes import class_counts
 from .shapes import touches
 from .splitting import connected, renumbering
 
-_RIM, _SLIVER = 2, 4  # pixels
+_RIM = 2  # pixels around a refilled region
+_SLIVER = 4  # pixels from a touch-up, within which a sliver must lie
 _LEFT_OVER = 0.1  # of a touch-up: the largest sliver that it takes with it
 
 
@@ -67,9 +68,9 @@ def clean(labels: Labels, steps: Steps, objects_in: Callable[[Labels], Indices])
         numbers = _without_fragments(numbers, steps.smallest)
     small = np.bincount(numbers.ravel())[1:] < steps.smallest
     cut = touches(numbers, outside) & steps.clear_border & ~small
-    fates = np.where(cut, NO_LABEL, surroundings(labels, numbers, own))
+    new_labels = np.where(cut, NO_LABEL, _bordering_classes(labels, numbers, own))
     gone, kept = np.append(False, small | cut)[numbers], np.append(False, ~(small | cut))
-    labels[gone] = fates[numbers[gone] - 1]
+    labels[gone] = new_labels[numbers[gone] - 1]
     return renumbering(kept)[numbers]
 
 
@@ -90,16 +91,18 @@ def _without_fragments(numbers: Indices, smallest: int) -> Indices:
 def edited_probabilities(found: Floats, before: Labels, after: Labels, steps: Steps) -> Floats:
     """(K, ...) merged classes add up, and a pixel whose label was changed is certain of it."""
     found = found.copy()
-    for one, to in (pair for pair in steps.merged if len(set(pair)) > 1):
-        found[to] += found[one]
-        found[one] = 0
-    new = after[changed := after != merge_classes(before, steps)]
+    for one, to in steps.merged:
+        if one != to:
+            found[to] += found[one]
+            found[one] = 0
+    changed = after != merge_classes(before, steps)
+    new = after[changed]
     certain = new == np.arange(len(found))[:, None]
     found[:, changed] = np.where(new == NO_LABEL, 1 / len(found), certain)
     return found
 
 
-def surroundings(labels: Labels, numbers: Array, own: int) -> Array:
+def _bordering_classes(labels: Labels, numbers: Array, own: int) -> Array:
     """For each of the objects 1, 2, … of the class `own`, the other class that it borders most.
 
     One that borders none keeps its own.
@@ -140,6 +143,8 @@ def refill(
     (box,) = ndimage.find_objects(inside.view(np.uint8))
     box = _around(box, _RIM)
     if label is None:
-        label = int(surroundings(labels[box], inside[box].view(np.int8), int(labels[pixel]))[0])
+        label = int(
+            _bordering_classes(labels[box], inside[box].view(np.int8), int(labels[pixel]))[0]
+        )
     inside[box] |= ndimage.binary_dilation(inside[box], iterations=_RIM) & (labels[box] == label)
     return np.flatnonzero(inside), label

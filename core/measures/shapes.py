@@ -16,10 +16,12 @@ _DEAD_PIXELS = 4  # so few without data cut no object
 def tally_shapes(padded: Indices, spacing: Sequence[float], corner: Sequence[int]) -> Doubles:
     """(M, N) sums for the objects 1 to N, which add up over the parts of an image.
 
-    `padded` has one pixel more on every side than the part, which begins at `corner`.
+    The rows are the outline, the pixels, the sum of each coordinate, and that of each product of
+    two. `padded` has one pixel more on every side than the part, which begins at `corner`.
     """
     numbers, count = padded[(slice(1, -1),) * padded.ndim], int(padded.max())
-    owners = numbers[found := np.nonzero(numbers)] - 1
+    found = np.nonzero(numbers)
+    owners = numbers[found] - 1
     places = [each + float(first) for each, first in zip(found, corner, strict=True)]
     products = (one * other for one, other in combinations_with_replacement(places, 2))
     sums = (np.bincount(owners, each, count) for each in chain([None], places, products))

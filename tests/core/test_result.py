@@ -1,8 +1,6 @@
 """Signals, pictures and volumes from any array that can be sliced; and maps made on demand."""
 
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -70,15 +68,3 @@ def test_maps_are_made_on_demand_from_the_pixels_as_they_were():
     lazy = pickle.loads(pickle.dumps(lazy))
     for name in names:
         assert np.array_equal(getattr(lazy, name), getattr(eager, name))
-
-
-def test_the_library_leaves_pillows_guard_alone_and_is_not_bound_by_it(tmp_path):
-    code = f"""
-import PIL.Image, peanoseg.core
-for path in [{str(tmp_path)!r} + "/a." + suffix for suffix in ("png", "jpg", "bmp", "gif")]:
-    PIL.Image.new("L", (50, 50)).save(path)
-    PIL.Image.MAX_IMAGE_PIXELS = 100
-    assert peanoseg.core.read_image(path).shape == (50, 50)
-    assert PIL.Image.MAX_IMAGE_PIXELS == 100
-"""
-    assert subprocess.run([sys.executable, "-W", "error", "-c", code]).returncode == 0

@@ -133,7 +133,9 @@ def _chosen(found: Decoder | Datasets, wanted: str | int | None) -> Decoder:
     asked = "0" if wanted is None else str(wanted).strip("/")
     name = asked if isinstance(wanted, str) and asked in names else numbered.get(asked)
     if name is None:
-        listed = ", ".join(map(repr, names[:_NAMES_LISTED])) + ", …" * (len(names) > _NAMES_LISTED)
+        listed = ", ".join(map(repr, names[:_NAMES_LISTED]))
+        if len(names) > _NAMES_LISTED:
+            listed += ", …"
         raise InputError(f"dataset must be one of {listed}, or its number from 0, got {wanted!r}")
     decoder = datasets[name]()
     return decoder._replace(datasets=names, dataset=name) if len(names) > 1 else decoder

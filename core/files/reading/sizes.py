@@ -24,7 +24,7 @@ _SPELLINGS = {
 }
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 _TIME_WORDS = {"sec(ond)?": "s", "min(ute)?": "min", "h(ou)?r": "h", "day": "d"}
-_FINEST_PRINT = 2401  # dots per inch
+_SCREEN, _FINEST_PRINT = 99, 2401  # dots per inch
 _TIMES = r"(?i)[x×*](?=\s*[\d.,])"
 _NUMBER = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
 
@@ -90,7 +90,9 @@ def scale_from_resolution(across: float, down: float, metres: float) -> Scale:
     if not (across > 0 and down > 0):
         return Scale()
     if (dpi := across * INCH / metres) <= _FINEST_PRINT:
-        return Scale(size_source=f"the file's {dpi:.0f} dpi may be only a print size" * (dpi > 99))
+        if dpi <= _SCREEN:  # what programs write by default deserves no remark
+            return Scale()
+        return Scale(size_source=f"the file's {dpi:.0f} dpi may be only a print size")
     return scale_from("the resolution", "m", metres / across, metres / down)
 
 
@@ -105,11 +107,12 @@ def parse_scale(text: str) -> Scale:
     units = [each[2] or (typed[-1] or each)[2] for each in typed if each]
     if not len(sides) == len(typed) <= 3:
         sides = []
-    for at, unit in enumerate(units if all(sides) else ()):
-        if sides and (density := re.fullmatch(r"(?i)dpi|(?:px|pixels?) ?/ ?(.+)", unit)):
-            sides[at], units[at] = (
-                (1 / sides[at], density[1]) if density[1] else (INCH / sides[at], "m")
-            )
+    if sides and all(sides):
+        for at, unit in enumerate(units):
+            if unit.lower() == "dpi":
+                sides[at], units[at] = INCH / sides[at], "m"
+            elif density := re.fullmatch(r"(?i)(?:px|pixels?) ?/ ?(.+)", unit):
+                sides[at], units[at] = 1 / sides[at], density[1]
     # A comma before three digits may part thousands or decimals.
     if sides and all(sides) and not re.search(r"[1-9]\d*,\d{3}\b", text):
         scale = scale_from(TYPED, (units * 3)[:3], *(sides * 2 if len(sides) == 1 else sides))

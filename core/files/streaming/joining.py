@@ -3,10 +3,10 @@
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ...image import Image
 from ...measures.cleaning import likeliest_objects
 from ...measures.splitting import Statistics, class_and_ground, connected, renumbering
 from ...numerics.sampling import spread
-from ...objects import Objects, tabulate, tally_objects, without_specks
+from ...objects import Objects, objects_from, tally_objects
 from ...result import Segmentation
 from ...runtime.lazy import Box, Lazy, assemble, cells_of, even_edges, slices
 from ...runtime.work import begin_stage, finish_step, in_parallel
@@ -58,19 +58,13 @@ class Joining:
         ends = np.cumsum([0, *in_parallel(partial(self._number, whole), cells)]).tolist()
         offsets = dict(zip(cells, ends, strict=False))
         owners = self._owners(offsets, ends[-1])
-        sums, renumbered = without_specks(self._sums(offsets, owners), self.image, steps)
-        numbers: Any = self._numbers(offsets, renumbered[owners])
-        table, units, spacing = tabulate(sums, self.image, self.result)
-        return Objects(
-            numbers,
-            table,
-            units,
-            spacing,
-            steps.of_class,
-            guessed=steps.guessed or steps.of_class is None,
-            split=steps.split,
-            specks=int(owners.max()) - sums.shape[1],
-        )
+
+        def labels_with(renumbered: Indices) -> Lazy:
+            return self._numbers(offsets, renumbered[owners])
+
+        steps = replace(steps, guessed=steps.guessed or steps.of_class is None)
+        sums = self._sums(offsets, owners)
+        return objects_from(sums, labels_with, self.image, self.result, steps)
 
     @cached_property
     def _store(self) -> ChunkStore:

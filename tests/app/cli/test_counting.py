@@ -23,7 +23,9 @@ def test_a_batch_counts_the_same_class_everywhere_and_joins_its_tables(peanoseg,
     line = "segment in -o out --count --no-split --smallest 60"
     status, out, _ = peanoseg(line)
     assert status == 0
-    assert "4 objects of class 1 (a guess)" in out
+    counted = json.loads(Path("out/=2.report.json").read_bytes())["objects"]
+    assert (counted["count"], counted["of_class"], counted["guessed"]) == (4, 1, True)
+    assert counted["description"] in out
     summary, objects = rows_of("out/summary.csv"), rows_of("out/objects.csv")
     assert [(row["objects"], row["object_class"]) for row in summary] == [
         ("0", ""),

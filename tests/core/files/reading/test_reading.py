@@ -1,6 +1,8 @@
 """Formats other than TIFF, and files that cannot be read."""
 
 import struct
+import subprocess
+import sys
 import zlib
 
 import imagecodecs
@@ -280,3 +282,15 @@ def test_the_pixel_limit_is_applied_to_the_header(tmp_path, suffix):
     announce(path, 30_000)
     with pytest.raises(InputError, match=f"30000×30000 .* limit of {MAX_PIXELS // 10**6} Mpixels"):
         read_image(path)
+
+
+def test_the_library_leaves_pillows_guard_alone_and_is_not_bound_by_it(tmp_path):
+    code = f"""
+import PIL.Image, peanoseg.core
+for path in [{str(tmp_path)!r} + "/a." + suffix for suffix in ("png", "jpg", "bmp", "gif")]:
+    PIL.Image.new("L", (50, 50)).save(path)
+    PIL.Image.MAX_IMAGE_PIXELS = 100
+    assert peanoseg.core.read_image(path).shape == (50, 50)
+    assert PIL.Image.MAX_IMAGE_PIXELS == 100
+"""
+    assert subprocess.run([sys.executable, "-W", "error", "-c", code]).returncode == 0
