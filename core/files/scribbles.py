@@ -10,13 +10,13 @@ from ..arrays import NO_LABEL, Bools, Labels
 from ..errors import InputError
 from ..image import Image, Layout
 from ..settings import MAX_CLASSES
-from .class_maps import check_class_count
-from .encoders.png import write_png
-from .encoding import LABELS, Picture
 from .legend import Legend
-from .opening import PathLike, open_file, reading
-from .swatches import Swatches, as_shaped, check_shape, read_swatches
-from .writing import atomic_write
+from .reading.class_maps import check_class_count
+from .reading.opening import PathLike, open_file, reading
+from .reading.swatches import Swatches, as_shaped, check_shape, read_swatches
+from .writing.atomic import atomic_write
+from .writing.encoders.png import write_png
+from .writing.encoding import LABELS, Picture
 
 IGNORED = 254
 """In `Strokes.marks`, a pixel to leave out."""
@@ -65,7 +65,7 @@ def write_scribbles(
     """
     _check_marks(strokes.marks)
     planes = strokes.marks.reshape(-1, *strokes.marks.shape[-2:])
-    write_marks(path, planes, Layout(len(planes), deep=True), strokes.legend, overwrite, inputs)
+    write_marks(path, planes, Layout(len(planes), along_z=True), strokes.legend, overwrite, inputs)
 
 
 def write_marks(
@@ -85,7 +85,7 @@ def write_marks(
         if not tiff:
             write_png(file, next(pictures), NO_LABEL)
             return
-        from .encoders.imagej import open_writer
+        from .writing.encoders.imagej import open_writer
 
         with open_writer(file, layout.planes) as add:
             for plane, picture in enumerate(pictures):
@@ -124,10 +124,10 @@ def _own_volume(path: PathLike, shape: Sequence[int], plane: int) -> Strokes:
     """Our own files hold the marks as they are, which spares a volume its colours."""
     marks = np.empty(shape, np.uint8)
     with open_file(path) as file:
-        for depth in range(shape[0]):
-            raster = file.decode(plane % file.layout.planes + depth)
+        for z in range(shape[0]):
+            raster = file.decode(plane % file.layout.planes + z)
             with reading(path):
-                marks[depth] = np.asarray(check_shape(raster, shape).indices)
+                marks[z] = np.asarray(check_shape(raster, shape).indices)
     with reading(path):
         _check_marks(marks)
         return Strokes(marks, _legend(raster.notes))

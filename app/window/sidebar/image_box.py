@@ -160,7 +160,7 @@ class ImageBox(QWidget):
         self._title.setText(metrics.elidedText(document.title, middle, self._title.width()))
         self._title.setToolTip(tip(str(image.path or document.title)))
         self._summary.setText(document.summary)
-        self._z.caption.setText("Z" if image.layout.deep else "Page")
+        self._z.caption.setText("Z" if image.layout.along_z else "Page")
         set_items(
             self.dataset,
             image.datasets,
