@@ -100,6 +100,8 @@ def names_of(all_settings: Sequence[Settings]) -> list[str]:
 
 def _phrase(option: str, value: object) -> str:
     words = option.replace("_", " ")
+    if option in ("fitting", "decoding"):
+        return str(value).upper()
     if isinstance(value, bool):
         return words if value else f"no {words}"
     return value if isinstance(value, str) else f"{words} {'all' if value is None else value}"

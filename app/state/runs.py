@@ -154,13 +154,9 @@ class Run:
 
 def settings_for(model: str, settings: Settings) -> Settings:
     """The user's `settings` for one model, without the options that only others have."""
-    return replace(
-        settings,
-        model=model,
-        alternative=settings.alternative if model == "auto" else 0,
-        regimes=settings.regimes if model == "shmc" else None,
-        estimator=settings.estimator if MODELS[model].needs_strokes else Settings.estimator,
-    )
+    specific = {name for each in MODELS.values() for name in each.own_settings}
+    unused = specific - set(MODELS[model].own_settings)
+    return replace(settings, model=model, **{name: getattr(Settings, name) for name in unused})
 
 
 def measure(run: Run, truth: Labels | None) -> Measures:

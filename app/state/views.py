@@ -234,7 +234,7 @@ VIEWS = {
         "Uncertainty", "The chance that each label is wrong.", _uncertainty, "probabilities"
     ),
     "weakening": View(
-        "Weakening", "How little the HEMC trusts a pixel's neighbours. HEMC only.", _weakening
+        "Weakening", "How little a pixel's neighbours are trusted. HEMC and SHEMC only.", _weakening
     ),
     "errors": View("Errors", "Crop the labels differ from the truth. Needs a truth.", _errors),
     "disagreement": View(

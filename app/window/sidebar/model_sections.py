@@ -8,7 +8,15 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSpinBox
 
 from peanoseg.core import Settings
-from peanoseg.core.internal import ESTIMATORS, MAX_REGIMES, MAX_SCANS, MODELS, NOISES
+from peanoseg.core.internal import (
+    DECODINGS,
+    ESTIMATORS,
+    FITTINGS,
+    MAX_REGIMES,
+    MAX_SCANS,
+    MODELS,
+    NOISES,
+)
 
 from ..commands import Commands
 from ..hub import Hub
@@ -49,7 +57,7 @@ def _option(hub: Hub, name: str, widget: QComboBox) -> QComboBox:
 
 
 class ModelSection(Section):
-    """A tick box for each of `MODELS`, and the SHMC's M."""
+    """A tick box for each of `MODELS`, and the number of regimes."""
 
     def __init__(self, hub: Hub, commands: Commands) -> None:
         super().__init__("Models", unfolded=True)
@@ -61,10 +69,10 @@ class ModelSection(Section):
             box = self.boxes[name] = tick(model.title, model.summary + needs)
             box.toggled.connect(partial(self._tick, name))
             grid.addWidget(box, *divmod(index, 2))
-        hint = "How many kinds of area, from calm to busy, the SHMC tells apart"
+        hint = "How many kinds of area, from calm to busy, the SHMC and SHEMC tell apart"
         self.regimes = _number(hub, "regimes", spin(1, MAX_REGIMES, 0, hint, unset="Best"))
         self.form.addRow(grid)
-        self.form.addRow("SHMC regimes (M)", self.regimes)
+        self.form.addRow("Regimes (M)", self.regimes)
         self.form.addRow(row(action_button(commands["Keep These Results"])))
         hub.changed.connect(self._refresh)
 
@@ -77,7 +85,8 @@ class ModelSection(Section):
     def _refresh(self) -> None:
         for name, box in self.boxes.items():
             box.setChecked(name in self._hub.session.models)
-        self.regimes.setEnabled("shmc" in self._hub.session.models)
+        ticked = (MODELS[name] for name in self._hub.session.models)
+        self.regimes.setEnabled(any("regimes" in model.own_settings for model in ticked))
 
 
 class OptionSection(Section):
@@ -107,6 +116,13 @@ class OptionSection(Section):
             [(title.partition(",")[0], name, title) for name, title in ESTIMATORS.items()],
             "How the models that need strokes learn from them",
         )
+        fitting, decoding = (
+            choice([(name.upper(), name, summary) for name, summary in table.items()], hint)
+            for table, hint in (
+                (FITTINGS, "How the chain models, but not Auto, estimate their parameters"),
+                (DECODINGS, "How the chain models, but not Auto, choose the labels"),
+            )
+        )
         iterations = spin(1, 100_000, Settings.max_iterations, "The most EM iterations to run")
         seed = spin(0, 2**31 - 1, Settings.seed, "The same seed gives the same labels")
         for text, widget in (
@@ -115,6 +131,8 @@ class OptionSection(Section):
             ("Outliers", _option(hub, "outliers", outliers)),
             ("Margins", _option(hub, "keep_margins", margins)),
             ("Scans", _number(hub, "scans", scans)),
+            ("Fitting", _option(hub, "fitting", fitting)),
+            ("Decoding", _option(hub, "decoding", decoding)),
             ("Estimator", _option(hub, "estimator", estimator)),
             ("Iterations", _number(hub, "max_iterations", iterations)),
             ("Seed", _number(hub, "seed", seed)),

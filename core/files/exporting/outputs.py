@@ -117,7 +117,7 @@ OUTPUTS = {
     ),
     "weakening": Output(
         "Weakening coefficient",
-        "How little the HEMC trusts each pixel's neighbours",
+        "How little an HEMC or SHEMC trusts each pixel's neighbours",
         _weakening,
         needs="weakening",
     ),

@@ -4,10 +4,12 @@ import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+from ...settings import Settings
 from ..reading.formats import is_zarr
 from ..reading.opening import PathLike, reading
 from ..stored.documents import Json
@@ -58,8 +60,10 @@ def was_made_by(report: PathLike, recipe: Json) -> bool:
 
 
 def _stated(recipe: Json) -> Json:
-    """As it is stored, without the options that are not in use, which a release may add."""
+    """As it is stored, in a form that stays the same when a release adds options or settings."""
     stored = json.loads(json.dumps(recipe))
+    if stored.get("settings"):
+        stored["settings"] = asdict(Settings()) | stored["settings"]
     return {name: each for name, each in stored.items() if each is not None and each is not False}
 
 

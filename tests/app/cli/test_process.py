@@ -57,6 +57,13 @@ def terminal():
     os.close(ours)
 
 
+def test_help_does_not_wait_for_the_compiler(start):
+    process = start("segment --help", PYTHONPROFILEIMPORTTIME="1")
+    _, imports = process.communicate()
+    assert b"peanoseg.core.models" in imports
+    assert b"numba" not in imports
+
+
 def test_segment_never_imports_qt(start, save):
     save("in/é和.png")
     line = "segment in -o out --model kmeans --outputs all"

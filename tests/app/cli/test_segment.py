@@ -30,16 +30,26 @@ def test_every_setting_has_an_option(peanoseg, save):
     peanoseg(
         "segment a.png -o out --classes 3 --model shmc --regimes 2 --noise per-class --lighting "
         "--no-outliers --scans 2 --estimator bayes --max-iterations 4 --tolerance 0 "
-        "--fit-pixels all --seed 9 --keep-margins"
+        "--fit-pixels all --seed 9 --keep-margins --fitting ice --decoding map"
     )
     settings = report("out/a.report.json")["settings"]
-    assert settings == asdict(
-        Settings(3, "shmc", 2, "per-class", True, False, 2, "bayes", 4, 0, None, 9, 0, True)
-    )
+    given = Settings(3, "shmc", 2, "per-class", True, False, 2, "bayes", 4, 0, None, 9, 0, True)
+    assert settings == asdict(given) | {"fitting": "ice", "decoding": "map"}
     peanoseg("segment a.png -o other --classes auto --alternative 1")
     others = report("other/a.report.json")["settings"]
     for name, default in asdict(Settings()).items():
         assert settings[name] != default or others[name] != default
+
+
+def test_results_from_before_a_setting_existed_count_as_done(peanoseg, save):
+    save("a.png")
+    peanoseg("segment a.png -o out --model hmc")
+    earlier = report("out/a.report.json")
+    del earlier["recipe"]["settings"]["decoding"]
+    Path("out/a.report.json").write_text(json.dumps(earlier))
+    assert peanoseg("segment a.png -o out --model hmc").status == 0
+    assert report("out/a.report.json") == earlier
+    assert peanoseg("segment a.png -o out --model hmc --decoding map").status == 1
 
 
 def test_help_lists_the_librarys_tables(peanoseg):

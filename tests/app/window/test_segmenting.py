@@ -58,6 +58,20 @@ def test_options_reach_the_fit(opened, noisy):
     assert "SHMC(2)" in opened.titles
 
 
+def test_fitting_and_decoding_reach_the_chains_alone(opened, noisy):
+    sidebar = opened.window.sidebar
+    opened.click(sidebar.options.heading)
+    for name, text in (("fitting", "SEM"), ("decoding", "MAP")):
+        sidebar.findChild(QComboBox, name).setCurrentText(text)
+    sidebar.models.regimes.setValue(2)
+    opened.segment("shemc", "kmeans")
+    chain, other = opened.session.runs
+    expected = segment(noisy(), model="shemc", regimes=2, fitting="sem", decoding="map")
+    assert chain.settings == expected.model.settings
+    assert (chain.result.labels == expected.labels).all()
+    assert other.settings == segment(noisy(), model="kmeans").model.settings
+
+
 def test_every_model_is_offered_and_explained(opened):
     for name, box in opened.window.sidebar.models.boxes.items():
         assert MODELS[name].summary[:12] in box.toolTip()

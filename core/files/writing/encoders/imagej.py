@@ -5,7 +5,6 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
 
 import numpy as np
-from tifffile import TiffWriter, tiffcomment
 
 from ....arrays import NO_LABEL
 from ....image import Image
@@ -21,6 +20,8 @@ _SPELLINGS = {"µm": "micron", "Å": r"\u00C5", "in": "inch"}
 @contextmanager
 def open_writer(file: BinaryIO, most: int) -> Iterator[AddPlane]:
     """For at `most` so many planes. The description is written last, when the planes are known."""
+    from tifffile import TiffWriter, tiffcomment
+
     planes: list[Image] = []
     writer: Any = None
     sample = np.empty(0)
