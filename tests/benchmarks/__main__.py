@@ -24,6 +24,7 @@ SECTIONS = {
     "batch": "streaming:small_batch",
     "small": "targets:small_images",
     "em": "em:iterations",
+    "chains": "chains:fitting_and_decoding",
     "forest": "targets:against_forest",
     "threads": "targets:two_threads",
     "large": "processes:large_image",
@@ -32,6 +33,7 @@ SECTIONS = {
     "models": "survey:models",
     "features": "survey:features",
     "command": "survey:command_line",
+    "clicks": "window:from_click_to_result",
     "accuracy": "accuracy:errors",
     "real": "real:against_recipes",
     "calibration": "accuracy:calibration",
@@ -41,7 +43,7 @@ GROUPS = {
     "targets": ["graph-cut", "small", "em", "forest", "threads", "large", "start", "window"],
     "volumes": ["volume-cut", "atropos", "large-volume"],
     "streaming": ["streamed", "ten-times", "workers", "batch"],
-    "survey": ["models", "features", "command"],
+    "survey": ["models", "features", "command", "clicks"],
 }
 
 

@@ -36,7 +36,7 @@ def iterations(options):
         yield reported(name, 1e3 * ours, " ms")
         yield reported(f"hmmlearn (scaling), {states} states", 1e3 * hmmlearn, " ms")
         yield reported(f"dynamax, {states} states", 1e3 * dynamax, " ms")
-        yield at_least(60, f"{name}: speed over hmmlearn's", hmmlearn / ours, "×")
+        yield at_least(90, f"{name}: speed over hmmlearn's", hmmlearn / ours, "×")
         yield reported(f"{name}: speed over dynamax's", dynamax / ours, "×")
         count = _multiply_adds(states, classes=2)
         share = 100 * count * pixels.size / ours / peak

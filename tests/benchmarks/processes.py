@@ -63,10 +63,10 @@ def peak_bytes():
 def starting(options):
     """Start-up and compilation"""
     yield TARGET_HEADER
-    yield at_most(0.7, "`peanoseg --help`", steady(lambda: run_command("--help"), options)[0], " s")
+    yield at_most(0.3, "`peanoseg --help`", steady(lambda: run_command("--help"), options)[0], " s")
     with _empty_cache() as folder:
         job = partial(run_command, "segment", SAMPLES["fish"].image, "-o", folder, "--overwrite")
-        yield at_most(15, "First-ever `peanoseg segment`", first := timed(job)[0], " s")
+        yield at_most(5, "First-ever `peanoseg segment`", first := timed(job)[0], " s")
         yield reported("The same again", timed(job)[0], " s")
         rest = in_new_process(_warm_up_seconds)
         yield reported("First-ever run, and the kernels of every other model", first + rest, " s")

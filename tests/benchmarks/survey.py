@@ -101,6 +101,7 @@ def _features(folder, side):
     yield "Scan", lambda: core.scan_order(side, side)
     yield "Fit Auto", lambda: core.fit([image], threads=THREADS)
     model = core.fit([image], threads=THREADS)
+    yield "Count the classes, and fit", lambda: core.fit([image], "auto", threads=THREADS)
     yield "Apply Auto", lambda: model.apply(image, threads=THREADS)
     yield "Save the model", lambda: core.save_model(model, folder / "model.json", overwrite=True)
     yield "Load the model", lambda: core.load_model(folder / "model.json")
@@ -132,6 +133,8 @@ def command_line(options):
             for name, each in MODELS.items()
             if name in (options.models or MODELS)
         }
+        jobs["SHMC by SEM and MAP"] = [image, "--model=shmc", "--fitting=sem", "--decoding=map"]
+        jobs["Auto, counting objects"] = [image, "--count"]
         jobs["Auto, every output"] = [image, "--outputs", "all", "--truth", folder / "truth.png"]
         jobs["Auto, painted"] = [image, "--scribbles", strokes, "--save-model", model]
         jobs["A folder of ten"] = [batch]

@@ -9,6 +9,7 @@ from skimage.restoration import denoise_tv_chambolle
 import peers
 from images import blobs, noisy_drawing, paint, real_like
 from peanoseg.core import add_noise, alternatives, draw_classes, error_rate, segment
+from peanoseg.core.internal import MODELS
 from timing import TARGET_HEADER, THREADS, at_least, at_most, reported, side_of, steady, timed
 
 
@@ -56,6 +57,9 @@ def small_images(options):
     ):
         seconds, _ = steady(partial(segment, pixels, model=model, threads=THREADS), options)
         yield at_most(limit, what, seconds, " s")
+    many = add_noise(blobs(side_of(1024, options), classes=16), level=0.3)
+    seconds, _ = steady(partial(segment, many, 16, model="pmc", threads=THREADS), options, 3)
+    yield at_most(4, "PMC, 1 Mpixel, K = 16", seconds, " s")
     pixels = real_like(draw_classes("fish", side_of(1024, options)))
     seconds, _ = steady(partial(alternatives, pixels, threads=THREADS), options)
     yield at_most(2, "Alternatives, 1 Mpixel, real-like", seconds, " s")
@@ -80,12 +84,12 @@ def against_forest(options):
 
 
 def two_threads(options):
-    """Two threads against one, on 16 and 64 Mpixels"""
+    """Two threads against one, on 64 Mpixels"""
     yield TARGET_HEADER
-    for side, model in (4000, "auto"), (8000, "auto"), (8000, "hemc"):
-        pixels = noisy_drawing(side_of(side, options))
-        one, two = (
-            steady(partial(segment, pixels, model=model, threads=threads), options, 3)[0]
-            for threads in (1, 2)
-        )
-        yield at_least(1.7, f"{model}, {side}×{side}: {one:.2f} s over {two:.2f} s", one / two, "×")
+    truth = draw_classes("fish", side_of(8000, options))
+    pixels, strokes = add_noise(truth), paint(truth)
+    for name in options.models or MODELS:
+        scribbles = strokes if MODELS[name].needs_strokes else None
+        run = partial(segment, pixels, model=name, scribbles=scribbles)
+        one, two = (steady(partial(run, threads=count), options, 3)[0] for count in (1, 2))
+        yield at_least(1.7, f"{MODELS[name].title}: {one:.2f} s over {two:.2f} s", one / two, "×")

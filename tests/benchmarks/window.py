@@ -22,6 +22,8 @@ from scipy.ndimage import gaussian_filter
 from peanoseg.app.window.dialogs.export import ExportDialog
 from peanoseg.app.window.launching import start_application
 from peanoseg.app.window.main_window import MainWindow
+from peanoseg.core import warm_up
+from peanoseg.core.internal import MODELS
 from processes import in_new_process, peak_bytes
 from timing import TARGET_HEADER, at_least, at_most, reported, side_of
 
@@ -107,6 +109,36 @@ def responsiveness(options):
     """The window"""
     yield TARGET_HEADER
     yield from in_new_process(work_window, options)
+
+
+def from_click_to_result(options):
+    """Every model, through the window
+
+    Seconds from a click on Segment until the result is drawn and the window is idle.
+    """
+    names = options.models or [name for name, model in MODELS.items() if not model.needs_strokes]
+    yield "Image", *(MODELS[name].title for name in names)
+    yield from in_new_process(work_models, names, options)
+
+
+def work_models(names, options):
+    warm_up()
+    rows = []
+    with new_window() as (window, folder):
+        hub = window.hub
+
+        def click():
+            window.commands["Segment"].trigger()
+            run_until(lambda: hub.tasks.idle)
+
+        for side in 256, 1024, 4096:
+            window.opener.open_path(write_image(folder, side_of(side, options)))
+            run_until(lambda: hub.tasks.idle)
+            rows.append([f"{side}×{side}"])
+            for name in names:
+                hub.session.models = {name}
+                rows[-1].append(f"{frame(click):.2f}")
+    return rows
 
 
 def large_volume(options):
