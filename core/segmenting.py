@@ -187,15 +187,20 @@ def fit(
         return _fit(_specimens(sources, settings), settings)[0]
 
 
-def warm_up() -> None:
-    """Compile every kernel, or load it from the cache, so that the first real call is quick."""
+def warm_up(everything: bool = True) -> None:
+    """Compile kernels, or load them from the cache, so that the first real call is quick.
+
+    Short of `everything`, it readies only what Auto and the chains need by default.
+    """
     truth = (np.indices((64, 64)).sum(axis=0) // 24 % 2).astype(np.uint8)
     noise = np.random.default_rng(0).standard_normal(truth.shape)
     strokes = np.where(np.indices(truth.shape)[0] % 16 == 0, truth, NO_LABEL)
     soft = np.cumsum(truth - 0.5, axis=1) + noise / 10
     segment(2 * truth + noise, threads=1)  # the chain and the context
-    segment(soft, threads=1)  # the network, and the test for the field
-    segment(soft, scribbles=strokes, threads=1)  # learning from strokes
+    if everything:
+        segment(soft, threads=1)  # the network, and the test for the field
+        segment(soft, scribbles=strokes, threads=1)  # learning from strokes
+        segment(soft, model="hmc", fitting="sem", decoding="map", max_iterations=1, threads=1)
 
 
 def _check_settings(classes: Classes, options: Options) -> Settings:

@@ -2,6 +2,7 @@
 
 Compiling is mostly Python code, which would fight the window for the interpreter for several
 seconds. A child process therefore fills the disk cache, and this one only loads from it.
+Runs wait for the kernels that the default models need, but not for the rest.
 """
 
 import gc
@@ -14,7 +15,8 @@ from peanoseg.core import warm_up
 
 from .tasks import Task
 
-_COMPILE = [sys.executable, "-P", "-c", "from peanoseg.core import warm_up; warm_up()"]
+_SCRIPT = "from peanoseg.core import warm_up; warm_up(False); print(flush=True); warm_up()"
+_COMPILE = [sys.executable, "-P", "-c", _SCRIPT]
 
 
 class Kernels:
@@ -23,6 +25,7 @@ class Kernels:
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
         self._thread: threading.Thread | None = None
+        self._usable = threading.Event()
         self._stopped = False
 
     @property
@@ -34,17 +37,19 @@ class Kernels:
         """Start in the background."""
         with suppress(OSError):  # `warm_up` then compiles here
             quiet = subprocess.DEVNULL
-            self._child = subprocess.Popen(_COMPILE, stdin=quiet, stdout=quiet, stderr=quiet)
+            self._child = subprocess.Popen(
+                _COMPILE, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet
+            )
         self._thread = threading.Thread(target=self._load, name="peanoseg-kernels", daemon=True)
         self._thread.start()
 
     def wait(self, task: Task) -> None:
-        """Hold up a worker's `task` until the kernels are ready, or it is cancelled."""
+        """Hold up a worker's `task` until the usual kernels are ready, or it is cancelled."""
         title = task.title
-        while self._thread is not None and self._thread.is_alive():
+        while self.preparing and not self._usable.is_set():
             task.title = "Getting ready, which takes a few seconds the first time"
             task.check()
-            self._thread.join(0.02)
+            self._usable.wait(0.02)
         task.title = title
 
     def stop(self) -> None:
@@ -55,9 +60,17 @@ class Kernels:
             self._child.wait()
 
     def _load(self) -> None:
+        """After each of the child's two stages."""
+        if self._child is not None and self._child.stdout is not None:
+            self._child.stdout.readline()
+        self._warm_up(everything=False)
+        self._usable.set()
         if self._child is not None:
-            self._child.wait()
+            self._child.communicate()
+        self._warm_up(everything=True)
+
+    def _warm_up(self, everything: bool) -> None:
         if not self._stopped:
             with suppress(Exception):  # the first run will meet the same fault, and report it
-                warm_up()
+                warm_up(everything)
             gc.freeze()  # The compiler's many objects would slow every full collection.

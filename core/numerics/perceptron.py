@@ -12,8 +12,8 @@ import numpy as np
 
 from ..arrays import Array, Floats, Indices
 from ..files.stored.tags import stored
-from ..runtime.kernels import kernel
-from ..runtime.lanes import LANES, exp2, if_less, load, maximum, splat, sqrt, store, total
+from ..runtime.kernels import inlined, kernel
+from ..runtime.lanes import LANES, aligned, exp2, if_less, load, maximum, splat, sqrt, store, total
 from .probabilities import lane_rows
 
 
@@ -52,7 +52,8 @@ class Perceptron:
         """(O, ...) from `inputs` (F, ...)."""
         flat, count = lane_rows(inputs)
         found = np.empty((self.output.shape[1], flat.shape[1]), np.float32)
-        _predict(_Weights(self.hidden, self.output, self.linear, self.rectified), flat, found)
+        weights = _Weights(self.hidden, self.output, self.linear, self.rectified)
+        _predict(weights, flat, *map(_rows, (len(flat) + 1, *self.output.shape)), found)
         return found[:, :count].reshape(len(found), *inputs.shape[1:])
 
 
@@ -84,13 +85,19 @@ def train(
     # One row of lanes for each input's hidden weights, and for each output's two kinds of weight.
     hidden = np.zeros((size + 1, LANES), np.float32)
     hidden[:, : schedule.units] = rng.normal(0, len(hidden) ** -0.5, (len(hidden), schedule.units))
-    weights = np.vstack([hidden, np.zeros((schedule.units + size + 1, LANES), np.float32)])
+    weights = _rows(2 * len(hidden) + schedule.units)
+    weights[: len(hidden)] = hidden
     examples = np.ascontiguousarray(np.vstack([inputs, priors, likelihoods]).T, np.float32)
     steps = min(schedule.steps, schedule.passes * count // LANES)
     batches = rng.integers(max(count, 1), size=(steps, LANES), dtype=np.int32)
     hidden, output, linear = np.split(weights, [size + 1, size + 1 + schedule.units])
     parts = _Weights(hidden, output, linear, schedule.rectified)
-    _train(weights, parts, len(priors), examples, batches, schedule.rate, schedule.decay)
+    room = _Room(
+        *map(_rows, [len(weights)] * 3),
+        *map(_rows, (size + 1, 2 * len(priors) + 1, schedule.units, LANES, LANES)),
+        np.ones((LANES, size + 1), np.float32),
+    )
+    _train(weights, parts, room, examples, batches, schedule.rate, schedule.decay)
     weights[np.abs(weights) < 1e-12] = 0  # denormal numbers would slow every product down
     output, linear = output[:, : len(priors)].copy(), linear[:, : len(priors)].copy()
     return Perceptron(hidden[:, : schedule.units].copy(), output, linear, schedule.rectified)
@@ -103,16 +110,31 @@ class _Weights(NamedTuple):
     rectified: bool
 
 
-@kernel
+class _Room(NamedTuple):
+    """The working arrays of training. All but the last have a lane for each example or weight."""
+
+    gradient: Floats
+    mean: Floats  # Adam's running means of the gradient and of its square
+    square: Floats
+    batch: Floats  # the inputs, and then 1
+    given: Floats  # the priors, and then the likelihoods
+    active: Floats
+    slopes: Floats  # of the loss, for each hidden unit
+    by_example: Floats  # the same, transposed
+    inputs: Floats  # `batch`, transposed
+
+
 def _rows(count: int) -> Floats:
-    return np.zeros((count, LANES), np.float32)
+    rows = aligned(count, LANES)
+    rows[:] = 0
+    return rows
 
 
 @kernel
 def _product(matrix: Floats, rows: Floats, found: Floats) -> None:
     """`found[j]` += Σ_i `matrix[i, j]` × `rows[i]`. Two sums at once share loads and hide waits."""
     for j in range(0, len(found), 2):
-        other = min(j + 1, len(found) - 1)
+        other = j + (j + 1 < len(found))
         first, second = load(found, (j,)), load(found, (other,))
         for i in range(len(rows)):
             first += matrix[i, j] * load(rows, (i,))
@@ -138,8 +160,9 @@ def _forward(weights: _Weights, batch: Floats, active: Floats, outputs: Floats) 
 
 
 @kernel
-def _predict(weights: _Weights, inputs: Floats, found: Floats) -> None:
-    batch, active, outputs = _rows(len(inputs) + 1), _rows(len(weights.output)), _rows(len(found))
+def _predict(
+    weights: _Weights, inputs: Floats, batch: Floats, active: Floats, outputs: Floats, found: Floats
+) -> None:
     store(batch, (len(inputs),), splat(1))
     for start in range(0, inputs.shape[1], LANES):
         at = min(start, inputs.shape[1] - LANES)
@@ -152,7 +175,7 @@ def _predict(weights: _Weights, inputs: Floats, found: Floats) -> None:
             store(found, (k, at), load(outputs, (k,)))
 
 
-@kernel
+@inlined
 def _loss_gradient(outputs: Floats, likelihoods: Floats) -> None:
     """Replace each log-odds by its class's probability before the likelihood, less that after."""
     top = splat(0)
@@ -174,18 +197,16 @@ def _loss_gradient(outputs: Floats, likelihoods: Floats) -> None:
 def _train(
     flat: Floats,
     weights: _Weights,
-    count: int,
+    room: _Room,
     examples: Floats,
     batches: Indices,
     rate: float,
     decay: float,
 ) -> None:
-    """`flat` holds all of `weights`, which have `count` outputs."""
-    size, units = len(weights.hidden), len(weights.output)
-    gradient, mean, square = _rows(len(flat)), _rows(len(flat)), _rows(len(flat))
-    batch, given, active = _rows(size), _rows(2 * count + 1), _rows(units)
-    by_example, slopes, outputs = _rows(LANES), _rows(LANES), given[:count]
-    inputs = np.ones((LANES, size), np.float32)
+    """`flat` holds all of `weights`."""
+    gradient, mean, square, batch, given, active, slopes, by_example, inputs = room
+    size, units, count = len(batch), len(active), len(given) // 2
+    outputs = given[:count]
     for step in range(len(batches)):
         for b in range(LANES):
             example = examples[np.uint32(batches[step, b])]

@@ -60,7 +60,8 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 def cached_kernel(function: Callable[..., object]) -> Any:
     """numba's dispatcher for `function`, with a cache in the user's folder."""
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    # Without numba's allocator there are no reference counts, which take much of the compiling.
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, _nrt=False, **_OPTIONS)(function)
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, f"{_CACHE}/kernels-{_CHECKSUM:x}"
     with suppress(RuntimeError, OSError):  # nowhere to write: run uncached
         compiled._cache = _Cache(function)

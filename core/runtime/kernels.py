@@ -33,7 +33,10 @@ class _Deferred:
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, without the GIL, and keep the code in the user's cache folder."""
+    """Compile on first use, without the GIL, and keep the code in the user's cache folder.
+
+    A kernel cannot allocate: its caller passes it working arrays.
+    """
     return cast(Function, _Deferred(function, inline=False))
 
 

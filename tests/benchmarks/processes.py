@@ -112,7 +112,7 @@ def _variants():
     yield add_noise(five, level=0.3), five, {}
     yield in_bands(truth, 3), truth, {}
     yield add_noise(truth, "speckle"), truth, {"noise": "speckle", "lighting": True}
-    yield add_noise(truth, "correlated"), truth, {}
+    yield add_noise(truth, "correlated"), truth, {"fitting": "ice", "decoding": "map"}
     yield real_like(truth), truth, {}
     yield real_like(truth), truth, {"scribbles": paint(truth)}
     mask, scribbles = np.tri(48, 56, 30, bool), paint(truth)

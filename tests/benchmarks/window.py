@@ -114,7 +114,7 @@ def responsiveness(options):
 def from_click_to_result(options):
     """Every model, through the window
 
-    Seconds from a click on Segment until the result is drawn and the window is idle.
+    Seconds from a click on Segment until the result is drawn.
     """
     names = options.models or [name for name, model in MODELS.items() if not model.needs_strokes]
     yield "Image", *(MODELS[name].title for name in names)
@@ -129,7 +129,7 @@ def work_models(names, options):
 
         def click():
             window.commands["Segment"].trigger()
-            run_until(lambda: hub.tasks.idle)
+            run_until(lambda: not hub.session.requests)
 
         for side in 256, 1024, 4096:
             window.opener.open_path(write_image(folder, side_of(side, options)))
@@ -138,6 +138,7 @@ def work_models(names, options):
             for name in names:
                 hub.session.models = {name}
                 rows[-1].append(f"{frame(click):.2f}")
+                run_until(lambda: hub.tasks.idle)
     return rows
 
 

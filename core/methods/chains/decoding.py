@@ -149,10 +149,11 @@ class ChainClassifier(Classifier):
         densities, states, shape = self.densities(), self.chain.states(), scene.valid.shape
         rows = len(self.noise.means), len(self.auxiliary_names()) * auxiliary
         classes, regimes = (np.zeros((count, scene.valid.size), np.float32) for count in rows)
-        scans = 0
+        scans, smoother = 0, None
         for sites in self.scanned(scene, exact):
             scans += 1
-            smoother = Smoother(sites, states)
+            smoother = smoother or Smoother(sites, states)
+            smoother.sites = sites
             if exact:
                 smoother.settle(densities, states)
             smoother.add_maps(densities, states, Maps(classes, regimes, blind))
@@ -194,8 +195,9 @@ class ChainClassifier(Classifier):
 
 
 def cutting_for(chain: Chain, noise: Noise, scans: int, deep: bool = False) -> Cutting:
-    """Blocks that stay in the cache and share their scans; smaller for a slower chain."""
-    products = np.count_nonzero(chain.states().transitions) + noise.densities().whitening.size / 2
+    """Blocks that stay in the cache and share their scans; smaller for a larger chain."""
+    transitions, rows = chain.states()[:2]
+    products = np.count_nonzero(transitions[rows]) + noise.densities().whitening.size / 2
     side = max(512 // (1 + int(np.sqrt(products * scans / 1000))), 40)
     if deep:
         return Cutting(round(1.2 * side ** (2 / 3)) + 3, 4, alike=True, axes=3)

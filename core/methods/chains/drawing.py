@@ -61,9 +61,6 @@ def _draw(
     observe(sites, b, densities, density, trellis.outlier)
     forward(states, arriving, trellis)
     steps = len(density)
-    for t in range(steps):
-        for j in range(blind.shape[1]):
-            store(blind, (t, j), splat(0))
     for lane in range(LANES - 1, -1, -1):
         first = (b * LANES + lane) * steps
         for t in range(min(steps, len(path) - first) - 1, -1, -1):
@@ -76,6 +73,13 @@ def _draw(
             for s in range(len(rows) - 1):
                 drawn += cumulative[s] <= chances[n] * mass
             path[n] = drawn
-            blind[t, emitted[drawn], lane] = 1 / density[t, emitted[drawn], lane]
-    add_moments(sites.observations, b, densities.centres, trellis, transitions.size)
+    for t in range(steps):
+        for j in range(len(blind)):
+            store(blind, (j,), splat(0))
+        for lane in range(LANES):
+            site = (b * LANES + lane) * steps + t
+            if site < len(path):
+                shown = emitted[path[site]]
+                blind[shown, lane] = 1 / density[t, shown, lane]
+        add_moments(sites.observations, b, t, densities, states, trellis)
     hand_in(trellis.sums, totals, 0)

@@ -74,7 +74,7 @@ class Trellis(NamedTuple):
     predicted: Floats  # (T + 1, S, L): P(state | all before)
     filtered: Floats  # (T, R, L): P(row | all up to here)
     scales: Floats  # (T + 1, L)
-    blind: Floats  # (T, J, L): the weight of each density, given all the other sites
+    blind: Floats  # (J, L): the weight of each density at one site, given all the other sites
     shares: Floats  # (T, K + U, L): those of each class and each value of U
     future: Floats  # (S, L): the likelihood of the next site and all after it
     after: Floats  # (R, L): the same, given the row of this site
@@ -107,7 +107,13 @@ def sweep(
             store(future, (s,), load(incoming.backward, (b, s)))
         log_factor = observe(sites, b, densities, trellis.density, trellis.outlier)
         store(log_likelihoods, (b,), log_factor + forward(states, spans.arriving, trellis))
-        _backward(states, spans.leaving, trellis, len(totals) > 0, len(maps.log_odds))
+        _start_backward(trellis)
+        for t in range(len(trellis.density) - 1, -1, -1):
+            _step_backward(t, states, spans.leaving, trellis, len(totals) > 0, len(maps.log_odds))
+            if len(totals):
+                add_moments(sites.observations, b, t, densities, states, trellis)
+            if len(maps.log_odds):
+                _find_log_odds(t, densities.owners, trellis, len(maps.log_odds), maps.blind)
         ahead, behind = splat(0), splat(0)
         for s in range(len(future)):
             ahead += load(predicted, (len(predicted) - 1, s))
@@ -116,10 +122,8 @@ def sweep(
             store(outgoing.forward, (b, s), load(predicted, (len(predicted) - 1, s)) / ahead)
             store(outgoing.backward, (b, s), load(future, (s,)) / behind)
         if len(totals):
-            add_moments(sites.observations, b, densities.centres, trellis, states.transitions.size)
             hand_in(sums, totals, b * len(totals) // len(sites.observations))
         if len(maps.log_odds):
-            _find_log_odds(densities.owners, trellis, len(maps.log_odds), maps.blind)
             _scatter(trellis.shares, sites.pixels, b, maps)
 
 
@@ -151,68 +155,69 @@ def forward(states: States, arriving: Indices, trellis: Trellis) -> Any:
 
 
 @inlined
-def _backward(
-    states: States, leaving: Indices, trellis: Trellis, counting: bool, classes: int
+def _start_backward(trellis: Trellis) -> None:
+    """Scale the backward message so that, with the forward scales, every posterior sums to one."""
+    predicted, future, last = trellis.predicted, trellis.future, len(trellis.density)
+    mass = splat(0)
+    for s in range(len(future)):
+        mass += load(predicted, (last, s)) * load(future, (s,))
+    for s in range(len(future)):
+        store(future, (s,), load(future, (s,)) * load(trellis.scales, (last,)) / mass)
+
+
+@inlined
+def _step_backward(
+    t: int, states: States, leaving: Indices, trellis: Trellis, counting: bool, classes: int
 ) -> None:
-    """Smooth with the forward pass's scales, so that every site's posterior sums to one."""
+    """Bring `future` back to step t, and fill in `blind` and the shares of U there."""
     transitions, rows, emitted, values = states
     density, _, predicted, filtered, scales, blind, shares, future, after, sums = trellis
-    steps, count = len(density), len(rows)
-    mass = splat(0)
-    for s in range(count):
-        mass += load(predicted, (steps, s)) * load(future, (s,))
-    for s in range(count):
-        store(future, (s,), load(future, (s,)) * load(scales, (steps,)) / mass)
-    for t in range(steps - 1, -1, -1):
-        for r in range(len(transitions)):
-            here, mixed = load(filtered, (t, r)), splat(0)
-            for s in range(np.uint32(leaving[r, 0]), np.uint32(leaving[r, 1])):
-                ahead = load(future, (s,))
-                mixed += transitions[r, s] * ahead
-                if counting:
-                    add_products(sums, (r * count + s,), here, ahead)
-            store(after, (r,), mixed)
-        for j in range(blind.shape[1]):
-            store(blind, (t, j), splat(_NOTHING))
-        for u in range(classes, shares.shape[1]):
-            store(shares, (t, u), splat(_NOTHING))
-        scale = load(scales, (t,))
-        for s in range(count):
-            later, own = load(after, (rows[s],)), load(density, (t, emitted[s]))
-            others = later * load(predicted, (t, s))
-            store(blind, (t, emitted[s]), load(blind, (t, emitted[s])) + others)
-            store(future, (s,), later * own * scale)
-            if shares.shape[1] > classes:
-                at = (t, classes + values[s])
-                store(shares, at, load(shares, at) + others * own)
+    for r in range(len(transitions)):
+        here, mixed = load(filtered, (t, r)), splat(0)
+        for s in range(np.uint32(leaving[r, 0]), np.uint32(leaving[r, 1])):
+            ahead = load(future, (s,))
+            mixed += transitions[r, s] * ahead
+            if counting:
+                add_products(sums, (r * len(rows) + s,), here, ahead)
+        store(after, (r,), mixed)
+    for j in range(len(blind)):
+        store(blind, (j,), splat(_NOTHING))
+    for u in range(classes, shares.shape[1]):
+        store(shares, (t, u), splat(_NOTHING))
+    scale = load(scales, (t,))
+    for s in range(len(rows)):
+        later, own = load(after, (rows[s],)), load(density, (t, emitted[s]))
+        others = later * load(predicted, (t, s))
+        store(blind, (emitted[s],), load(blind, (emitted[s],)) + others)
+        store(future, (s,), later * own * scale)
+        if shares.shape[1] > classes:
+            at = (t, classes + values[s])
+            store(shares, at, load(shares, at) + others * own)
 
 
 @inlined
 def add_moments(
-    observations: Floats, b: int, centres: Floats, trellis: Trellis, first: int
+    observations: Floats, b: int, t: int, densities: Densities, states: States, trellis: Trellis
 ) -> None:
-    """Add the lower triangles of Σ weight v v', v = (1, y − centre), from row `first` of the sums.
+    """Add to each density's sums the lower triangle of weight × v v', with v = (1, y − centre).
 
     Moments are taken about each density's centre, so a narrow class loses no precision.
     """
-    density, outlier, blind, sums = trellis.density, trellis.outlier, trellis.blind, trellis.sums
+    centres, sums = densities.centres, trellis.sums
     size = centres.shape[1] + 1
-    for t in range(len(density)):
-        for j in range(len(centres)):
-            gaussian = maximum(load(density, (t, j)) - load(outlier, (t,)), 0)
-            weight, corner = load(blind, (t, j)) * gaussian, first + j * size * size
-            add_products(sums, (corner,), weight, 1)
-            for d in range(size - 1):
-                row, deviation = (
-                    corner + (d + 1) * size,
-                    load(observations, (b, t, d)) - centres[j, d],
-                )
-                weighted = weight * deviation
-                add_products(sums, (row,), weight, deviation)
-                add_products(sums, (row + d + 1,), weighted, deviation)
-                for e in range(d):
-                    other = load(observations, (b, t, e)) - centres[j, e]
-                    add_products(sums, (row + e + 1,), weighted, other)
+    for j in range(len(centres)):
+        gaussian = maximum(load(trellis.density, (t, j)) - load(trellis.outlier, (t,)), 0)
+        weight = load(trellis.blind, (j,)) * gaussian
+        corner = states.transitions.size + j * size * size
+        add_products(sums, (corner,), weight, 1)
+        for d in range(size - 1):
+            deviation = load(observations, (b, t, d)) - centres[j, d]
+            row, weighted = corner + (d + 1) * size, weight * deviation
+            add_products(sums, (row,), weight, deviation)
+            add_products(sums, (row + d + 1,), weighted, deviation)
+            for e in range(d):
+                other = load(observations, (b, t, e)) - centres[j, e]
+                add_products(sums, (row + e + 1,), weighted, other)
 
 
 @inlined
@@ -227,19 +232,18 @@ def hand_in(sums: Floats, totals: Doubles, group: int) -> None:
 
 
 @inlined
-def _find_log_odds(owners: Indices, trellis: Trellis, classes: int, blindly: bool) -> None:
-    density, blind, shares = trellis.density, trellis.blind, trellis.shares
-    for t in range(len(blind)):
-        for k in range(classes):
-            store(shares, (t, k), splat(1e-30))
-        for j in range(len(owners)):
-            share = load(blind, (t, j))
-            if not blindly:
-                share *= load(density, (t, j))
-            store(shares, (t, owners[j]), load(shares, (t, owners[j])) + share)
-        for k in range(1, classes):
-            odds = minimum(maximum(load(shares, (t, k)) / load(shares, (t, 0)), 1e-36), 1e36)
-            store(shares, (t, k), log2(odds))
+def _find_log_odds(t: int, owners: Indices, trellis: Trellis, classes: int, blind: bool) -> None:
+    shares = trellis.shares
+    for k in range(classes):
+        store(shares, (t, k), splat(1e-30))
+    for j in range(len(owners)):
+        share = load(trellis.blind, (j,))
+        if not blind:
+            share *= load(trellis.density, (t, j))
+        store(shares, (t, owners[j]), load(shares, (t, owners[j])) + share)
+    for k in range(1, classes):
+        odds = minimum(maximum(load(shares, (t, k)) / load(shares, (t, 0)), 1e-36), 1e36)
+        store(shares, (t, k), log2(odds))
 
 
 @inlined

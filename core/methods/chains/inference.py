@@ -32,6 +32,9 @@ class Smoother:
 
     Each sweep hands every piece's messages to its neighbours. During EM that is enough: they
     settle as the parameters do. `settle` makes them exact for fixed parameters.
+
+    Attributes:
+        sites: Others of the same number may take their place, which saves new working arrays.
     """
 
     def __init__(self, sites: Sites, states: States) -> None:
@@ -101,12 +104,11 @@ class Smoother:
                 trellis = self._spare.pop()
             except IndexError:
                 trellis = make_trellis(self.sites, densities, states)
-            if shares:
+            if shares != trellis.shares.shape[1]:
                 trellis = trellis._replace(shares=aligned(len(trellis.density), shares, LANES))
             model, messages = (densities, states, self.spans), (self.incoming, self._outgoing)
             sweep(self.sites, *model, trellis, some, *messages, self._log_likelihoods, totals, maps)
-            if not shares:
-                self._spare.append(trellis)
+            self._spare.append(trellis)
 
         in_parallel(run, range(tasks))
         return totals
@@ -169,7 +171,7 @@ def make_trellis(sites: Sites, densities: Densities, states: States) -> Trellis:
         predicted=aligned(steps + 1, state_count, LANES),
         filtered=aligned(steps, rows, LANES),
         scales=aligned(steps + 1, LANES),
-        blind=aligned(steps, count, LANES),
+        blind=aligned(count, LANES),
         shares=aligned(steps, 0, LANES),
         future=aligned(state_count, LANES),
         after=aligned(rows, LANES),

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...arrays import Array, Bools, Floats, Indices
 from ...runtime.kernels import kernel
-from ...runtime.lanes import LANES, load, splat, store
+from ...runtime.lanes import LANES, aligned, load, splat, store
 
 _REACH = 10
 
@@ -81,7 +81,10 @@ def filter_doubts(doubts: Doubts, shares: Floats, valid: Bools, bank: Bank, extr
         places += outer * (reach[axis] * strides[axis])
     features = np.empty((len(bank.starts) - 1 + extra, len(places)), np.float32)
     flat_bank = bank._replace(offsets=bank.offsets @ strides)
-    _respond(doubts._replace(pixels=places), padded.reshape(len(padded), -1), flat_bank, features)
+    responses = aligned(len(shares), len(bank.starts) - 1, LANES)
+    responses[0] = 0
+    planes, filtered_at = padded.reshape(len(padded), -1), np.full(len(shares), -1)
+    _respond(doubts._replace(pixels=places), planes, flat_bank, responses, filtered_at, features)
     return features
 
 
@@ -175,16 +178,20 @@ def _widen(doubts: Doubts, change: Floats, scores: Floats) -> None:
 
 
 @kernel
-def _respond(doubts: Doubts, planes: Floats, bank: Bank, features: Floats) -> None:
-    """Filter `LANES` pixels at once, from each doubtful one on, for the classes that are asked."""
+def _respond(
+    doubts: Doubts,
+    planes: Floats,
+    bank: Bank,
+    responses: Floats,
+    filtered_at: Array,
+    features: Floats,
+) -> None:
+    """Filter `LANES` pixels at once, from each doubtful one on, for the classes that are asked.
+
+    `responses` (K, F, L) keeps each class's latest, and `filtered_at` (K,) where they start.
+    """
     places, firsts, seconds = doubts
     filters = len(bank.starts) - 1
-    responses = np.empty((len(planes) + 1, filters, LANES), np.float32)
-    filtered_at = np.empty(len(planes) + 1, np.int64)
-    for k in range(len(filtered_at)):
-        filtered_at[k] = -1
-    for f in range(filters):
-        store(responses, (0, f), splat(0))
     start = -LANES
     for n in range(len(places)):
         if places[n] >= start + LANES:

@@ -12,7 +12,7 @@ import numpy as np
 from ...arrays import Bools, Doubles, Floats
 from ...numerics.neighbours import NEIGHBOURS
 from ...runtime.kernels import kernel
-from ...runtime.lanes import LANES, load, minimum, splat, store
+from ...runtime.lanes import LANES, aligned, load, minimum, splat, store
 
 _FRONT_STEPS = np.array([(across + 2 * down, down) for down, across in NEIGHBOURS])
 # What the shares of a belief sum to, sweep by sweep. At one the result is exact in the limit. A
@@ -56,8 +56,9 @@ def class_scores(
     schedule, sharpness = np.outer(_EAGERNESS, strengths / strengths.sum()), _SHARPNESS
     if height == 1:  # a signal has no loops, and one plain pass each way is exact
         schedule, sharpness = np.ones((1, len(NEIGHBOURS))), 1.0
+    offered = aligned(classes, LANES)
     for shares, direction in product(schedule, (1, -1)):
-        _sweep(costs, present, pairs, shares, direction, messages, beliefs)
+        _sweep(costs, present, pairs, shares, direction, offered, messages, beliefs)
     odds: Floats = beliefs.reshape(classes, -1).take(places, axis=1) * -sharpness
     return odds
 
@@ -93,6 +94,7 @@ def _sweep(
     pairs: Floats,
     shares: Doubles,
     direction: int,
+    offered: Floats,
     messages: Floats,
     beliefs: Floats,
 ) -> None:
@@ -103,7 +105,6 @@ def _sweep(
     """
     classes, fronts, depth = costs.shape
     ahead, back = (0, 4) if direction > 0 else (4, 0)
-    offered = np.empty((classes, LANES), np.float32)
     for step in range(fronts):
         front = step if direction > 0 else fronts - 1 - step
         for row in range(1, depth - 1, LANES):
