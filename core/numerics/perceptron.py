@@ -53,7 +53,8 @@ class Perceptron:
         flat, count = lane_rows(inputs)
         found = np.empty((self.output.shape[1], flat.shape[1]), np.float32)
         weights = _Weights(self.hidden, self.output, self.linear, self.rectified)
-        _predict(weights, flat, *map(_rows, (len(flat) + 1, *self.output.shape)), found)
+        batch, active, outputs = map(_rows, (len(flat) + 1, *self.output.shape))
+        _predict(weights, flat, batch, active, outputs, found)
         return found[:, :count].reshape(len(found), *inputs.shape[1:])
 
 
@@ -93,9 +94,15 @@ def train(
     hidden, output, linear = np.split(weights, [size + 1, size + 1 + schedule.units])
     parts = _Weights(hidden, output, linear, schedule.rectified)
     room = _Room(
-        *map(_rows, [len(weights)] * 3),
-        *map(_rows, (size + 1, 2 * len(priors) + 1, schedule.units, LANES, LANES)),
-        np.ones((LANES, size + 1), np.float32),
+        gradient=_rows(len(weights)),
+        mean=_rows(len(weights)),
+        square=_rows(len(weights)),
+        batch=_rows(size + 1),
+        given=_rows(len(priors) + len(likelihoods)),
+        active=_rows(schedule.units),
+        slopes=_rows(LANES),
+        by_example=_rows(LANES),
+        inputs=np.ones((LANES, size + 1), np.float32),
     )
     _train(weights, parts, room, examples, batches, schedule.rate, schedule.decay)
     weights[np.abs(weights) < 1e-12] = 0  # denormal numbers would slow every product down

@@ -47,9 +47,8 @@ class Scene:
     def places(self) -> tuple[Array, Array]:
         """Each pixel's row and column in the image, as two arrays that broadcast to the scene."""
         top, left = (self.corners[..., axis, None, None] for axis in (1, 2))
-        return top + np.arange(self.valid.shape[-2])[:, None], left + np.arange(
-            self.valid.shape[-1]
-        )
+        height, width = self.valid.shape[-2:]
+        return top + np.arange(height)[:, None], left + np.arange(width)
 
     def crop(self, window: Window) -> "Scene":
         """A copy of part of the scene."""
