@@ -1,4 +1,4 @@
-"""Redraw the guide's pictures from the bundled samples: python docs/screenshots.py [FOLDER]."""
+"""Redraw the guide's pictures and the README's: python docs/screenshots.py [FOLDER]."""
 
 import os
 import sys
@@ -10,6 +10,7 @@ from PIL import Image
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
+from skimage import data
 
 from peanoseg.app.state.document import from_set
 from peanoseg.app.window.drawing.qimages import from_qt
@@ -42,9 +43,19 @@ def show_page(window, title):
     settle(window)
 
 
-def scenes(window):
+def scenes(window, scratch):
     """Works through the guide, and yields the name and the widget of each picture."""
     session = window.hub.session
+    usual, session.models = session.models, {"auto", "kmeans"}
+    Image.fromarray(data.coins()).save(scratch / "coins.png")
+    window.opener.open_path(scratch / "coins.png")
+    settle(window)
+    do(window, "U map", "Segment", "Count Objects", "Labels")
+    yield "job", window
+    show_page(window, "Classes")
+    do(window, "Labels", "Objects", "U map", "Compare")
+
+    session.models = usual
     do(window, SAMPLES["fish"].title, "Segment")
     yield "window", window
 
@@ -109,7 +120,7 @@ def main(folder):
         window.showNormal()
         window.resize(1280, 720)
         window.hub.kernels.prepare()
-        for name, widget in scenes(window):
+        for name, widget in scenes(window, Path(scratch)):
             save(widget, folder / f"{name}.png")
 
 
