@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Doubles, Floats
+from ...arrays import Doubles, Floats, Labels
 from ...numerics.clustering import best_centres, lloyd, spread_seeds
 from ...numerics.probabilities import most_probable, softmax
 from .classifiers import LEVEL_MAPS, level_scores
@@ -63,12 +63,13 @@ def fit_evident_levels(trials: Sequence[Trial], count: int, seed: int) -> LevelF
     return LevelFit(levels, probabilities, fewer.likelihood)
 
 
-def expected_error(probabilities: Floats) -> float:
-    """1 − the mean Dice coefficient that `probabilities` (K, N) expect of their own labels.
+def expected_error(probabilities: Floats, labels: Labels | None = None) -> float:
+    """1 − the mean Dice coefficient that `probabilities` (K, N) expect of `labels`, or their own.
 
     Half a point is added, so that very small errors compare as equal.
     """
-    chosen = most_probable(probabilities) == np.arange(len(probabilities))[:, None]
+    labels = most_probable(probabilities) if labels is None else labels
+    chosen = labels == np.arange(len(probabilities))[:, None]
     overlap, sizes = (probabilities * chosen).sum(axis=1), (probabilities + chosen).sum(axis=1)
     return float(1 - np.mean(2 * overlap / (sizes + 1e-6))) + _LEAST_ERROR
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
+from soft_images import regions
 
 from peanoseg.core import add_noise, draw_classes, fit, read_image, sample_set, segment
 from peanoseg.resources import SAMPLES
@@ -62,6 +63,13 @@ def test_large_shapes_show_through_coarse_grain():
     result = segment(pixels)
     assert "network" in result.model.description
     assert error(result, truth) < 0.04
+
+
+def test_a_rare_faint_class_is_found_where_the_chain_would_only_cut_the_noise():
+    truth = regions((192, 192), (0.95, 0.05), seed=1, size=8)
+    pixels = np.random.default_rng(0).normal(truth, 2)
+    assert error(segment(pixels, noise="shared"), truth) > 0.15
+    assert error(segment(pixels), truth) < 0.03
 
 
 def test_probabilities_are_honest():
