@@ -95,8 +95,9 @@ def _from_strokes(choice: Choice, first: Fit, sampler: Sampler, settings: Settin
         missed = _unaided(model.classifier, sampler, painted.places) != painted.marks
         if len(np.unique(painted.marks)) < classes or missed.mean() <= limits.GAIN:
             return model
-    else:
-        painted = _with_borrowed_pixels(first.classifier, sampler, painted, classes)
+    guessed, agreed = _pseudo_labels(first.classifier, sampler, painted, classes)
+    if model is None:
+        painted = _with_borrowed_pixels(painted, guessed, agreed, classes)
     training, groups = TrainingSet(sampler, painted, classes), stroke_groups(painted)
     held_out = _missed_when_held_out(training, groups, settings.seed)
     if model is not None and missed is not None and not _beats(held_out, missed, groups):
@@ -107,11 +108,14 @@ def _from_strokes(choice: Choice, first: Fit, sampler: Sampler, settings: Settin
             _unaided(field.classifier, sampler, painted.places) != painted.marks, held_out, groups
         ):
             return field
-    appearance = training.learn(np.ones(len(groups), bool), settings.seed)
-    return Fit(
-        Pooled(appearance, fit_regression(choice.study, sampler, painted, classes, settings.seed)),
-        FitRecord(),
+    # Strokes leave out whole kinds of place, such as narrow gaps. The result without strokes fills
+    # those in, as far as it predicts the strokes as well as other strokes do.
+    trust = (
+        min(1.0, float((held_out.mean() + limits.SLIPS) / (np.mean(~agreed) + limits.SLIPS))) ** 2
     )
+    appearance = training.learn(np.ones(len(groups), bool), settings.seed)
+    regression = fit_regression(choice.study, sampler, painted, guessed, trust / 2, settings)
+    return Fit(Pooled(appearance, regression, 0.5 + trust / 4), FitRecord())
 
 
 def _unaided(model: Classifier, sampler: Sampler, places: Array) -> Array:
@@ -124,35 +128,36 @@ def _unaided(model: Classifier, sampler: Sampler, places: Array) -> Array:
     )
 
 
-def _with_borrowed_pixels(
+def _pseudo_labels(
     guess: Classifier, sampler: Sampler, painted: Painted, classes: int
-) -> Painted:
-    """Adds pixels from the unpainted result to each class that has few strokes or none.
+) -> tuple[Painted, Bools]:
+    """Scattered pixels as `guess` labels them, and (N,) which painted pixels it gets right.
 
-    A painted class is added to only if the strokes of every class bear that result out.
+    Its classes are first numbered as the strokes number them.
     """
-    marks, counts = painted.marks, groups_by_class(painted, classes)
-    if counts.min() >= limits.ENOUGH_GROUPS:
-        return painted
-    others = sampler.scattered(16_384)
+    places = sampler.scattered(16_384)
     at_strokes, elsewhere = np.split(
-        _unaided(guess, sampler, np.hstack([painted.places, others])), [len(marks)]
+        _unaided(guess, sampler, np.hstack([painted.places, places])), [len(painted.marks)]
     )
-    matches = matching_classes(marks, at_strokes, classes)
-    agreed = np.bincount(marks, at_strokes == matches[marks]) >= limits.AGREEMENT * np.bincount(
-        marks
-    )
-    wanting = np.flatnonzero(counts < (limits.ENOUGH_GROUPS if agreed.all() else 1))
-    chosen = [spread(np.flatnonzero(elsewhere == matches[k]), _BORROWED_PIXELS) for k in wanting]
-    if not sum(map(len, chosen)):
-        return painted
-    places = np.hstack([painted.places, others[:, np.concatenate(chosen)]])
-    borrowed = np.repeat(wanting, [*map(len, chosen)]).astype(np.uint8)
-    return Painted(
-        places,
-        np.append(marks, borrowed),
-        sampler.values_at(places),
-    )
+    numbers = matching_classes(painted.marks, at_strokes, classes).argsort().astype(np.uint8)
+    guessed = Painted(places, numbers[elsewhere], sampler.values_at(places))
+    return guessed, numbers[at_strokes] == painted.marks
+
+
+def _with_borrowed_pixels(
+    painted: Painted, guessed: Painted, agreed: Bools, classes: int
+) -> Painted:
+    """Adds `guessed` pixels to each class that has few strokes or none.
+
+    A painted class is added to only if the strokes of every class bear the guess out.
+    """
+    borne_out = np.bincount(painted.marks, agreed) >= limits.AGREEMENT * np.bincount(painted.marks)
+    enough = limits.ENOUGH_GROUPS if borne_out.all() else 1
+    borrowed = [
+        guessed.take(spread(np.flatnonzero(guessed.marks == k), _BORROWED_PIXELS))
+        for k in np.flatnonzero(groups_by_class(painted, classes) < enough)
+    ]
+    return Painted(*(np.hstack(each) for each in zip(painted, *borrowed, strict=True)))
 
 
 def _beats(challenger: Bools, favourite: Bools, groups: Array) -> bool:

@@ -23,6 +23,7 @@ CORRECTING = 0.3  # ...unless less than this share of them agrees with the resul
 SHARE_A_GROUP, MOST_SHARE = 0.01, 0.3  # of the examples that correcting strokes count for
 ENOUGH_GROUPS = 8  # a class with fewer borrows pixels from the result...
 AGREEMENT = 0.8  # ...if this share of each class's strokes bears that out
+SLIPS = 0.02  # the share of painted pixels that even a good result may miss
 GAIN = 0.1  # a challenger must get this share more of the painted pixels right...
 CLEARLY = 1.5  # ...and by so many standard errors, which come from how the groups differ
 

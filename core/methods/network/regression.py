@@ -8,11 +8,12 @@ from ...arrays import Floats
 from ...files.stored.tags import stored
 from ...grid import Grid
 from ...numerics.perceptron import Perceptron, Schedule, train
-from ...numerics.probabilities import against_first
+from ...numerics.probabilities import against_first, softmax
 from ...numerics.sampling import Painted, Sampler
 from ...runtime.blocks import Cutting
 from ...runtime.scene import Scene
 from ...runtime.work import in_parallel
+from ...settings import Settings
 from ..classifier import Classifier, Posterior
 from .classifiers import Reading, cutting_of, mixed_log_odds
 from .fitting import Study, reading_shares
@@ -20,6 +21,7 @@ from .running import READINGS
 
 _SCHEDULE = Schedule(units=8, rectified=True, steps=300, passes=100, rate=0.03, decay=1e-2)
 _EXAMPLES = 4096
+_LEAST_PRIOR = 0.01
 
 
 @stored("regression")
@@ -49,21 +51,37 @@ class Regression(Classifier):
 
 
 def fit_regression(
-    study: Study, sampler: Sampler, painted: Painted, classes: int, seed: int
+    study: Study,
+    sampler: Sampler,
+    painted: Painted,
+    guessed: Painted,
+    share: float,
+    settings: Settings,
 ) -> Regression:
-    """Learn from the painted pixels, each class counting alike."""
+    """Learn from the painted pixels, and from `guessed` ones as this `share` of the examples.
+
+    The guessed pixels are scattered over the image. Strokes do not say how common a class is, so
+    each class's count alike, and its prior is then its mean probability at the scattered pixels.
+    """
     trials = [trial for each in study.trials.values() for trial in each]
     readings = tuple(Reading(trial.view, reading_shares(trial), 1.0) for trial in trials)
-    cutting = cutting_of(trial.view for trial in trials)
     features = sampler.evaluate(
-        lambda scene, at: _features(readings, scene)[:, *at], painted.places, cutting
+        lambda scene, at: _features(readings, scene)[:, *at],
+        np.hstack([painted.places, guessed.places]),
+        cutting_of(trial.view for trial in trials),
     )
-    rng, chances = np.random.default_rng(seed), 1 / np.bincount(painted.marks)[painted.marks]
-    chosen = rng.choice(len(chances), _EXAMPLES, p=chances / chances.sum())
-    targets = np.equal.outer(range(classes), painted.marks[chosen]) + np.float32(0.05)
-    return Regression(
-        readings, train(features[:, chosen], 0 * targets[1:], targets, _SCHEDULE, rng)
+    rng, labels = np.random.default_rng(settings.seed), np.append(painted.marks, guessed.marks)
+    chances, count = 1 / np.bincount(painted.marks)[painted.marks], round(share * _EXAMPLES)
+    chosen = np.append(
+        rng.choice(len(chances), _EXAMPLES - count, p=chances / chances.sum()),
+        rng.integers(len(chances), len(labels), count),
     )
+    targets = np.equal.outer(range(settings.classes), labels[chosen]) + np.float32(0.05)
+    learned = train(features[:, chosen], 0 * targets[1:], targets, _SCHEDULE, rng)
+    scattered = softmax(against_first(learned.log_odds(features[:, len(chances) :])), 2)
+    priors = scattered.mean(axis=1) + _LEAST_PRIOR
+    learned.linear[-1] += (1 - share) * np.log2(priors[1:] / priors[0])
+    return Regression(readings, learned)
 
 
 def _features(readings: tuple[Reading, ...], scene: Scene) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import ndimage
+from soft_images import photograph
 
 from peanoseg.core import add_noise, segment
 
@@ -75,3 +76,14 @@ def test_correct_strokes_do_no_harm_under_white_noise(blobs, paint):
     image = add_noise(truth, "white", 0.5)
     errors = [np.mean(segment(image, scribbles=s).labels != truth) for s in (None, paint(truth))]
     assert errors[1] < 1.2 * errors[0]
+
+
+def test_correct_strokes_do_little_harm_to_narrow_gaps_that_they_miss(paint):
+    truth = np.zeros((192, 192), np.uint8)
+    truth[24:-24, 24:-24] = np.arange(144) % 7 < 4
+    image = photograph(truth, 0.05)
+    strokes = paint(truth, 16)
+    strokes[22:-22, 22:-22][strokes[22:-22, 22:-22] == 0] = 255
+    result = segment(image, scribbles=strokes)
+    assert LEARNED in result.model.description
+    assert np.mean(result.labels != truth) < np.mean(segment(image).labels != truth) + 0.02
