@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from ..arrays import Doubles, Floats, Labels
 from ..files.stored.tags import stored
 from ..grid import Grid
@@ -11,6 +13,7 @@ from ..numerics.sampling import Sampler
 from ..runtime.blocks import Cutting
 from ..runtime.scene import Scene
 from ..runtime.units import Units
+from ..runtime.work import in_parallel
 
 StopReason = Literal["converged", "iteration limit", "closed form"]
 
@@ -80,6 +83,12 @@ class Classifier(ABC):
     def class_densities(self, brightness: Doubles, units: Units) -> Doubles | None:
         """(K, N) densities at stored pixel values, if the model has such a law of one pixel."""
         return None
+
+
+def window_scores(classifier: Classifier, windows: Scene) -> Floats:
+    """(K, N, ...) the scores in each of N sampled windows."""
+    scores = in_parallel(lambda window: classifier.decode(window, False).scores, windows.planes())
+    return np.stack(scores, axis=1)
 
 
 class Wrapper(Classifier):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Labels
+from ..arrays import Array, Doubles, Floats, Labels
 from ..runtime.kernels import kernel
 from ..runtime.lanes import LANES, exp2, load, maximum, splat, store
 
@@ -38,6 +38,11 @@ def most_probable(planes: Floats) -> Labels:
         if index < len(planes) - 1:
             highest = np.maximum(highest, planes[index])
     return best
+
+
+def class_means(probabilities: Floats, values: Array) -> Doubles:
+    """(K,) the mean of `values` (N,) under each class's `probabilities` (K, N)."""
+    return np.asarray(probabilities @ values / (probabilities.sum(axis=1) + 1e-9), np.float64)
 
 
 @kernel

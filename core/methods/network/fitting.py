@@ -11,7 +11,7 @@ import numpy as np
 
 from ...arrays import Doubles, Floats
 from ...grid import Grid
-from ...numerics.probabilities import against_first, softmax
+from ...numerics.probabilities import against_first, class_means, softmax
 from ...numerics.sampling import Sampler
 from ...runtime.scene import Scene
 from ...runtime.work import in_parallel
@@ -19,6 +19,7 @@ from ...settings import MAX_CLASSES, Settings
 from .blends import HANDICAPS, components, rival_blends
 from .classifiers import ClassLevels, Reading, TwoClasses, mixed_log_odds
 from .levels import LevelFit, expected_error, fit_evident_levels, fit_levels
+from .offset import with_fitted_offset
 from .running import READINGS
 from .views import Blend, Trial, planes_for, try_view
 
@@ -79,8 +80,11 @@ class Study:
         return min(expected_error(_probabilities(trial)) for trial in judged)
 
     def best(self) -> TwoClasses | ClassLevels:
-        """The surest reading."""
-        return min(self._plain, key=lambda candidate: candidate.doubt).classifier
+        """The surest classifier, with its edges fitted if it has two classes in a picture."""
+        found = min(self._plain, key=lambda candidate: candidate.doubt).classifier
+        if isinstance(found, TwoClasses) and not self.sampler.grid.is_volume:
+            return with_fitted_offset(found, self.sampler)
+        return found
 
     def candidates(self) -> Iterator[Answer]:
         """Many fair readings: by other blends, sizes and shares, or by merging one class more."""
@@ -190,7 +194,7 @@ def _two_classes(name: str, trials: Sequence[Trial]) -> Answer:
     weights, surest = (doubts.min() / doubts) ** _SHARPNESS, int(doubts.argmin())
     weights *= weights >= _LEAST_WEIGHT
     # Class 1 is the brighter, and each view may be a negative of the others.
-    dark, bright = _means(probabilities[surest], trials[surest].brightness)
+    dark, bright = class_means(probabilities[surest], trials[surest].brightness)
     rising = trials[surest].view.blend.direction * (1 if bright >= dark else -1)
     readings = [
         Reading(trial.view, each, math.copysign(weight, trial.view.blend.direction @ rising))
@@ -211,7 +215,7 @@ def _class_levels(
     probabilities = np.array(
         [fit.probabilities[groups == k].sum(axis=0) for k in range(groups.max() + 1)]
     )
-    ranks = _means(probabilities, trials[0].brightness).argsort(kind="stable").argsort()
+    ranks = class_means(probabilities, trials[0].brightness).argsort(kind="stable").argsort()
     order = ranks[groups].argsort(kind="stable")
     words = _words(
         "brightness" if len(trials) == 1 else "all channels", trials[0]
@@ -223,10 +227,6 @@ def _class_levels(
         words,
     )
     return Answer(classifier, expected_error(probabilities) * trials[0].view.size ** _LOST_DETAIL)
-
-
-def _means(probabilities: Floats, values: Floats) -> Doubles:
-    return np.asarray(probabilities @ values / (probabilities.sum(axis=1) + 1e-9), np.float64)
 
 
 def _words(name: str, trial: Trial) -> str:

@@ -66,6 +66,15 @@ def test_rescaling_the_values_changes_nothing(case, gain, offset):
     assert differing(read(gain * pixels + offset, classes).labels, result.labels) < 2e-3
 
 
+@pytest.mark.parametrize(
+    ("share", "size", "blur"), [(0.05, 4, 1.5), (0.15, 2, 1.0), (0.15, 1.5, 1.5), (0.85, 2, 1.0)]
+)
+def test_blur_neither_thins_nor_thickens_a_fine_phase(share, size, blur):
+    truth = regions((192, 192), (1 - share, share), size=size)
+    found = read(photograph(truth, 0.03, blur=blur)).labels.mean()
+    assert abs(found - share) < 0.05 * min(share, 1 - share)
+
+
 def test_classes_that_differ_only_in_colour_are_found():
     truth = TRUTHS[2]
     shade = photograph(regions(seed=5), 0.2, seed=5) / 2
