@@ -4,7 +4,7 @@ white residuals                        a chain over several scans, with learned 
 sharp edges under correlated noise     the field
 anything else                          the network, unless it finds one class only
 
-The network also overrules a chain or a field that is unsure and has plainly found other classes.
+The network also overrules a chain or a field that has missed the classes that it sees.
 """
 
 from dataclasses import replace
@@ -12,7 +12,6 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
 from ..methods.chains.candidate import Candidate, plainest_or_better
 from ..methods.chains.decoding import TRIAL_PIXELS, ChainClassifier
 from ..methods.chains.fitting import finish, race_chains
@@ -21,18 +20,18 @@ from ..methods.chains.laws import choose_noise, law_of
 from ..methods.chains.pmc import start_pairwise
 from ..methods.chains.sample import draw_sample
 from ..methods.chains.shmc import PICTURE_STAYS, shmc_starts, switching_start
-from ..methods.classifier import Classifier, Fit, FitRecord
+from ..methods.classifier import Classifier, Fit, FitRecord, window_scores
 from ..methods.context.learning import learn_context
 from ..methods.network.fitting import Study
 from ..methods.network.levels import expected_error
 from ..methods.one_class import OneClass
 from ..methods.spatial.field_fitting import fit_field_if_suited
-from ..numerics.probabilities import most_probable, softmax
+from ..numerics.channels import mix
+from ..numerics.probabilities import class_means, most_probable, softmax
 from ..numerics.sampling import Sampler
 from ..runtime.scene import Scene
-from ..runtime.work import in_parallel
-from ..settings import FEWEST_PIXELS, LAWS, Settings
-from .thresholds import BLANK, FAINT, OVERRULED, UNSURE
+from ..settings import FEWEST_PIXELS, Settings
+from .thresholds import BLANK, EXPLAINED, FAINT, OVERRULED, UNSURE
 from .whiteness import has_structure, is_smooth, leaves_white_noise
 
 _REGIMES = 2  # calm and busy; with learned context, more earn nothing
@@ -86,28 +85,31 @@ class Choice:
             return self._finished(best, self._settings.scans or _SCANS)
         else:
             found = self._chain_with_context(best, white)
-            if LAWS[law_of(best)].per_class:  # the network does not see classes in the variance
-                return found
         return None if found is None or self._is_overruled(found.classifier) else found
 
     def _is_overruled(self, model: Classifier) -> bool:
-        """Whether the network expects far more error of the model's labels than of its own.
+        """Whether the network sees other classes, whose contrast the model leaves unexplained.
 
-        A model of the noise can leave white residuals, or find steps, by cutting the texture of
-        one class in two while it misses the other. Only for two classes in a picture are the
-        network's probabilities known to be calibrated, and strokes may mean other classes.
+        A model of the noise can pass its tests by cutting the texture of one class in two while it
+        misses the other. One that merely sees finer detail than the network explains the contrast.
+        Only for two classes in a picture is the network known to be calibrated, and strokes may
+        mean other classes.
         """
         sampler = self._sampler
         if self._named or self._settings.classes > 2 or sampler.grid.is_volume or sampler.painted():
             return False
         windows = sampler.windows(256, 1 << 17)
-        own = _probabilities(model, windows)
+        own = softmax(window_scores(model, windows)[:, windows.valid], 2)
         if expected_error(own) < UNSURE:
             return False
-        network = _probabilities(self.study.best(), windows)
-        labels = most_probable(own)
-        error = min(expected_error(each, labels) for each in (network, network[::-1]))
-        return error > expected_error(network) + OVERRULED
+        network = self.study.best()
+        seen = softmax(window_scores(network, windows)[:, windows.valid], 2)
+        error = min(expected_error(each, most_probable(own)) for each in (seen, seen[::-1]))
+        values = mix(network.views[0].blend.direction[None], windows.values)[0][windows.valid]
+        contrast, explained = (
+            np.ptp(class_means(seen, each)) for each in (values, class_means(own, values) @ own)
+        )
+        return bool(error > expected_error(seen) + OVERRULED and explained < EXPLAINED * contrast)
 
     @cached_property
     def _explanation(self) -> tuple[Candidate, bool]:
@@ -184,12 +186,6 @@ class Choice:
     def _finished(self, best: Candidate, scans: int) -> Fit:
         best, record = finish(self._sampler.units, self._sample, best, self._settings)
         return Fit(best.classifier(self._sampler, scans), record)
-
-
-def _probabilities(model: Classifier, windows: Scene) -> Floats:
-    """(K, N) at the valid pixels of the windows."""
-    scores = in_parallel(lambda plane: model.decode(plane, False).scores, windows.planes())
-    return softmax(np.stack(scores, axis=1)[:, windows.valid], 2)
 
 
 def holds_one_class(sampler: Sampler, settings: Settings) -> bool:

@@ -10,9 +10,10 @@ STRUCTURE = 3.0  # times log N: the log-likelihood that order must earn, or ther
 BLANK = 0.35
 FAINT = 0.25  # ...or this, if a chain has found nothing but white noise and smooth light.
 
-# Whether the network overrules a chain or the field, in expected Dice error: see `choosing`.
-UNSURE = 0.03  # the network is asked only if that model expects more error than this...
-OVERRULED = 0.15  # ...and wins if it expects so much more of that model's labels than of its own
+# Whether the network overrules a chain or the field: see `choosing`.
+UNSURE = 0.03  # the network is asked only if that model expects more Dice error than this...
+OVERRULED = 0.15  # ...and wins if it expects so much more of that model's labels than of its own...
+EXPLAINED = 2 / 3  # ...unless that model explains this share of the contrast between its classes
 
 # What strokes mean: see `painted`.
 TYPICAL = 0.25  # a stroke is typical if the result is surer than in this share of the class...

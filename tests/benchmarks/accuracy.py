@@ -55,40 +55,53 @@ def errors(options):
 def calibration(options):
     """How often Auto is right, by the probability that it gives: the mean given, then that right
 
-    The simulated images have two classes, and a seed that no training uses.
+    The simulated images have two classes, and a seed that no training uses. A few of them hold
+    most of the confident mistakes, so it takes many for the figures to settle.
     """
-    drawn = [
-        (kind, [(case.pixels, case.truth) for case in group]) for kind, group in kinds(options)
-    ]
+    rows = {
+        kind: [_predict(case.pixels, case.truth) for case in group]
+        for kind, group in kinds(options)
+        if options.folder or kind.startswith("White")
+    }
     if not options.folder:
-        white = [pair for kind, pairs in drawn if kind.startswith("White") for pair in pairs]
-        drawn = [("White noise", white), ("Simulated", _simulated(3 if options.quick else 200))]
+        simulated = [_predict(*pair) for pair in _simulated(3 if options.quick else 1000)]
+        rows = {
+            "White noise": [each for group in rows.values() for each in group],
+            "Simulated": simulated,
+            "Those given to the network": [each for each in simulated if each.by_network],
+            "Those given to a chain or the field": [e for e in simulated if not e.by_network],
+        }
     edges = [0, 60, 70, 80, 90, 95, 99, 100]
     yield "Images", *(f"{low} to {high}%" for low, high in pairwise(edges))
-    for kind, pairs in drawn:
-        given, right = np.hstack([_given_and_right(*pair) for pair in pairs])
+    for kind, images in rows.items():
+        given, right = np.hstack([np.empty((2, 0)), *(each.pixels for each in images)])
         bins = np.digitize(100 * given, edges[1:-1])
         counts = np.bincount(bins, minlength=len(edges) - 1).clip(1)
         means = (100 * np.bincount(bins, each, len(counts)) / counts for each in (given, right))
         yield kind, *(f"{a:.1f}, {b:.1f}" for a, b in zip(*means, strict=True))
 
 
+class Predictions(NamedTuple):
+    pixels: np.ndarray  # (2, N): the probability of each label, and whether it is right
+    by_network: bool
+
+
 def _simulated(count):
     rng = np.random.default_rng(2**40)
-    images = (simulate(rng, 128, 2) for _ in range(count))
-    return [
-        (values[0], truth) for values, truth in images if len(values) == 1 and (truth == 1).any()
-    ]
+    for values, truth in (simulate(rng, 128, 2) for _ in range(count)):
+        if len(values) == 1 and (truth == 1).any() and np.ptp(values[0][truth != NO_LABEL]):
+            yield values[0], truth
 
 
-def _given_and_right(pixels, truth):
+def _predict(pixels, truth):
     valid = truth != NO_LABEL
     result = segment(pixels, max(2, truth[valid].max() + 1), mask=valid, keep_margins=True)
     labels, classes = result.labels[valid], result.model.settings.classes
     counts = np.histogram2d(labels, truth[valid], [range(classes + 1)] * 2)[0]
     right = linear_sum_assignment(-counts)[1][labels] == truth[valid]
     found = np.array([result.probabilities.max(axis=-1)[valid], right])
-    return found[:, :0] if "one class only" in result.remarks else found
+    blank = "one class only" in result.remarks
+    return Predictions(found[:, :0] if blank else found, "network" in result.description)
 
 
 def kinds(options):

@@ -72,6 +72,11 @@ def test_a_rare_faint_class_is_found_where_the_chain_would_only_cut_the_noise():
     assert error(segment(pixels), truth) < 0.03
 
 
+def test_the_chain_keeps_stripes_that_the_network_takes_for_one_patch():
+    truth = (np.arange(224) % 6 < 3) & (np.hypot(ROWS, COLUMNS) < 0.8)
+    assert error(segment(truth + WHITE), truth) < 0.06
+
+
 def test_probabilities_are_honest():
     right = []
     for name in ("fish", "shell", "coast", "maze"):
