@@ -1,22 +1,20 @@
 """Starts runs in the background, and adds them to the session as they finish."""
 
-import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from peanoseg.core import FittedModel, InputError, Progress, Segmentation, Settings
-from peanoseg.core.internal import MODELS, ProgressCallback, both, portion, undecoded, working
+from peanoseg.core.internal import MODELS, portion
 
-from ..jobs import previews, segment_part
+from .alternatives import AlternativeSearch
 from .document import Document
 from .edits import Edits
 from .kernels import Kernels
-from .offers import Offer
-from .painting import Histories, classes_in, stack_with, strokes_of
-from .patches import patchy_result
-from .runs import Measures, Request, Run, measure
+from .run_status import lags, stale_reason
+from .runs import Measures, Request, Run, measure, settings_for
+from .segmenting import make_run, segment_document
 from .session import Session
 from .tasks import Task, Tasks
 from .views import wanted_maps
@@ -24,30 +22,35 @@ from .views import wanted_maps
 _SEGMENTING = "segmenting"
 _MEASURING = "measuring"
 _MAPPING = "mapping"
-_OFFERING = "offering"
 _FOLLOWING = "following"
 
 
 @dataclass
 class Runner:
-    """Segments the session's image. `complain` is told why a model failed; the others go on."""
+    """Segments the session's image.
+
+    Attributes:
+        report_error: Is told why a model failed; the others go on.
+        report_finished: Is called once the last of the runs that were asked for has ended.
+    """
 
     session: Session
     tasks: Tasks
     kernels: Kernels
-    complain: Callable[[str], object]
-    _offered: Run | None = None
+    alternatives: AlternativeSearch
+    report_error: Callable[[str], object]
+    report_finished: Callable[[], object]
     _followed: tuple[Document, list[Run]] | None = None
     _mapped: list[Segmentation] = field(default_factory=list)
 
     def segment(self) -> None:
         """Run each ticked model."""
         if not self.session.models:
-            self.complain("tick at least one model")
-        elif wanted := self.session.wanted(self.session.models):
+            self.report_error("tick at least one model")
+        elif wanted := self._unanswered(self.session.models):
             self._start([Request(settings) for settings in wanted])
         else:
-            self.complain("the kept results already have these settings: change one to compare")
+            self.report_error("the kept results already have these settings: change one to compare")
 
     def follow_strokes(self) -> None:
         """For live update, run one model again: the selected run's, or the first ticked."""
@@ -55,7 +58,7 @@ class Runner:
         ticked = [name for name in MODELS if name in session.models]
         run = session.selected
         selected = run.settings.model if run and run in session.own_runs else None
-        wanted = session.wanted([selected] if selected in ticked else ticked[:1])
+        wanted = self._unanswered([selected] if selected in ticked else ticked[:1])
         if wanted:
             self._start([Request(wanted[0])])
 
@@ -69,9 +72,10 @@ class Runner:
         old = self.session.document
         if old is None or old.difference_from(document):
             self.tasks.cancel(_SEGMENTING)
-            self._stop_offering()
-        for run in self.session.runs if old and old.part != document.part else ():
-            run.refusals.clear()
+            self.alternatives.stop()
+        if old is not None and old.part != document.part:
+            for run in self.session.runs:
+                run.refusals.clear()
         self.session.show(document)
         self.measure()
 
@@ -92,12 +96,12 @@ class Runner:
         for run in self.session.runs:
             same = current is not None and run.document.shows_same_scene(current)
             truth = current.truth if current is not None and same else run.document.truth
-            outdated = run.measures is None or (same and run.measures.truth is not truth)
-            if outdated and not run.document.vast:
+            if run.awaits_measuring or (same and run.measures and run.measures.truth is not truth):
                 jobs.append((run, replace(run), truth))  # it may move on to another part
 
         def store(run: Run, measured: Run, measures: Measures) -> None:
-            run.measures = measures if run.result is measured.result else run.measures
+            if run.result is measured.result:
+                run.measures = measures
 
         def work(task: Task) -> None:
             for run, copy, truth in jobs:
@@ -110,50 +114,12 @@ class Runner:
 
     def adopt(self, number: int) -> None:
         """Make one of the alternatives Auto's result. Any strokes then correct that one."""
-        session, offer = self.session, self.session.offered
-        if offer is not None:
+        session, found = self.session, self.alternatives.current
+        if found is not None:
             session.settings = replace(session.settings, alternative=number)
-            model = None if session.strokes else offer.answers[number].model
-            self._start([Request(session.wanted_by("auto"), model, adopted=True)], alone=False)
-
-    def offer_alternatives(self) -> None:
-        """Look for other answers than Auto's first, once nothing that was asked for is running."""
-        session, offer = self.session, self.session.offered
-        runs = [
-            run
-            for run in session.own_runs
-            if run.settings == session.wanted_by("auto") and not run.document.vast
-        ]
-        runs = [
-            run
-            for run in runs
-            if not (run.applied or run.strokes or run.settings.alternative or session.flaw(run))
-        ]
-        if (
-            not runs
-            or runs[0] is self._offered
-            or self.tasks.busy(_SEGMENTING)
-            or (offer and offer.complete)
-        ):
-            return
-        run = self._offered = runs[0]
-        new = session.offer = Offer(run.document, run.settings)
-
-        result, document = run.result.decoded, run.document
-
-        def work(task: Task) -> None:
-            sampled = document.stack.sampled(document.image) if document.parts > 1 else ()
-            fitted = (image for image, _ in sampled)
-            for preview in previews(result, document.image, task.report, fitted):
-                task.post(new.answers.append, preview)
-
-        self.tasks.start(
-            "Looking for other answers", _OFFERING, work, lambda _: setattr(new, "complete", True)
-        )
-
-    def _stop_offering(self) -> None:
-        self.tasks.cancel(_OFFERING)
-        self._offered = None  # so that an unfinished search starts again
+            model = None if session.strokes else found.answers[number].model
+            request = Request(settings_for("auto", session.settings), model, adopted=True)
+            self._start([request], alone=False)
 
     def follow(self) -> None:
         """Bring each run to the part on show, by applying its model there."""
@@ -161,7 +127,7 @@ class Runner:
         if document is None or self.tasks.busy(_FOLLOWING):
             return
         runs = [
-            run for run in session.runs if session.lags(run) and document.part not in run.refusals
+            run for run in session.runs if lags(session, run) and document.part not in run.refusals
         ]
 
         def arrive(run: Run, outcome: Segmentation | str) -> None:
@@ -204,12 +170,23 @@ class Runner:
                 result.compute(
                     maps, portion(task.report, index / len(results), (index + 1) / len(results))
                 )
-                task.post(lambda _: None, None)
+                task.post(lambda _: None, None)  # so that the window shows this one
 
         # After a failure or a cancel, runs are not tried again until the view is ticked anew.
         if not self.tasks.busy(_MAPPING) and any(result not in self._mapped for result in results):
             self._mapped = results
             self.tasks.start("Working out probabilities", _MAPPING, work)
+
+    def _unanswered(self, models: Collection[str]) -> list[Settings]:
+        """The settings of each of `models`, without those that a kept run already answers."""
+        session = self.session
+        answered = [
+            run.settings
+            for run in session.runs
+            if run.kept and not (run.applied or stale_reason(session, run))
+        ]
+        wanted = [settings_for(name, session.settings) for name in MODELS if name in models]
+        return [settings for settings in wanted if settings not in answered]
 
     def _start(self, requests: list[Request], alone: bool = True) -> None:
         document, strokes = self.session.document, self.session.strokes
@@ -229,73 +206,22 @@ class Runner:
                     portion(task.report, at / len(requests), (at + 1) / len(requests))(progress)
 
                 try:
-                    outcome: Run | str = _perform(request, document, strokes, maps, report)
+                    outcome: Run | str = make_run(request, document, strokes, maps, report)
                 except InputError as error:
                     outcome = str(error)
                 task.post(partial(self._finish, request), outcome)
 
         self.session.expect(list(requests), alone)
         if alone:
-            self._stop_offering()
+            self.alternatives.stop()
         self.tasks.start("Segmenting", _SEGMENTING, work)
 
     def _finish(self, request: Request, outcome: Run | str) -> None:
         self.session.requests.remove(request)
         if isinstance(outcome, str):
-            self.complain(outcome)
+            self.report_error(outcome)
         else:
             self.session.add(outcome)
             self.measure()
-
-
-def _perform(
-    request: Request,
-    document: Document,
-    histories: Histories,
-    maps: Collection[str],
-    report: ProgressCallback,
-) -> Run:
-    """Segment `document` with its mask and its strokes. Call it from a worker."""
-    started = time.perf_counter()
-    used = max(map(classes_in, histories.values()), default=0)
-    if not request.settings.auto_classes and used > request.settings.classes:
-        raise InputError(
-            f"the strokes use {used} classes, but only {request.settings.classes} "
-            "are asked for: raise Classes, or erase the others"
-        )
-    model = request.model or request.settings
-    if isinstance(model, Settings) and (document.parts > 1 or document.vast):
-        model = stack_with(document.stack, histories).fit(
-            model, document.image, portion(report, 0, 0.7)
-        )
-        report = portion(report, 0.7, 1)
-    result = segment_document(model, document, histories, maps, report)
-    seconds = time.perf_counter() - started
-    applied = request.model is not None and not request.adopted
-    files = {} if request.model_path is None else {"model": request.model_path}
-    return Run(result, document, histories, seconds, applied, files)
-
-
-def segment_document(
-    model: FittedModel | Settings,
-    document: Document,
-    histories: Histories,
-    maps: Collection[str],
-    report: ProgressCallback,
-) -> Segmentation:
-    """With its mask and its own part's strokes. Call it from a worker."""
-    if document.vast:
-        assert isinstance(model, FittedModel)
-        (image,) = document.stack.parts([document.part])
-        image = (
-            image
-            if document.mask is None
-            else replace(image, valid=both(image.valid, document.mask))
-        )
-        with working(report, None):
-            return patchy_result(undecoded(model, image))
-    history = histories.get(document.part)
-    strokes = strokes_of(history, document.shape) if history else None
-    result = segment_part(document.image, model, document.mask, strokes, maps, report)
-    result.remarks  # noqa: B018 - counted here, and not on the window's thread
-    return result
+        if not self.session.requests:
+            self.report_finished()

@@ -58,16 +58,16 @@ class Brush:
     corners: list[Point] = field(default_factory=list)
 
     @property
-    def held(self) -> Tool:
+    def active_tool(self) -> Tool:
         """The tool in hand."""
         return TOOLS[self.tool]
 
     @property
     def mark(self) -> int:
         """What the tool leaves on a pixel."""
-        return {"eraser": NO_LABEL, "restore": NO_LABEL, "ignore": IGNORED}.get(
-            self.tool, self.label
-        )
+        if self.tool in ("eraser", "restore"):
+            return NO_LABEL
+        return IGNORED if self.tool == "ignore" else self.label
 
     def resize(self, steps: int) -> None:
         """Grow or shrink by about a quarter for each step, and by a pixel at least."""
@@ -82,17 +82,16 @@ class Brush:
         """Choose a class, and a tool that uses it unless one is in hand."""
         self.label = label
         if self.tool not in ("touch", "fill"):
-            self.take("touch" if self.held.job == "correct" else "brush")
+            self.take("touch" if self.active_tool.job == "correct" else "brush")
 
     def finish_region(self) -> Region | None:
         """The shape that was drawn, if it has an area. The tool is then put down."""
-        points = [(float(round(x)), float(round(y))) for x, y in self.corners]
-        points, kind = list(dict.fromkeys(points)), self.tool
-        self.corners, points = [], points if kind == "polygon" else points[:1] + points[1:][-1:]
-        if (
-            len(points) < 2 + (kind == "polygon")
-            or min(len({*each}) for each in zip(*points, strict=True)) < 2
-        ):
+        kind, corners, self.corners = self.tool, self.corners, []
+        points = list(dict.fromkeys((float(round(x)), float(round(y))) for x, y in corners))
+        if kind != "polygon" and len(points) > 2:
+            points = [points[0], points[-1]]
+        flat = len({x for x, _ in points}) < 2 or len({y for _, y in points}) < 2
+        if flat or (kind == "polygon" and len(points) < 3):
             return None
         self.take("pan")
         return Region(kind, tuple(points))

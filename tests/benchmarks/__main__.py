@@ -24,6 +24,7 @@ SECTIONS = {
     "batch": "streaming:small_batch",
     "small": "targets:small_images",
     "em": "em:iterations",
+    "chains": "chains:fitting_and_decoding",
     "forest": "targets:against_forest",
     "threads": "targets:two_threads",
     "large": "processes:large_image",
@@ -32,7 +33,9 @@ SECTIONS = {
     "models": "survey:models",
     "features": "survey:features",
     "command": "survey:command_line",
+    "clicks": "window:from_click_to_result",
     "accuracy": "accuracy:errors",
+    "real": "real:against_recipes",
     "calibration": "accuracy:calibration",
     "ablation": "ablation:without_each_step",
 }
@@ -40,7 +43,7 @@ GROUPS = {
     "targets": ["graph-cut", "small", "em", "forest", "threads", "large", "start", "window"],
     "volumes": ["volume-cut", "atropos", "large-volume"],
     "streaming": ["streamed", "ten-times", "workers", "batch"],
-    "survey": ["models", "features", "command"],
+    "survey": ["models", "features", "command", "clicks"],
 }
 
 
@@ -54,6 +57,10 @@ def parse_options():
     parser.add_argument("--folder", type=Path, help="score pairs of NAME.* and NAME-truth.*")
     parser.add_argument(
         "--brain", type=Path, nargs=2, metavar=("IMAGE", "TRUTH"), help="for atropos"
+    )
+    parser.add_argument("--kinds", type=Path, help="for real: a folder for each kind of image")
+    parser.add_argument(
+        "--held-out", nargs="+", default=[], metavar="KIND", help="for real: averaged apart"
     )
     parser.add_argument("--picture", type=Path, help="draw the accuracy section to this PNG")
     options = parser.parse_args()

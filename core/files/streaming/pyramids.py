@@ -15,9 +15,9 @@ from ...image import Image
 from ...runtime.lazy import Box, cells_of, even_edges, slices
 from ...runtime.work import checkpoint, finish_step, thread_count
 from ..display import colour_table
-from ..encoders.imagej import page_tags
-from ..encoding import Picture
 from ..stored.documents import software
+from ..writing.encoders.imagej import page_tags
+from ..writing.encoding import Picture
 
 _TILE, _BAND, _SHRINK = 512, 8192, 4
 _UNITS = {
@@ -48,10 +48,10 @@ class Pyramid:
     @property
     def strides(self) -> list[int]:
         """Of each level."""
-        longest = max(self.images[0].grid.frame)
-        return [
-            _SHRINK**at for at in range(16) if not at or longest > 2 * _TILE * _SHRINK ** (at - 1)
-        ]
+        strides = [1]
+        while max(self.images[0].grid.frame) > 2 * _TILE * strides[-1]:
+            strides.append(_SHRINK * strides[-1])
+        return strides
 
     @property
     def steps(self) -> int:
@@ -63,16 +63,14 @@ class Pyramid:
         depth, *frame = self.images[0].grid.box
         return len(self.images), len(self.sample.bands), depth, *(-(-n // stride) for n in frame)
 
-    def bands(
-        self, part: int, depth: int, stride: int
-    ) -> Iterator[tuple[tuple[slice, ...], Array]]:
+    def bands(self, part: int, z: int, stride: int) -> Iterator[tuple[tuple[slice, ...], Array]]:
         """The place and the values (C, h, w) of each band of one plane, row by row."""
         for cell in cells_of(self._edges(stride)):
             whole = zip(cell, self.images[0].grid.frame, strict=True)
             box = (
                 range(at.start * stride, min(size, at.stop * stride), stride) for at, size in whole
             )
-            picture = self.draw(part, (range(depth, depth + 1), *box))
+            picture = self.draw(part, (range(z, z + 1), *box))
             yield slices(cell), picture.bands
             checkpoint()
             if stride == 1:
@@ -93,17 +91,16 @@ def write_tiff(file: BinaryIO, pyramid: Pyramid) -> None:
     tags |= {"contiguous": False, "tile": (_TILE, _TILE), "dtype": sample.values.dtype}
     tags |= {"software": software(), "maxworkers": thread_count(), "buffersize": 1 << 24}
     colour = tags["photometric"] == "rgb"
-    notes: dict[str, Any] = {"axes": "TCZYX" + "S" * colour}
+    notes: dict[str, Any] = {"axes": "TCZYXS" if colour else "TCZYX"}
     for axis, step in zip("ZYX", _spacing(image), strict=True):
-        notes |= (
-            {f"PhysicalSize{axis}": step, f"PhysicalSize{axis}Unit": image.unit} if step else {}
-        )
+        if step:
+            notes |= {f"PhysicalSize{axis}": step, f"PhysicalSize{axis}Unit": image.unit}
     if image.layout.interval and len(pyramid.images) > 1:
         notes |= {"TimeIncrement": image.layout.interval, "TimeIncrementUnit": "s"}
 
     def tiles(shape: tuple[int, ...], stride: int) -> Iterator[Array]:
-        for part, channel, depth in product(*map(range, shape[:3])):
-            for _, band in pyramid.bands(part, depth, stride):
+        for part, channel, z in product(*map(range, shape[:3])):
+            for _, band in pyramid.bands(part, z, stride):
                 values = np.moveaxis(band, 0, 2) if colour else band[channel]
                 yield from (values[:, at : at + _TILE] for at in range(0, band.shape[2], _TILE))
 
@@ -124,7 +121,7 @@ def write_geotiff(file: BinaryIO, pyramid: Pyramid, scratch: Path) -> None:
     import rasterio
     from rasterio.windows import Window
 
-    from ..encoders.geotiff import open_page
+    from ..writing.encoders.geotiff import open_page
 
     tiled = {"tiled": True, "blockxsize": _TILE, "blockysize": _TILE}
     with (
@@ -158,9 +155,9 @@ def write_zarr(folder: Path, pyramid: Pyramid) -> None:
             dtype=sample.values.dtype,
             chunk_key_encoding={"name": "v2", "separator": "/"},
         )
-        for part, depth in product(range(shape[0]), range(shape[2])):
-            for place, band in pyramid.bands(part, depth, stride):
-                index = part, slice(None), depth, *place
+        for part, z in product(range(shape[0]), range(shape[2])):
+            for place, band in pyramid.bands(part, z, stride):
+                index = part, slice(None), z, *place
                 array[tuple(index[at] for at in kept)] = band if 1 in kept else band[0]
         scale = [(steps[at] or 1.0) * (stride if at > 2 else 1) for at in kept]
         levels.append(
@@ -182,4 +179,4 @@ def write_zarr(folder: Path, pyramid: Pyramid) -> None:
 def _spacing(image: Image) -> tuple[float | None, ...]:
     if (size := image.pixel_size) is None or size.unit not in _UNITS:
         return None, None, None
-    return image.depth, size.height, size.width
+    return image.slice_spacing, size.height, size.width

@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 from grain_images import write_grains
 from PIL import Image
-from PySide6.QtCore import QPoint, QSettings, Qt
+from PySide6.QtCore import QPoint, QPointF, QSettings, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
 
+from peanoseg.app.state.saving import work_of
+from peanoseg.app.window.drawing.qimages import from_qt
 from peanoseg.app.window.main_window import MainWindow
-from peanoseg.app.window.pictures import from_qt
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
@@ -95,7 +97,7 @@ class User:
 
     @property
     def titles(self):
-        return [pane.exhibit.title for pane in self.window.grid.panes]
+        return [pane.content.title for pane in self.window.grid.panes]
 
     @property
     def notice(self):
@@ -132,15 +134,34 @@ class User:
         QTest.mouseClick(self.pane(title).canvas.viewport(), LEFT, pos=self.spot(*place))
         self.wait()
 
-    def export(self):
-        self.menu("Export")
+    def turn_wheel(self, spot, notches, keys=Qt.KeyboardModifier.NoModifier):
+        """Away from the user for `notches` above 0, which zooms in, or goes to earlier planes."""
+        at, turn = QPointF(spot), QPoint(0, 120 * notches)
+        no_button, no_phase = Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
+        event = QWheelEvent(at, at, QPoint(), turn, no_button, keys, no_phase, False)
+        QApplication.sendEvent(self.pane("Image").canvas.viewport(), event)
+        self.wait()
+
+    def paint_reversed(self):
+        """Class 0 on the bright disc and class 1 around it: the reverse of the natural order."""
+        self.press("0")
+        self.drag((20, 32), (20, 48))
+        self.press("1")
+        self.drag((42, 4), (42, 60))
+
+    def confirm(self):
+        """Click the button that carries out the open dialog."""
         self.click(self.dialog().go)
         self.wait()
+
+    def export(self):
+        self.menu("Export")
+        self.confirm()
 
     def leave(self):
         for dialog in self.dialogs():
             dialog.done(0)
-        self.session.saved_work = self.session.work
+        self.session.saved.work = work_of(self.session)
         self.window.close()
         assert self.window.hub.shut_down(60)
         self.window.deleteLater()

@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox
 from soft_images import framed, three_levels
 
+from peanoseg.app.state.run_status import stale_reason
 from peanoseg.core import alternatives
 
 CLASSES, PIXELS = three_levels()
@@ -61,7 +62,7 @@ def test_a_click_adopts_an_answer_and_another_goes_back(user, show, answers):
         assert other is hmc
         assert checked(user) == [number]
         assert len(thumbnails(user)) == len(answers)
-        assert user.window.grid.panes[1].exhibit.note == answers[number].description
+        assert user.window.grid.panes[1].content.note == answers[number].description
         pictures.append(user.seen(user.titles[1]))
     assert not np.array_equal(*pictures)
 
@@ -98,7 +99,7 @@ def test_auto_in_the_k_box_counts_the_classes(user, show):
     run = user.session.selected
     assert np.mean(run.result.labels != CLASSES) < 0.06
     assert (box.text(), run.settings.classes) == ("Auto", 3)
-    assert not user.session.flaw(run)
+    assert not stale_reason(user.session, run)
     QTest.keyClick(box, Qt.Key.Key_Up)
     user.segment("kmeans")
     assert (box.text(), user.session.selected.result.labels.max()) == ("2", 1)
@@ -110,7 +111,7 @@ def test_margins_are_left_out_and_mentioned_until_the_switch_keeps_them(user, sh
     user.segment("hmc")
     colours = user.session.legend.filled(2).colours
     np.testing.assert_array_equal(user.session.selected.result.labels == 255, frame)
-    assert "left out" in user.pane("HMC").exhibit.note
+    assert "left out" in user.pane("HMC").content.note
     assert user.colour_at("HMC", 3, 60) not in [each.lower() for each in colours]
 
     user.click(user.window.sidebar.options.heading)
@@ -118,5 +119,5 @@ def test_margins_are_left_out_and_mentioned_until_the_switch_keeps_them(user, sh
     QTest.keyClick(switch, Qt.Key.Key_Down)
     assert switch.currentText() == "Keep"
     user.segment()
-    assert "left out" not in user.pane("HMC").exhibit.note
+    assert "left out" not in user.pane("HMC").content.note
     assert user.colour_at("HMC", 3, 60) == colours[0].lower()

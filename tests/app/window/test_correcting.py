@@ -12,7 +12,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from peanoseg.app.cli import main
+from peanoseg.app.state.edits import Edits
+from peanoseg.app.state.run_status import is_renumbered
+from peanoseg.core import Steps
 from peanoseg.core.internal import CLASS_COLOURS
+from peanoseg.resources import SAMPLES
 
 LEFT = Qt.MouseButton.LeftButton
 HOLE = (HOLED[0], HOLED[1] + 7)
@@ -39,13 +43,12 @@ def test_touch_ups_fit_nothing_outlast_a_new_run_and_reach_every_export(grains, 
     correct(grains)
     assert grains.session.selected.result.model is model
     assert grains.session.painting.empty
-    assert not grains.pane("Auto").exhibit.stale
+    assert not grains.pane("Auto").content.stale
     grains.segment("hmc")
     assert grains.colour_at("HMC", *PLAIN) == CLASS_COLOURS[0]
     grains.menu("Export")
     grains.click(grains.dialog().outputs.boxes["probabilities"])
-    grains.click(grains.dialog().go)
-    grains.wait()
+    grains.confirm()
     written = tifffile.imread(tmp_path / "grains.labels.tif")
     assert written[88, 70] == 1
     assert not written[disc(PLAIN, 15)].any()
@@ -59,12 +62,14 @@ def test_undo_goes_back_through_strokes_touch_ups_and_steps_in_turn(grains):
     grains.window.sidebar.count.smallest.setValue(60)
     grains.press("B")
     grains.drag((88, 60), (88, 80))
-    states = []
-    for keys in ["Ctrl+Z"] * 3 + ["Ctrl+Y"] * 3:
+
+    def after(keys):
         grains.press(keys)
-        states.append((labels(grains)[PLAIN], labels(grains)[SPECK], session.painting.empty))
-        assert len(states) != 3 or (labels(grains) == first).all()
-    assert states == [(0, 0, 1), (0, 1, 1), (1, 1, 1), (0, 1, 1), (0, 0, 1), (0, 0, 0)]
+        return labels(grains)[PLAIN], labels(grains)[SPECK], session.painting.empty
+
+    assert [after("Ctrl+Z") for _ in range(3)] == [(0, 0, True), (0, 1, True), (1, 1, True)]
+    np.testing.assert_array_equal(labels(grains), first)
+    assert [after("Ctrl+Y") for _ in range(3)] == [(0, 1, True), (0, 0, True), (0, 0, False)]
 
 
 def test_a_click_beside_an_object_does_not_delete_the_ground(grains):
@@ -90,7 +95,8 @@ def test_a_row_and_its_object_select_each_other(grains):
     grains.menu("Count Objects")
     page, objects = grains.window.panel.objects, grains.session.selected.objects
     assert (page.model.rowCount(), page.histogram.name) == (6, "diameter")
-    assert "(a guess)" in grains.pane("Auto: Objects").exhibit.note
+    assert grains.session.selected.result.steps.guessed
+    assert grains.pane("Auto: Objects").content.note == objects.description
     header, column = page.table.horizontalHeader(), list(objects.table).index("area")
     QTest.mouseClick(
         header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(column) + 15, 8)
@@ -102,7 +108,7 @@ def test_a_row_and_its_object_select_each_other(grains):
     areas = [float(page.model.index(row, column).data()) for row in range(6)]
     assert areas == sorted(areas)
     QTest.mouseClick(page.table.viewport(), LEFT, pos=QPoint(5, 5))
-    assert grains.session.display.chosen == objects.labels[SPECK]
+    assert grains.session.display.selected_object == objects.labels[SPECK]
     grains.click_on(*HOLED)
     assert page.table.currentIndex().row() == 5
 
@@ -127,7 +133,7 @@ def test_the_work_is_limited_to_a_drawn_region(grains, tool, share):
         grains.wait()
     else:
         grains.drag((5, 5), (40, 40), (85, 105))
-    assert grains.pane("Auto").exhibit.stale
+    assert grains.pane("Auto").content.stale
     grains.segment()
     assert np.count_nonzero(labels(grains) != 255) == pytest.approx(share * 80 * 100, rel=0.04)
     grains.menu("Remove Region")
@@ -156,8 +162,7 @@ def test_a_batch_repeats_the_steps_but_not_the_touch_ups(grains, tmp_path):
     grains.window.sidebar.count.smallest.setValue(60)
     grains.menu("Count Objects")
     grains.menu("Batch")
-    grains.click(grains.dialog().go)
-    grains.wait()
+    grains.confirm()
     with (tmp_path / "results/summary.csv").open(encoding="utf-8-sig") as summary:
         assert [row["objects"] for row in csv.DictReader(summary)] == ["5", "5"]
 
@@ -177,3 +182,73 @@ def test_each_plane_keeps_its_touch_ups_in_a_whole_export(user, tmp_path):
     user.export()
     written = tifffile.imread("two.labels.tif")
     assert (written[:, *PLAIN].tolist(), written[:, *SPECK].tolist()) == ([0, 1], [1, 0])
+
+
+def test_steps_are_asked_about_before_another_image_drops_them(grains, new_user, tmp_path):
+    section = grains.window.sidebar.count
+    grains.click(section.heading)
+    grains.click(section.switches["fill_holes"])
+    grains.menu("Fish: white noise")
+    grains.answer("Cancel")
+    assert grains.session.document.title == "grains.tif"
+    assert section.switches["fill_holes"].isChecked()
+
+    grains.menu("Fish: white noise")
+    grains.answer("Save Project")
+    grains.choose_file(tmp_path / "work.peanoseg")
+    assert grains.session.document.image.path == SAMPLES["fish"].image
+    assert not section.switches["fill_holes"].isChecked()
+    later = new_user()
+    later.open(tmp_path / "work.peanoseg")
+    assert later.session.steps.now == Steps(fill_holes=True)
+
+
+def test_steps_that_were_put_back_are_not_asked_about(grains):
+    section = grains.window.sidebar.count
+    grains.click(section.heading)
+    for _ in range(2):
+        grains.click(section.switches["fill_holes"])
+    grains.menu("Fish: white noise")
+    assert grains.session.document.image.path == SAMPLES["fish"].image
+
+
+def segment_into_three(user):
+    """Class 1 then lies between the ground and the grains, which it was before."""
+    user.window.sidebar.classes.setValue(3)
+    user.segment("kmeans", "hmc")
+
+
+def test_another_k_offers_to_clear_what_names_a_class(grains):
+    count = grains.window.sidebar.count
+    correct(grains)
+    count.smallest.setValue(5)
+    for _ in range(2):
+        QTest.keyClick(count.of_class, Qt.Key.Key_Down)
+    made = grains.session.edits
+    assert made.steps == Steps(of_class=1, smallest=5)
+    segment_into_three(grains)
+    grains.answer("Clear")
+    assert grains.session.edits == Edits(Steps(smallest=5))
+    assert [run.result.labels[PLAIN] for run in grains.session.runs] == [2, 2]
+    for _ in range(2):
+        grains.menu("Undo")
+    assert grains.session.edits == made
+
+
+@pytest.mark.parametrize(("answer", "marked"), [("Keep", False), ("Cancel", True)])
+def test_corrections_for_another_k_are_pointed_out_until_they_are_kept(grains, answer, marked):
+    correct(grains)
+    segment_into_three(grains)
+    grains.answer(answer)
+    assert labels(grains)[HOLE] == 1
+    run = grains.pane("HMC").content.run
+    assert is_renumbered(grains.session, run) == marked
+    assert (grains.pane("HMC").content.note != run.result.description) == marked
+    grains.segment()
+    assert bool(grains.dialogs()) == marked
+
+
+def test_another_k_asks_nothing_if_no_correction_names_a_class(grains):
+    grains.window.sidebar.count.smallest.setValue(5)
+    segment_into_three(grains)
+    assert not grains.dialogs()

@@ -2,31 +2,15 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton
 
 from peanoseg.app.state.views import VIEWS
-from peanoseg.app.window.captions import PADDING
+from peanoseg.app.window.drawing.captions import PADDING
 from peanoseg.core.internal import CLASS_COLOURS
 
 BLUE, ORANGE = CLASS_COLOURS[:2]
-
-
-def turn_wheel(user, spot, notches):
-    event = QWheelEvent(
-        QPointF(spot),
-        QPointF(spot),
-        QPoint(),
-        QPoint(0, 120 * notches),
-        Qt.MouseButton.NoButton,
-        Qt.KeyboardModifier.NoModifier,
-        Qt.ScrollPhase.NoScrollPhase,
-        False,
-    )
-    QApplication.sendEvent(user.pane("Image").canvas.viewport(), event)
-    user.wait()
 
 
 def show_only(user, *views):
@@ -46,7 +30,7 @@ def test_classes_have_one_colour_and_the_image_is_upright(opened):
 def test_panes_pan_and_zoom_together_without_drift(opened):
     opened.segment("hmc")
     spot = opened.spot(10, 50)
-    turn_wheel(opened, spot, 5)
+    opened.turn_wheel(spot, 5)
     assert (opened.spot(10, 50) - spot).manhattanLength() <= 4
     centre = opened.session.camera.centre
     opened.drag((10, 50), (12, 53))
@@ -129,7 +113,7 @@ def test_every_view(opened, truth):
         "K-means: Disagreement": hemc.labels != kmeans.labels,
     }.items():
         pane = opened.pane(title)
-        painted = pane.exhibit.layer.key.paint(
+        painted = pane.content.layer.colour_map.paint(
             expected.astype(np.uint8 if expected.dtype == bool else expected.dtype)
         )
         assert (pane.canvas.images[0].image == painted).all(), title
@@ -148,7 +132,7 @@ def test_view_options(opened):
         opened.wait()
         assert opened.colour_at("HMC: Overlay", 20, 40) == colour
     QTest.keyClick(bar.probable_class, Qt.Key.Key_Up)
-    assert float(opened.pane("HMC: Probability").exhibit.layer.text_at(20, 40)) < 0.2
+    assert float(opened.pane("HMC: Probability").content.layer.text_at(20, 40)) < 0.2
     QTest.keyClick(bar.reference, Qt.Key.Key_Down)
     assert opened.titles[-1] == "HMC: Disagreement"
 
@@ -159,8 +143,8 @@ def test_contrast_suits_deep_images_and_can_be_set(user, tmp_path, truth):
     np.save(tmp_path / "deep.npy", pixels)
     user.open(tmp_path / "deep.npy")
     assert [user.colour_at("Image", *p) for p in ((40, 5), (20, 40))] == ["#000000", "#ffffff"]
-    assert user.pane("Image").exhibit.layer.text_at(0, 0) == "no data"
-    section = user.window.sidebar.display
+    assert user.pane("Image").content.layer.text_at(0, 0) == "no data"
+    section = user.window.sidebar.contrast
     user.click(section.heading)
     section.numbers[1].selectAll()
     QTest.keyClicks(section.numbers[1], "1250\r")
@@ -224,6 +208,6 @@ def test_a_long_note_gets_the_lines_that_it_needs(user):
     user.segment()
     pane = user.pane("Auto")
     room = pane.rect().adjusted(PADDING, 0, -PADDING, 0)
-    text = pane.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, pane.exhibit.note)
+    text = pane.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, pane.content.note)
     assert pane.canvas.y() >= pane.fontMetrics().height() + text.height()
-    assert user.pane("Auto: U map").exhibit.note == "calm and busy areas"
+    assert user.pane("Auto: U map").content.note == "calm and busy areas"
