@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import NO_LABEL, Labels
-from .auto.alternatives import other_answers
+from .auto.alternatives import alternative_classifiers
 from .auto.choosing import count_classes
 from .auto.exposure import Exposure, exposed_alike
 from .errors import InputError
 from .fitted import FittedModel, specimen_of
 from .image import Image
 from .methods.classifier import FitRecord
-from .methods.network.fitting import Study
+from .methods.network.fitting import ViewSearch
 from .models import MODELS
 from .numerics.sampling import Sampler
 from .result import Segmentation, check_maps
@@ -140,8 +140,10 @@ def other_models(
     sources = _specimens(given, settings)
     with working(progress, first._threads):
         begin_stage("Comparing", 1)
-        study = Study(Sampler(sources or [first._source], model.units), settings.classes, settings)
-        others = other_answers(model.classifier, study, settings)
+        search = ViewSearch(
+            Sampler(sources or [first._source], model.units), settings.classes, settings
+        )
+        others = alternative_classifiers(model.classifier, search, settings)
     return [
         replace(
             model,

@@ -1,4 +1,4 @@
-"""Other fair answers than Auto's first: a few that differ from it, and from each other."""
+"""Alternatives to Auto's result: a few plausible ones that differ from it and from each other."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, Floats, Labels
 from ..methods.classifier import Classifier
 from ..methods.network.classifiers import ClassLevels, TwoClasses
-from ..methods.network.fitting import Study
+from ..methods.network.fitting import ViewSearch
 from ..methods.network.running import MAPS
 from ..methods.network.views import View
 from ..numerics.probabilities import most_probable
@@ -19,12 +19,14 @@ from .thresholds import DISTINCT, DOUBTFUL, UNRELATED
 _WINDOW_SIDE, _BOX_SIDE, _SAMPLE_PIXELS, _COMPARED_PIXELS = 768, 256, 600_000, 16_384
 
 
-def other_answers(first: Classifier, study: Study, settings: Settings) -> list[Classifier]:
+def alternative_classifiers(
+    first: Classifier, search: ViewSearch, settings: Settings
+) -> list[Classifier]:
     """Each is the one that most shortens the distance from all candidates to their nearest pick.
 
     Candidates count by how sure of them the network is, so poor ones do not outvote a good one.
     """
-    candidates, sampler = list(study.candidates()), study.sampler
+    candidates, sampler = list(search.candidates()), search.sampler
     windows = sampler.blocks(_BOX_SIDE if sampler.grid.is_volume else _WINDOW_SIDE, _SAMPLE_PIXELS)
     places = spread_pixels(windows.valid, _COMPARED_PIXELS)
 
@@ -48,7 +50,7 @@ def other_answers(first: Classifier, study: Study, settings: Settings) -> list[C
         [own[places], *(most_probable(each.classifier.scores_from(maps)) for each in candidates)]
     )
     distances = _distances(labels, settings.classes).clip(max=UNRELATED)
-    weights = np.append(0, [each.doubt**-2.0 for each in candidates])
+    weights = np.append(0, [each.error**-2.0 for each in candidates])
     shares = (
         np.array([np.bincount(each, minlength=settings.classes) for each in labels])
         / labels.shape[1]

@@ -22,7 +22,7 @@ from ..methods.chains.sample import draw_sample
 from ..methods.chains.shmc import PICTURE_STAYS, shmc_starts, switching_start
 from ..methods.classifier import Classifier, Fit, FitRecord, window_scores
 from ..methods.context.learning import learn_context
-from ..methods.network.fitting import Study
+from ..methods.network.fitting import ViewSearch
 from ..methods.network.levels import expected_error
 from ..methods.one_class import OneClass
 from ..methods.spatial.field_fitting import fit_field_if_suited
@@ -39,8 +39,8 @@ _REGIMES = 2  # calm and busy; with learned context, more earn nothing
 _SCANS, _FEWEST_SCANS, _SCANNED_PIXELS = 8, 3, 8 << 20
 
 
-class Choice:
-    """Auto's questions about an image, each answered once and only if it comes up."""
+class ModelSelection:
+    """Auto's tests and fits for an image. Each is run at most once, and only if it is needed."""
 
     def __init__(self, sampler: Sampler, settings: Settings) -> None:
         self._sampler = sampler
@@ -55,7 +55,7 @@ class Choice:
         """Whatever suits the image."""
         if self.is_blank:
             return Fit(OneClass(self._settings.classes), FitRecord())
-        return self.noise_model or Fit(self.study.best(), FitRecord())
+        return self.noise_model or Fit(self.search.best(), FitRecord())
 
     @cached_property
     def is_blank(self) -> bool:
@@ -64,13 +64,13 @@ class Choice:
             return False
         best, white = self._explanation
         if white:
-            return not has_structure(best.estimate) and self.study.doubt > FAINT
-        return self._field is None and self.study.doubt > BLANK
+            return not has_structure(best.estimate) and self.search.error > FAINT
+        return self._field is None and self.search.error > BLANK
 
     @cached_property
-    def study(self) -> Study:
+    def search(self) -> ViewSearch:
         """What the network makes of the image."""
-        return Study(self._sampler, self._settings.classes, self._settings)
+        return ViewSearch(self._sampler, self._settings.classes, self._settings)
 
     @cached_property
     def noise_model(self) -> Fit | None:
@@ -103,7 +103,7 @@ class Choice:
         own = softmax(window_scores(model, windows)[:, windows.valid], 2)
         if expected_error(own) < UNSURE:
             return False
-        network = self.study.best()
+        network = self.search.best()
         seen = softmax(window_scores(network, windows)[:, windows.valid], 2)
         error = min(expected_error(each, most_probable(own)) for each in (seen, seen[::-1]))
         values = mix(network.views[0].blend.direction[None], windows.values)[0][windows.valid]
@@ -193,12 +193,14 @@ def holds_one_class(sampler: Sampler, settings: Settings) -> bool:
     """Whether Auto would find a single class in the image, in whatever units the sampler has."""
     if not sampler.has_data or not np.ptp(sampler.pixels(None), axis=1).any():
         return True
-    return Choice(Sampler(sampler.sources, None).unpainted(), Settings(seed=settings.seed)).is_blank
+    return ModelSelection(
+        Sampler(sampler.sources, None).unpainted(), Settings(seed=settings.seed)
+    ).is_blank
 
 
 def count_classes(sampler: Sampler, settings: Settings) -> int:
     """The number of classes that the image shows, from two up, and no fewer than are painted."""
     painted = sampler.painted()
-    count = Study(sampler.unpainted(), 0, settings).count_classes()
+    count = ViewSearch(sampler.unpainted(), 0, settings).count_classes()
     count = min(count, len(np.unique(sampler.pixels(4096), axis=1).T))
     return max(count, 2, 0 if painted is None else int(painted.marks.max()) + 1)

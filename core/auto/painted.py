@@ -16,8 +16,8 @@ from ..numerics.sampling import Painted, Sampler, spread
 from ..runtime.work import in_parallel
 from ..settings import Settings
 from . import thresholds as limits
-from .alternatives import other_answers
-from .choosing import Choice
+from .alternatives import alternative_classifiers
+from .choosing import ModelSelection
 
 _FOLDS = 2
 _BORROWED_PIXELS = 128
@@ -25,10 +25,10 @@ _BORROWED_PIXELS = 128
 
 def fit_auto(sampler: Sampler, settings: Settings) -> Fit:
     """Choose and fit whatever suits the image, and its strokes if it has any."""
-    choice = Choice(sampler.unpainted(), settings)
-    first = choice.fit()
+    selection = ModelSelection(sampler.unpainted(), settings)
+    first = selection.fit()
     if settings.alternative:
-        others = other_answers(first.classifier, choice.study, settings)
+        others = alternative_classifiers(first.classifier, selection.search, settings)
         if settings.alternative > len(others):
             raise InputError(
                 f"alternative must be at most {len(others)} for this image, "
@@ -44,7 +44,7 @@ def fit_auto(sampler: Sampler, settings: Settings) -> Fit:
     agreement = np.mean(found == painted.marks)
     defining = counts.min() >= limits.DEFINING_GROUPS and agreement >= limits.CORRECTING
     if defining or _renames_classes(seen):
-        return _from_strokes(choice, first, sampler, settings)
+        return _from_strokes(selection, first, sampler, settings)
     if agreement == 1:
         return first
     share = min(
@@ -74,7 +74,9 @@ def _renames_classes(seen: Comparison) -> bool:
     return bool(plain.sum() >= limits.RENAMING_STROKES or len(np.unique(marks[plain[strokes]])) > 1)
 
 
-def _from_strokes(choice: Choice, first: Fit, sampler: Sampler, settings: Settings) -> Fit:
+def _from_strokes(
+    selection: ModelSelection, first: Fit, sampler: Sampler, settings: Settings
+) -> Fit:
     """Choose between a model of the noise and learning the classes' appearance.
 
     Strokes lie well inside their classes, so they can show that a candidate finds the wrong
@@ -83,16 +85,18 @@ def _from_strokes(choice: Choice, first: Fit, sampler: Sampler, settings: Settin
     """
     painted, classes = sampler.painted(), settings.classes
     assert painted is not None
-    missed = (
-        _unaided(first.classifier, sampler, painted.places) != painted.marks
-        if choice.noise_model
-        else None
-    )
-    if missed is not None and missed.mean() <= limits.GAIN:
-        return first
-    model = Choice(sampler, settings).noise_model if choice.noise_model else None
+
+    def missed_by(fit: Fit) -> Bools:
+        found = _labels_without_strokes(fit.classifier, sampler, painted.places)
+        return np.asarray(found != painted.marks)
+
+    model = None
+    if selection.noise_model:
+        if missed_by(first).mean() <= limits.GAIN:
+            return first
+        model = ModelSelection(sampler, settings).noise_model
     if model is not None:
-        missed = _unaided(model.classifier, sampler, painted.places) != painted.marks
+        missed = missed_by(model)
         if len(np.unique(painted.marks)) < classes or missed.mean() <= limits.GAIN:
             return model
     guessed, agreed = _pseudo_labels(first.classifier, sampler, painted, classes)
@@ -100,25 +104,22 @@ def _from_strokes(choice: Choice, first: Fit, sampler: Sampler, settings: Settin
         painted = _with_borrowed_pixels(painted, guessed, agreed, classes)
     training, groups = TrainingSet(sampler, painted, classes), stroke_groups(painted)
     held_out = _missed_when_held_out(training, groups, settings.seed)
-    if model is not None and missed is not None and not _beats(held_out, missed, groups):
+    if model is not None and not _beats(held_out, missed, groups):
         return model
     if model is None and held_out.mean() > limits.GAIN:
         field = fit_field(sampler, settings)
-        if _beats(
-            _unaided(field.classifier, sampler, painted.places) != painted.marks, held_out, groups
-        ):
+        if _beats(missed_by(field), held_out, groups):
             return field
     # Strokes leave out whole kinds of place, such as narrow gaps. The result without strokes fills
     # those in, as far as it predicts the strokes as well as other strokes do.
-    trust = (
-        min(1.0, float((held_out.mean() + limits.SLIPS) / (np.mean(~agreed) + limits.SLIPS))) ** 2
-    )
+    ratio = (held_out.mean() + limits.SLIPS) / (np.mean(~agreed) + limits.SLIPS)
+    trust = min(1.0, float(ratio)) ** 2
     appearance = training.learn(np.ones(len(groups), bool), settings.seed)
-    regression = fit_regression(choice.study, sampler, painted, guessed, trust / 2, settings)
+    regression = fit_regression(selection.search, sampler, painted, guessed, trust / 2, settings)
     return Fit(Pooled(appearance, regression, 0.5 + trust / 4), FitRecord())
 
 
-def _unaided(model: Classifier, sampler: Sampler, places: Array) -> Array:
+def _labels_without_strokes(model: Classifier, sampler: Sampler, places: Array) -> Array:
     """(N,) the classes that `model` finds at `places` when it is shown no strokes."""
     seeing = model.look(sampler)
     return sampler.evaluate(
@@ -137,7 +138,8 @@ def _pseudo_labels(
     """
     places = sampler.scattered(16_384)
     at_strokes, elsewhere = np.split(
-        _unaided(guess, sampler, np.hstack([painted.places, places])), [len(painted.marks)]
+        _labels_without_strokes(guess, sampler, np.hstack([painted.places, places])),
+        [len(painted.marks)],
     )
     numbers = matching_classes(painted.marks, at_strokes, classes).argsort().astype(np.uint8)
     guessed = Painted(places, numbers[elsewhere], sampler.values_at(places))

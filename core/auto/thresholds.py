@@ -6,7 +6,7 @@ STANDARD_ERRORS = 3.0  # what chance allows
 SMOOTH = 1.12  # pixels that differ so much more at two steps than at one are not under white noise
 STRUCTURE = 3.0  # times log N: the log-likelihood that order must earn, or there is only noise
 
-# The network's doubt, in its surest view, above which an image holds one class...
+# The network's expected error, in its surest view, above which an image holds one class...
 BLANK = 0.35
 FAINT = 0.25  # ...or this, if a chain has found nothing but white noise and smooth light.
 
@@ -43,7 +43,7 @@ DRIFT_GAIN = 0.1  # ...and gain this log-likelihood for each of its pixels
 
 SEEMS_THICK = 5  # pixels: slices that seem farther apart are taken to be; see `thickness`
 
-# The Dice distance below which two readings are the same: see `alternatives`.
+# The Dice distance below which two results are the same: see `alternatives`.
 DISTINCT = 0.05
-UNRELATED = 0.3  # beyond this, a reading gains nothing by being farther still from the others
-DOUBTFUL = 10.0  # a reading with so many times the least doubt is not offered
+UNRELATED = 0.3  # beyond this, a result gains nothing by being farther still from the others
+DOUBTFUL = 10.0  # a result with so many times the least expected error is not offered

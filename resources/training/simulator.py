@@ -1,4 +1,4 @@
-"""One simulated image with its truth: a specimen, an instrument, and the way it was cut out."""
+"""One simulated image with its truth: a phantom, an instrument, and the way it was cut out."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from peanoseg.core.numerics.resampling import block_sums
 from .canvas import Canvas, quantile
 from .instrument import photograph
 from .lettering import with_lettering
-from .specimen import draw_specimen
+from .phantom import draw_phantom
 
 _LARGEST = 288  # the side of a drawing that is then shrunk
 _CLASS_SHARES = np.array([6, 58, 17, 10, 3, 2, 1, 1, *[0.25] * 8]) / 100
@@ -40,8 +40,8 @@ def simulate(rng: np.random.Generator, side: int, classes: int | None = None) ->
     shrinking = int(rng.integers(2, 1 + _LARGEST // side)) if 2 * side <= _LARGEST else 1
     drawn = side * shrinking if depth == 1 and rng.random() < 0.16 else drawn
     canvas = Canvas(rng, drawn, depth, step)
-    specimen = draw_specimen(canvas, min(classes, drawn // 8))
-    values, labels = photograph(canvas, specimen), specimen.labels[depth // 2]
+    phantom = draw_phantom(canvas, min(classes, drawn // 8))
+    values, labels = photograph(canvas, phantom), phantom.labels[depth // 2]
     if depth == 1 and classes > 1 and canvas.chance(0.07):
         values, labels = with_lettering(canvas, values, labels)
     if drawn < side:  # enlarged after it was taken, so that even its noise is smooth

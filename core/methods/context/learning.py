@@ -59,7 +59,7 @@ class Margins:
     result: float = 4.0
 
 
-class _Reading(NamedTuple):
+class _ChainScores(NamedTuple):
     """A block as the chain and the noise see it. Scores are log2, (K, ...)."""
 
     scene: Scene
@@ -97,11 +97,11 @@ class LearnedContext(ChainBacked):
         return replace(self, chain=self.chain.look(sampler))
 
     def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
-        reading = _read(self.chain, self.step, self.chain.prepare(scene), auxiliary)
-        scores = _first_scores(self.blind_spot, self.margins, reading)
+        block = _chain_scores(self.chain, self.step, self.chain.prepare(scene), auxiliary)
+        scores = _first_scores(self.blind_spot, self.margins, block)
         doubts = find_doubts(scores, scene.valid, self.margins.result)
-        _correct(scores, doubts, self.bootstrap, _bootstrap_features(reading, scores))
-        return Posterior(scores, most_probable(reading.auxiliary) if auxiliary else None)
+        _correct(scores, doubts, self.bootstrap, _bootstrap_features(block, scores))
+        return Posterior(scores, most_probable(block.auxiliary) if auxiliary else None)
 
     def describe(self) -> str:
         return f"{self.chain.describe()}, context learned from the image"
@@ -117,28 +117,30 @@ def learn_context(chain: ChainClassifier, sampler: Sampler, seed: int) -> Learne
         pieces = [windows.crop(each.window) for each in chain.cutting.blocks(windows.valid.shape)]
     else:
         pieces = windows.planes()
-    readings = in_parallel(lambda piece: _read(chain, step, piece), pieces)
+    blocks = in_parallel(lambda piece: _chain_scores(chain, step, piece), pieces)
     rng = np.random.default_rng(seed)
 
-    def first_examples(reading: _Reading) -> _Examples:
-        doubts = find_doubts(reading.prior, reading.scene.valid, margins.prior)
+    def first_examples(block: _ChainScores) -> _Examples:
+        doubts = find_doubts(block.prior, block.scene.valid, margins.prior)
         return (
-            _blind_spot_features(reading)(doubts),
-            doubts.margin(reading.prior),
-            doubts.margin(reading.evidence),
+            _blind_spot_features(block)(doubts),
+            doubts.margin(block.prior),
+            doubts.margin(block.evidence),
         )
 
-    blind_spot = _train_on(in_parallel(first_examples, readings), schedule, rng)
+    blind_spot = _train_on(in_parallel(first_examples, blocks), schedule, rng)
     truths = in_parallel(
-        lambda each: most_probable(_first_scores(blind_spot, margins, each)), readings
+        lambda each: most_probable(_first_scores(blind_spot, margins, each)), blocks
     )
 
     def second_examples(draw: tuple[Scene, Labels, np.random.Generator]) -> _Examples:
         scene, truth, stream = draw
-        reading = _read(chain, step, scene.unpainted().with_values(chain.noise.draw(truth, stream)))
-        scores = _first_scores(blind_spot, margins, reading)
-        doubts = find_doubts(scores, reading.scene.valid, margins.result)
-        features = _bootstrap_features(reading, scores)(doubts)
+        block = _chain_scores(
+            chain, step, scene.unpainted().with_values(chain.noise.draw(truth, stream))
+        )
+        scores = _first_scores(blind_spot, margins, block)
+        doubts = find_doubts(scores, block.scene.valid, margins.result)
+        features = _bootstrap_features(block, scores)(doubts)
         right = truth.ravel()[doubts.pixels]
         verdicts = _CERTAIN * (right == doubts.firsts) - _CERTAIN * (right == doubts.seconds)
         return features, doubts.margin(scores), verdicts
@@ -179,43 +181,43 @@ def _train_on(
     return train(features, priors[None], likelihoods, schedule, rng)
 
 
-def _read(
+def _chain_scores(
     chain: ChainClassifier, step: float | None, scene: Scene, auxiliary: bool = False
-) -> _Reading:
+) -> _ChainScores:
     maps = chain.scan_maps(scene, auxiliary, blind=True)
     classes = len(maps.log_odds)
     # A chain with no memory has the likelihood for its posterior.
     forgetful = replace(chain, chain=HiddenChain(sticky(classes, 1 / classes)), scans=1)
-    return _Reading(
+    return _ChainScores(
         scene, maps.log_odds, forgetful.scan_maps(scene).log_odds, maps.auxiliary, banks_for(step)
     )
 
 
-def _blind_spot_features(reading: _Reading) -> _Features:
+def _blind_spot_features(block: _ChainScores) -> _Features:
     # Square roots of the likelihoods keep one wild neighbour from deciding an average.
-    shares = softmax(reading.evidence, 2**0.5)
+    shares = softmax(block.evidence, 2**0.5)
 
     def features(doubts: Doubts) -> Floats:
-        found = filter_doubts(doubts, shares, reading.scene.valid, reading.banks.noisy, 2)
-        return _with_own(found, doubts, reading.prior)
+        found = filter_doubts(doubts, shares, block.scene.valid, block.banks.noisy, 2)
+        return _with_own(found, doubts, block.prior)
 
     return features
 
 
-def _first_scores(blind_spot: Perceptron, margins: Margins, reading: _Reading) -> Floats:
-    scores = reading.prior + reading.evidence
-    doubts = find_doubts(reading.prior, reading.scene.valid, margins.prior)
+def _first_scores(blind_spot: Perceptron, margins: Margins, block: _ChainScores) -> Floats:
+    scores = block.prior + block.evidence
+    doubts = find_doubts(block.prior, block.scene.valid, margins.prior)
     doubts = doubts.where(doubts.margin(scores) < margins.settled)
-    _correct(scores, doubts, blind_spot, _blind_spot_features(reading))
+    _correct(scores, doubts, blind_spot, _blind_spot_features(block))
     return scores
 
 
-def _bootstrap_features(reading: _Reading, scores: Floats) -> _Features:
+def _bootstrap_features(block: _ChainScores, scores: Floats) -> _Features:
     shares = softmax(scores, 2)
 
     def features(doubts: Doubts) -> Floats:
-        found = filter_doubts(doubts, shares, reading.scene.valid, reading.banks.smooth, 3)
-        found[-3] = doubts.margin(reading.evidence).clip(-12, 12) / 4
+        found = filter_doubts(doubts, shares, block.scene.valid, block.banks.smooth, 3)
+        found[-3] = doubts.margin(block.evidence).clip(-12, 12) / 4
         return _with_own(found, doubts, scores)
 
     return features

@@ -14,7 +14,7 @@ _HUE_PEDESTAL = 0.35  # of their range
 _LONG_TAIL = 6.0
 
 HANDICAPS = {"log brightness": 2.0, "hue": 1.6, "hue against white": 1.6}
-"""Factors on a blend's doubt: a logarithm moves blurred edges, and hue has less detail."""
+"""Factors on a blend's expected error: a logarithm moves blurred edges, and hue has less detail."""
 
 
 def rival_blends(windows: Scene, units: Units) -> dict[str, Blend]:

@@ -28,27 +28,27 @@ _FEWEST_PIXELS = {1: 0, 2: 1000, 4: 1000, 8: 1000, 16: 16_000}  # left in a plan
 _WIDEST, _MOST_VALUES = 1280, 1 << 24  # before they are averaged, which bounds the memory
 _DEEP_SIZES, _MOST_VOXELS = (1, 2, 4), 1 << 23
 _MOST_COMPONENTS = 3
-_SHARPNESS = 2  # a view counts in proportion to its doubt to the minus this
-_LOST_DETAIL = 0.25  # a view cannot doubt what it has averaged away: times its size to this power
-_PLAIN = 0.13  # with less doubt than this, a view shows its detail plainly
+_SHARPNESS = 2  # a view counts in proportion to its expected error to the minus this
+_LOST_DETAIL = 0.25  # a view cannot see errors in what it averages: times its size to this power
+_PLAIN = 0.13  # expecting less error than this, a view shows its detail plainly
 _LEAST_WEIGHT = 0.4  # of the surest view's; one that counts for less is not worth its time
 _CONFIDENCE = 0.7  # times the log-odds, which calibrates them on simulated images
 _LEAST_SHARE, _SLIGHT = 0.02, 0.1
 _OFFSETS = (-3.0, -1.5, 1.5, 3.0)
 _FEWEST_JUDGED = 2000
 _PLAUSIBLE = 0.4  # the probability that the network must give to one class more
-_WORTH_A_CLASS, _SURE = 0.1, 0.25  # bits a pixel, and the most doubt about so many classes
+_WORTH_A_CLASS, _SURE = 0.1, 0.25  # bits a pixel, and the most error expected with so many
 
 
-class Answer(NamedTuple):
-    """One way to read the image, and how much of its answer the network expects to be wrong."""
+class Hypothesis(NamedTuple):
+    """One way to segment the image, and the Dice error that the network expects of it."""
 
     classifier: TwoClasses | ClassLevels
-    doubt: float
+    error: float
 
 
-class Study:
-    """The trials of one image, or of several together, for so many classes; 0 leaves that open."""
+class ViewSearch:
+    """Tries each view of one image, or of several, for so many classes; 0 leaves that open."""
 
     def __init__(self, sampler: Sampler, classes: int, settings: Settings) -> None:
         self._classes, self._seed = classes, settings.seed
@@ -71,8 +71,8 @@ class Study:
         """For each blend, from the finest size to the coarsest."""
 
     @property
-    def doubt(self) -> float:
-        """The least doubt about two classes, among views with pixels enough to be sure."""
+    def error(self) -> float:
+        """The least expected error for two classes, among views with pixels enough to be sure."""
         trials = [trial for each in self.trials.values() for trial in each]
         judged = [
             each for each in trials if each.view.size == 1 or len(each.brightness) > _FEWEST_JUDGED
@@ -81,24 +81,26 @@ class Study:
 
     def best(self) -> TwoClasses | ClassLevels:
         """The surest classifier, with its edges fitted if it has two classes in a picture."""
-        found = min(self._plain, key=lambda candidate: candidate.doubt).classifier
+        found = min(self._defaults, key=lambda candidate: candidate.error).classifier
         if isinstance(found, TwoClasses) and not self.sampler.grid.is_volume:
             return with_fitted_offset(found, self.sampler)
         return found
 
-    def candidates(self) -> Iterator[Answer]:
-        """Many fair readings: by other blends, sizes and shares, or by merging one class more."""
-        yield from self._plain
-        for classifier, doubt in self._plain:
+    def candidates(self) -> Iterator[Hypothesis]:
+        """Many plausible ones: by other blends, sizes and shares, or by merging one class more."""
+        yield from self._defaults
+        for classifier, error in self._defaults:
             if isinstance(classifier, TwoClasses):
-                yield from (Answer(replace(classifier, offset=each), doubt) for each in _OFFSETS)
+                yield from (
+                    Hypothesis(replace(classifier, offset=each), error) for each in _OFFSETS
+                )
         for name, trials in self.trials.items() if self._classes == 2 else ():
             for trial in trials:
                 yield _two_classes(name, [trial])
                 for reading in np.flatnonzero(trial.shares > _LEAST_SHARE):
                     alone = trial._replace(shares=np.eye(READINGS, dtype=np.float32)[reading])
-                    classifier, doubt = _two_classes(name, [alone])
-                    yield Answer(classifier, doubt / float(trial.shares[reading]) ** 0.25)
+                    classifier, error = _two_classes(name, [alone])
+                    yield Hypothesis(classifier, error / float(trial.shares[reading]) ** 0.25)
         singles = [[trial] for trials in self.trials.values() for trial in trials]
         for trials in singles if self._classes == 2 else self._by_size:
             if self._classes > 2:
@@ -131,7 +133,7 @@ class Study:
         return max(in_parallel(count_at, self._by_size))
 
     @cached_property
-    def _plain(self) -> list[Answer]:
+    def _defaults(self) -> list[Hypothesis]:
         if self._classes == 2:
             return [_two_classes(name, trials) for name, trials in self.trials.items()]
         return in_parallel(
@@ -175,23 +177,23 @@ def reading_shares(trial: Trial) -> Doubles:
 
 
 def _probabilities(trial: Trial) -> Floats:
-    """Without the slight doubts of many pixels, which would outweigh a rare but plain class."""
+    """Without the small ones, which in many pixels would outweigh a rare but plain class."""
     log_odds = mixed_log_odds(reading_shares(trial), trial.maps[:READINGS])
     probabilities = softmax(against_first(log_odds), 2)
     return probabilities * (probabilities > _SLIGHT)
 
 
-def _two_classes(name: str, trials: Sequence[Trial]) -> Answer:
+def _two_classes(name: str, trials: Sequence[Trial]) -> Hypothesis:
     shares = [reading_shares(trial) for trial in trials]
     probabilities = [_probabilities(trial) for trial in trials]
-    doubts = np.array([expected_error(each) for each in probabilities])
+    errors = np.array([expected_error(each) for each in probabilities])
     sizes = np.array([trial.view.size for trial in trials])
-    plain = int(np.append(doubts[:-1] < _PLAIN, True).argmax())
-    doubts *= sizes**_LOST_DETAIL
-    doubt = float(doubts.min()) * HANDICAPS.get(name, 1)
+    plain = int(np.append(errors[:-1] < _PLAIN, True).argmax())
+    errors *= sizes**_LOST_DETAIL
+    error = float(errors.min()) * HANDICAPS.get(name, 1)
     # Coarser sizes must not outvote one that shows its detail plainly.
-    doubts[plain:] = doubts[plain:].clip(doubts[plain] * np.sqrt(sizes[plain:] / sizes[plain]))
-    weights, surest = (doubts.min() / doubts) ** _SHARPNESS, int(doubts.argmin())
+    errors[plain:] = errors[plain:].clip(errors[plain] * np.sqrt(sizes[plain:] / sizes[plain]))
+    weights, surest = (errors.min() / errors) ** _SHARPNESS, int(errors.argmin())
     weights *= weights >= _LEAST_WEIGHT
     # Class 1 is the brighter, and each view may be a negative of the others.
     dark, bright = class_means(probabilities[surest], trials[surest].brightness)
@@ -203,12 +205,12 @@ def _two_classes(name: str, trials: Sequence[Trial]) -> Answer:
         )
         if weight
     ]
-    return Answer(TwoClasses(tuple(readings[::-1]), _words(name, trials[surest])), doubt)
+    return Hypothesis(TwoClasses(tuple(readings[::-1]), _words(name, trials[surest])), error)
 
 
 def _class_levels(
     trials: Sequence[Trial], fit: LevelFit, merged: tuple[int, int] | None = None
-) -> Answer:
+) -> Hypothesis:
     groups = np.arange(len(fit.levels))
     if merged is not None:
         groups = np.unique(np.where(groups == merged[1], merged[0], groups), return_inverse=True)[1]
@@ -226,7 +228,9 @@ def _class_levels(
         tuple(ranks[groups][order].tolist()),
         words,
     )
-    return Answer(classifier, expected_error(probabilities) * trials[0].view.size ** _LOST_DETAIL)
+    return Hypothesis(
+        classifier, expected_error(probabilities) * trials[0].view.size ** _LOST_DETAIL
+    )
 
 
 def _words(name: str, trial: Trial) -> str:

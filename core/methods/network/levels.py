@@ -14,7 +14,7 @@ from .views import Trial
 _ROUNDS = 12
 _BITS_AN_ERROR = 5.0
 _LEAST_ERROR = 0.005
-_LITTLE, _CUT = 0.06, 0.1  # a level that only cuts a class gains under so many bits, and adds doubt
+_LITTLE, _CUT = 0.06, 0.1  # a level that only cuts a class gains under so many bits, and adds error
 _BEYOND = 0.6  # of the last gap between levels
 
 

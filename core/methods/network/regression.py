@@ -16,7 +16,7 @@ from ...runtime.work import in_parallel
 from ...settings import Settings
 from ..classifier import Classifier, Posterior
 from .classifiers import Reading, cutting_of, mixed_log_odds
-from .fitting import Study, reading_shares
+from .fitting import ViewSearch, reading_shares
 from .running import READINGS
 
 _SCHEDULE = Schedule(units=8, rectified=True, steps=300, passes=100, rate=0.03, decay=1e-2)
@@ -51,7 +51,7 @@ class Regression(Classifier):
 
 
 def fit_regression(
-    study: Study,
+    search: ViewSearch,
     sampler: Sampler,
     painted: Painted,
     guessed: Painted,
@@ -61,9 +61,9 @@ def fit_regression(
     """Learn from the painted pixels, and from `guessed` ones as this `share` of the examples.
 
     The guessed pixels are scattered over the image. Strokes do not say how common a class is, so
-    each class's count alike, and its prior is then its mean probability at the scattered pixels.
+    all classes count alike, and each one's prior is then its mean probability at those pixels.
     """
-    trials = [trial for each in study.trials.values() for trial in each]
+    trials = [trial for each in search.trials.values() for trial in each]
     readings = tuple(Reading(trial.view, reading_shares(trial), 1.0) for trial in trials)
     features = sampler.evaluate(
         lambda scene, at: _features(readings, scene)[:, *at],

@@ -1,4 +1,4 @@
-"""Auto's other answers really differ, and each is an ordinary model."""
+"""Auto's other results really differ, and each is an ordinary model."""
 
 import re
 from itertools import combinations
@@ -13,80 +13,80 @@ CLASSES, PIXELS = three_levels()
 
 
 @pytest.fixture(scope="module")
-def answers():
+def results():
     return alternatives(PIXELS)
 
 
-def nearest(answers, truth):
-    return min(answers, key=lambda answer: np.mean(answer.labels != truth))
+def nearest(results, truth):
+    return min(results, key=lambda result: np.mean(result.labels != truth))
 
 
-def test_the_first_is_the_result_of_segment(answers):
+def test_the_first_is_the_result_of_segment(results):
     result = segment(PIXELS)
-    np.testing.assert_array_equal(answers[0].labels, result.labels)
-    assert answers[0].description == result.description
+    np.testing.assert_array_equal(results[0].labels, result.labels)
+    assert results[0].description == result.description
 
 
-def test_there_are_up_to_six_and_no_two_are_alike(answers):
-    assert 2 <= len(answers) <= 6
-    assert [each.model.settings.alternative for each in answers] == list(range(len(answers)))
-    for one, other in combinations(answers, 2):
+def test_there_are_up_to_six_and_no_two_are_alike(results):
+    assert 2 <= len(results) <= 6
+    assert [each.model.settings.alternative for each in results] == list(range(len(results)))
+    for one, other in combinations(results, 2):
         assert 0.02 < np.mean(one.labels != other.labels) < 0.98
-    assert all(set(np.unique(each.labels)) == {0, 1} for each in answers)
+    assert all(set(np.unique(each.labels)) == {0, 1} for each in results)
 
 
 @pytest.mark.parametrize("least", [1, 2])
-def test_the_middle_level_is_offered_with_the_bright_and_with_the_dark(answers, least):
+def test_the_middle_level_is_offered_with_the_bright_and_with_the_dark(results, least):
     truth = least <= CLASSES
-    assert np.mean(nearest(answers, truth).labels != truth) < 0.05
+    assert np.mean(nearest(results, truth).labels != truth) < 0.05
 
 
-def test_the_words_say_truly_which_class_has_grown_or_shrunk(answers):
-    for answer in answers[1:]:
-        change, label = re.search(r"(more|less) of class (\d)", answer.description).groups()
-        ours, first = (np.sum(each.labels == int(label)) for each in (answer, answers[0]))
+def test_the_words_say_truly_which_class_has_grown_or_shrunk(results):
+    for result in results[1:]:
+        change, label = re.search(r"(more|less) of class (\d)", result.description).groups()
+        ours, first = (np.sum(each.labels == int(label)) for each in (result, results[0]))
         assert change == ("more" if ours > first else "less")
 
 
-def test_asking_for_one_by_number_gives_that_one(answers):
-    for number in {1, len(answers) - 1}:
+def test_asking_for_one_by_number_gives_that_one(results):
+    for number in {1, len(results) - 1}:
         result = segment(PIXELS, alternative=number, threads=1)
-        np.testing.assert_array_equal(result.labels, answers[number].labels)
-        assert result.model.settings == answers[number].model.settings
+        np.testing.assert_array_equal(result.labels, results[number].labels)
+        assert result.model.settings == results[number].model.settings
 
 
-def test_every_answer_is_the_same_after_saving(answers, tmp_path):
-    for answer in answers:
-        save_model(answer.model, tmp_path / "m.json", overwrite=True)
+def test_every_result_is_the_same_after_saving(results, tmp_path):
+    for result in results:
+        save_model(result.model, tmp_path / "m.json", overwrite=True)
         again = load_model(tmp_path / "m.json").apply(PIXELS)
-        np.testing.assert_array_equal(again.labels, answer.labels)
-        assert again.description == answer.description
+        np.testing.assert_array_equal(again.labels, result.labels)
+        assert again.description == result.description
 
 
 @pytest.mark.parametrize("least", [1, 2])
-def test_an_adopted_model_reads_another_image_the_same_way(answers, least):
+def test_an_adopted_model_reads_another_image_the_same_way(results, least):
     classes, pixels = three_levels(seed=1)
-    labels = nearest(answers, least <= CLASSES).model.apply(pixels).labels
+    labels = nearest(results, least <= CLASSES).model.apply(pixels).labels
     assert np.mean(labels != (classes >= least)) < 0.06
 
 
-def test_all_answers_leave_out_the_mask_and_the_margins():
+def test_all_results_leave_out_the_mask_and_the_margins():
     pixels, frame = framed(PIXELS)
     mask = np.indices(frame.shape)[1] >= 20
     found = alternatives(pixels, mask=mask)
     assert len(found) > 1
-    for answer in found:
-        np.testing.assert_array_equal(answer.labels == 255, frame | ~mask)
-        assert "left out" in answer.description
+    for result in found:
+        np.testing.assert_array_equal(result.labels == 255, frame | ~mask)
+        assert "left out" in result.description
 
 
-def test_three_classes_of_four_levels_have_several_answers():
+def test_three_classes_of_four_levels_have_several_results():
     found = alternatives(photograph(regions(shares=[0.25] * 4, size=12), 0.1, blur=0.8), 3)
     assert len(found) > 1
     assert all(set(np.unique(each.labels)) == {0, 1, 2} for each in found)
 
 
-def test_a_number_beyond_the_last_answer_is_refused():
+def test_a_number_beyond_the_last_result_is_refused():
     pixels = photograph(regions(size=12), 0.02, blur=0.6)
     count = len(alternatives(pixels))
     assert count < 6  # so plain an image has few
@@ -95,8 +95,8 @@ def test_a_number_beyond_the_last_answer_is_refused():
 
 
 @pytest.mark.parametrize("options", [{"model": "hmc"}, {"alternative": 1}])
-def test_only_autos_first_answer_has_alternatives(options):
-    with pytest.raises(InputError, match="Auto's first answer"):
+def test_only_autos_first_result_has_alternatives(options):
+    with pytest.raises(InputError, match="Auto's first result"):
         alternatives(PIXELS, **options)
 
 

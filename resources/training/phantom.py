@@ -13,7 +13,7 @@ from .shapes import Shape, above, any_shape, mosaic
 _FEWEST_PIXELS = 10
 
 
-class Specimen(NamedTuple):
+class Phantom(NamedTuple):
     """Brightness, with neighbouring classes about 1 apart, and the classes from dark to bright.
 
     Attributes:
@@ -25,11 +25,11 @@ class Specimen(NamedTuple):
     width: float
 
 
-def draw_specimen(canvas: Canvas, classes: int) -> Specimen:
+def draw_phantom(canvas: Canvas, classes: int) -> Phantom:
     """A ground, with a layer on it for each further class."""
     rng = canvas.rng
     if classes == 1:
-        return Specimen(np.zeros(canvas.shape, np.float32), np.zeros(canvas.shape, np.uint8), 4.0)
+        return Phantom(np.zeros(canvas.shape, np.float32), np.zeros(canvas.shape, np.uint8), 4.0)
     layers, owners = _layers(canvas, classes)
     ranks = np.arange(classes) if classes == 2 or canvas.chance(0.4) else rng.permutation(classes)
     ranks = ranks if canvas.chance(0.55) else classes - 1 - ranks
@@ -57,7 +57,7 @@ def draw_specimen(canvas: Canvas, classes: int) -> Specimen:
             values = painted
         else:
             values += (painted - values) * (canvas.blur(layer.cover, soft) if soft else layer.cover)
-    return Specimen(values, ranks.astype(np.uint8)[owners], width)
+    return Phantom(values, ranks.astype(np.uint8)[owners], width)
 
 
 def _layers(canvas: Canvas, classes: int) -> tuple[list[Shape], Labels]:
