@@ -83,12 +83,13 @@ def _from_strokes(
     classes, but hardly that it draws better edges. A favourite therefore stands until it is
     clearly beaten: a model whose assumptions the image bears out, or failing that the appearance.
     """
-    painted, classes = sampler.painted(), settings.classes
-    assert painted is not None
+    strokes, classes = sampler.painted(), settings.classes
+    assert strokes is not None
+    painted = strokes
 
     def missed_by(fit: Fit) -> Bools:
-        found = _labels_without_strokes(fit.classifier, sampler, painted.places)
-        return np.asarray(found != painted.marks)
+        found = _labels_without_strokes(fit.classifier, sampler, strokes.places)
+        return np.asarray(found != strokes.marks)
 
     model = None
     if selection.noise_model:

@@ -96,7 +96,7 @@ def test_a_number_beyond_the_last_result_is_refused():
 
 @pytest.mark.parametrize("options", [{"model": "hmc"}, {"alternative": 1}])
 def test_only_autos_first_result_has_alternatives(options):
-    with pytest.raises(InputError, match="Auto's first result"):
+    with pytest.raises(InputError, match="Auto's first answer"):
         alternatives(PIXELS, **options)
 
 

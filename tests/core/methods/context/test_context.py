@@ -23,9 +23,9 @@ def test_the_blind_stage_does_not_see_a_pixel_itself():
     scene = Scene.read(check_source(pixels, 2), model.units, np.s_[0, :, :])
 
     def seen_by_the_stage(values):
-        reading = learning._read(model.classifier.chain, None, replace(scene, values=values))
-        everywhere = find_doubts(reading.prior, scene.valid, np.inf)
-        return learning._blind_spot_features(reading)(everywhere).T.reshape(96, 96, -1)
+        block = learning._chain_scores(model.classifier.chain, None, replace(scene, values=values))
+        everywhere = find_doubts(block.prior, scene.valid, np.inf)
+        return learning._blind_spot_features(block)(everywhere).T.reshape(96, 96, -1)
 
     before = seen_by_the_stage(scene.values)
     for row, column in rng.integers(96, size=(10, 2)):
