@@ -1,10 +1,10 @@
-"""Following brightness that drifts with depth, as light fades on its way into a specimen.
+"""Following brightness that drifts with depth, as light fades on its way into a sample.
 
 The values of plane t, from −1 to 1, are a mixture of levels μ_k in shares of that plane's own:
 
     y ~ N(a₁ t + a₂ t² + exp(b t) μ_k, exp(c t) σ_k²)
 
-Free shares keep a change in the specimen from passing for a change in the light.
+Free shares keep a change in the sample from passing for a change in the light.
 """
 
 from typing import NamedTuple

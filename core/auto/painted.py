@@ -83,21 +83,15 @@ def _from_strokes(
     classes, but hardly that it draws better edges. A favourite therefore stands until it is
     clearly beaten: a model whose assumptions the image bears out, or failing that the appearance.
     """
-    strokes, classes = sampler.painted(), settings.classes
-    assert strokes is not None
-    painted = strokes
-
-    def missed_by(fit: Fit) -> Bools:
-        found = _labels_without_strokes(fit.classifier, sampler, strokes.places)
-        return np.asarray(found != strokes.marks)
-
+    painted, classes = sampler.painted(), settings.classes
+    assert painted is not None
     model = None
     if selection.noise_model:
-        if missed_by(first).mean() <= limits.GAIN:
+        if _missed(first, sampler, painted).mean() <= limits.GAIN:
             return first
         model = ModelSelection(sampler, settings).noise_model
     if model is not None:
-        missed = missed_by(model)
+        missed = _missed(model, sampler, painted)
         if len(np.unique(painted.marks)) < classes or missed.mean() <= limits.GAIN:
             return model
     guessed, agreed = _pseudo_labels(first.classifier, sampler, painted, classes)
@@ -109,7 +103,7 @@ def _from_strokes(
         return model
     if model is None and held_out.mean() > limits.GAIN:
         field = fit_field(sampler, settings)
-        if _beats(missed_by(field), held_out, groups):
+        if _beats(_missed(field, sampler, painted), held_out, groups):
             return field
     # Strokes leave out whole kinds of place, such as narrow gaps. The result without strokes fills
     # those in, as far as it predicts the strokes as well as other strokes do.
@@ -118,6 +112,12 @@ def _from_strokes(
     appearance = training.learn(np.ones(len(groups), bool), settings.seed)
     regression = fit_regression(selection.search, sampler, painted, guessed, trust / 2, settings)
     return Fit(Pooled(appearance, regression, 0.5 + trust / 4), FitRecord())
+
+
+def _missed(fit: Fit, sampler: Sampler, painted: Painted) -> Bools:
+    """(N,) the painted pixels that `fit` gets wrong when it is shown no strokes."""
+    found = _labels_without_strokes(fit.classifier, sampler, painted.places)
+    return np.asarray(found != painted.marks)
 
 
 def _labels_without_strokes(model: Classifier, sampler: Sampler, places: Array) -> Array:
