@@ -16,8 +16,8 @@ from ..numerics.sampling import Painted, Sampler, spread
 from ..runtime.work import in_parallel
 from ..settings import Settings
 from . import thresholds as limits
-from .alternatives import other_answers
-from .choosing import Choice
+from .alternatives import alternative_classifiers
+from .choosing import ModelSelection
 
 _FOLDS = 2
 _BORROWED_PIXELS = 128
@@ -25,10 +25,10 @@ _BORROWED_PIXELS = 128
 
 def fit_auto(sampler: Sampler, settings: Settings) -> Fit:
     """Choose and fit whatever suits the image, and its strokes if it has any."""
-    choice = Choice(sampler.unpainted(), settings)
-    first = choice.fit()
+    selection = ModelSelection(sampler.unpainted(), settings)
+    first = selection.fit()
     if settings.alternative:
-        others = other_answers(first.classifier, choice.study, settings)
+        others = alternative_classifiers(first.classifier, selection.search, settings)
         if settings.alternative > len(others):
             raise InputError(
                 f"alternative must be at most {len(others)} for this image, "
@@ -44,7 +44,7 @@ def fit_auto(sampler: Sampler, settings: Settings) -> Fit:
     agreement = np.mean(found == painted.marks)
     defining = counts.min() >= limits.DEFINING_GROUPS and agreement >= limits.CORRECTING
     if defining or _renames_classes(seen):
-        return _from_strokes(choice, first, sampler, settings)
+        return _from_strokes(selection, first, sampler, settings)
     if agreement == 1:
         return first
     share = min(
@@ -74,7 +74,9 @@ def _renames_classes(seen: Comparison) -> bool:
     return bool(plain.sum() >= limits.RENAMING_STROKES or len(np.unique(marks[plain[strokes]])) > 1)
 
 
-def _from_strokes(choice: Choice, first: Fit, sampler: Sampler, settings: Settings) -> Fit:
+def _from_strokes(
+    selection: ModelSelection, first: Fit, sampler: Sampler, settings: Settings
+) -> Fit:
     """Choose between a model of the noise and learning the classes' appearance.
 
     Strokes lie well inside their classes, so they can show that a candidate finds the wrong
@@ -83,38 +85,42 @@ def _from_strokes(choice: Choice, first: Fit, sampler: Sampler, settings: Settin
     """
     painted, classes = sampler.painted(), settings.classes
     assert painted is not None
-    missed = (
-        _unaided(first.classifier, sampler, painted.places) != painted.marks
-        if choice.noise_model
-        else None
-    )
-    if missed is not None and missed.mean() <= limits.GAIN:
-        return first
-    model = Choice(sampler, settings).noise_model if choice.noise_model else None
+    model = None
+    if selection.noise_model:
+        if _missed(first, sampler, painted).mean() <= limits.GAIN:
+            return first
+        model = ModelSelection(sampler, settings).noise_model
     if model is not None:
-        missed = _unaided(model.classifier, sampler, painted.places) != painted.marks
+        missed = _missed(model, sampler, painted)
         if len(np.unique(painted.marks)) < classes or missed.mean() <= limits.GAIN:
             return model
-    else:
-        painted = _with_borrowed_pixels(first.classifier, sampler, painted, classes)
+    guessed, agreed = _pseudo_labels(first.classifier, sampler, painted, classes)
+    if model is None:
+        painted = _with_borrowed_pixels(painted, guessed, agreed, classes)
     training, groups = TrainingSet(sampler, painted, classes), stroke_groups(painted)
     held_out = _missed_when_held_out(training, groups, settings.seed)
-    if model is not None and missed is not None and not _beats(held_out, missed, groups):
+    if model is not None and not _beats(held_out, missed, groups):
         return model
     if model is None and held_out.mean() > limits.GAIN:
         field = fit_field(sampler, settings)
-        if _beats(
-            _unaided(field.classifier, sampler, painted.places) != painted.marks, held_out, groups
-        ):
+        if _beats(_missed(field, sampler, painted), held_out, groups):
             return field
+    # Strokes leave out whole kinds of place, such as narrow gaps. The result without strokes fills
+    # those in, as far as it predicts the strokes as well as other strokes do.
+    ratio = (held_out.mean() + limits.SLIPS) / (np.mean(~agreed) + limits.SLIPS)
+    trust = min(1.0, float(ratio)) ** 2
     appearance = training.learn(np.ones(len(groups), bool), settings.seed)
-    return Fit(
-        Pooled(appearance, fit_regression(choice.study, sampler, painted, classes, settings.seed)),
-        FitRecord(),
-    )
+    regression = fit_regression(selection.search, sampler, painted, guessed, trust / 2, settings)
+    return Fit(Pooled(appearance, regression, 0.5 + trust / 4), FitRecord())
 
 
-def _unaided(model: Classifier, sampler: Sampler, places: Array) -> Array:
+def _missed(fit: Fit, sampler: Sampler, painted: Painted) -> Bools:
+    """(N,) the painted pixels that `fit` gets wrong when it is shown no strokes."""
+    found = _labels_without_strokes(fit.classifier, sampler, painted.places)
+    return np.asarray(found != painted.marks)
+
+
+def _labels_without_strokes(model: Classifier, sampler: Sampler, places: Array) -> Array:
     """(N,) the classes that `model` finds at `places` when it is shown no strokes."""
     seeing = model.look(sampler)
     return sampler.evaluate(
@@ -124,35 +130,37 @@ def _unaided(model: Classifier, sampler: Sampler, places: Array) -> Array:
     )
 
 
-def _with_borrowed_pixels(
+def _pseudo_labels(
     guess: Classifier, sampler: Sampler, painted: Painted, classes: int
-) -> Painted:
-    """Adds pixels from the unpainted result to each class that has few strokes or none.
+) -> tuple[Painted, Bools]:
+    """Scattered pixels as `guess` labels them, and (N,) which painted pixels it gets right.
 
-    A painted class is added to only if the strokes of every class bear that result out.
+    Its classes are first numbered as the strokes number them.
     """
-    marks, counts = painted.marks, groups_by_class(painted, classes)
-    if counts.min() >= limits.ENOUGH_GROUPS:
-        return painted
-    others = sampler.scattered(16_384)
+    places = sampler.scattered(16_384)
     at_strokes, elsewhere = np.split(
-        _unaided(guess, sampler, np.hstack([painted.places, others])), [len(marks)]
+        _labels_without_strokes(guess, sampler, np.hstack([painted.places, places])),
+        [len(painted.marks)],
     )
-    matches = matching_classes(marks, at_strokes, classes)
-    agreed = np.bincount(marks, at_strokes == matches[marks]) >= limits.AGREEMENT * np.bincount(
-        marks
-    )
-    wanting = np.flatnonzero(counts < (limits.ENOUGH_GROUPS if agreed.all() else 1))
-    chosen = [spread(np.flatnonzero(elsewhere == matches[k]), _BORROWED_PIXELS) for k in wanting]
-    if not sum(map(len, chosen)):
-        return painted
-    places = np.hstack([painted.places, others[:, np.concatenate(chosen)]])
-    borrowed = np.repeat(wanting, [*map(len, chosen)]).astype(np.uint8)
-    return Painted(
-        places,
-        np.append(marks, borrowed),
-        sampler.values_at(places),
-    )
+    numbers = matching_classes(painted.marks, at_strokes, classes).argsort().astype(np.uint8)
+    guessed = Painted(places, numbers[elsewhere], sampler.values_at(places))
+    return guessed, numbers[at_strokes] == painted.marks
+
+
+def _with_borrowed_pixels(
+    painted: Painted, guessed: Painted, agreed: Bools, classes: int
+) -> Painted:
+    """Adds `guessed` pixels to each class that has few strokes or none.
+
+    A painted class is added to only if the strokes of every class bear the guess out.
+    """
+    borne_out = np.bincount(painted.marks, agreed) >= limits.AGREEMENT * np.bincount(painted.marks)
+    enough = limits.ENOUGH_GROUPS if borne_out.all() else 1
+    borrowed = [
+        guessed.take(spread(np.flatnonzero(guessed.marks == k), _BORROWED_PIXELS))
+        for k in np.flatnonzero(groups_by_class(painted, classes) < enough)
+    ]
+    return Painted(*(np.hstack(each) for each in zip(painted, *borrowed, strict=True)))
 
 
 def _beats(challenger: Bools, favourite: Bools, groups: Array) -> bool:

@@ -6,9 +6,14 @@ STANDARD_ERRORS = 3.0  # what chance allows
 SMOOTH = 1.12  # pixels that differ so much more at two steps than at one are not under white noise
 STRUCTURE = 3.0  # times log N: the log-likelihood that order must earn, or there is only noise
 
-# The network's doubt, in its surest view, above which an image holds one class...
+# The network's expected error, in its surest view, above which an image holds one class...
 BLANK = 0.35
 FAINT = 0.25  # ...or this, if a chain has found nothing but white noise and smooth light.
+
+# Whether the network overrules a chain or the field: see `choosing`.
+UNSURE = 0.03  # the network is asked only if that model expects more Dice error than this...
+OVERRULED = 0.15  # ...and wins if it expects so much more of that model's labels than of its own...
+EXPLAINED = 2 / 3  # ...unless that model explains this share of the contrast between its classes
 
 # What strokes mean: see `painted`.
 TYPICAL = 0.25  # a stroke is typical if the result is surer than in this share of the class...
@@ -19,6 +24,7 @@ CORRECTING = 0.3  # ...unless less than this share of them agrees with the resul
 SHARE_A_GROUP, MOST_SHARE = 0.01, 0.3  # of the examples that correcting strokes count for
 ENOUGH_GROUPS = 8  # a class with fewer borrows pixels from the result...
 AGREEMENT = 0.8  # ...if this share of each class's strokes bears that out
+SLIPS = 0.02  # the share of painted pixels that even a good result may miss
 GAIN = 0.1  # a challenger must get this share more of the painted pixels right...
 CLEARLY = 1.5  # ...and by so many standard errors, which come from how the groups differ
 
@@ -37,7 +43,7 @@ DRIFT_GAIN = 0.1  # ...and gain this log-likelihood for each of its pixels
 
 SEEMS_THICK = 5  # pixels: slices that seem farther apart are taken to be; see `thickness`
 
-# The Dice distance below which two readings are the same: see `alternatives`.
+# The Dice distance below which two results are the same: see `alternatives`.
 DISTINCT = 0.05
-UNRELATED = 0.3  # beyond this, a reading gains nothing by being farther still from the others
-DOUBTFUL = 10.0  # a reading with so many times the least doubt is not offered
+UNRELATED = 0.3  # beyond this, a result gains nothing by being farther still from the others
+DOUBTFUL = 10.0  # a result with so many times the least expected error is not offered

@@ -9,7 +9,7 @@ from soft_images import photograph, regions
 from peanoseg.core import InputError, load_model, save_model, segment
 from peanoseg.core.files.stored.saved_model import _checksum
 from peanoseg.core.methods.network import classifiers, views
-from peanoseg.core.methods.network.fitting import Study
+from peanoseg.core.methods.network.fitting import ViewSearch
 from peanoseg.core.methods.network.running import NEWEST
 from peanoseg.core.numerics.probabilities import softmax
 from peanoseg.core.numerics.sampling import Sampler
@@ -64,6 +64,15 @@ def test_inverting_the_image_reverses_the_numbering(case):
 def test_rescaling_the_values_changes_nothing(case, gain, offset):
     classes, pixels, result = case
     assert differing(read(gain * pixels + offset, classes).labels, result.labels) < 2e-3
+
+
+@pytest.mark.parametrize(
+    ("share", "size", "blur"), [(0.05, 4, 1.5), (0.15, 2, 1.0), (0.15, 1.5, 1.5), (0.85, 2, 1.0)]
+)
+def test_blur_neither_thins_nor_thickens_a_fine_phase(share, size, blur):
+    truth = regions((192, 192), (1 - share, share), size=size)
+    found = read(photograph(truth, 0.03, blur=blur)).labels.mean()
+    assert abs(found - share) < 0.05 * min(share, 1 - share)
 
 
 def test_classes_that_differ_only_in_colour_are_found():
@@ -169,7 +178,7 @@ def test_probabilities_are_calibrated_on_simulated_images():
         source = check_source(values[0], 2, valid, None, None, None)
         sampler = Sampler([source], None)
         scene = Scene.read(source, sampler.units, (0, slice(None), slice(None)))
-        scores = Study(sampler, 2, Settings()).best().decode(scene, False).scores
+        scores = ViewSearch(sampler, 2, Settings()).best().decode(scene, False).scores
         probabilities = softmax(scores, 2)[:, valid]
         hits = probabilities.argmax(axis=0) == truth[valid]
         right.append(hits if hits.mean() >= 0.5 else ~hits)
