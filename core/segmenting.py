@@ -83,9 +83,9 @@ def segment(
     given = check_source(image, _most_classes(settings), mask, scribbles, axes, spacing)
     maps = check_maps(maps)
     with working(progress, threads):
-        source, margins = specimen_of(given.kept(), settings)
         # Fitting looks at a sample, so its share of the time falls as the image grows.
-        begin_stage("Fitting", 0.1 + 0.7 / (1 + source.grid.size / 2e6))
+        begin_stage("Fitting", 0.1 + 0.7 / (1 + given.grid.size / 2e6))
+        source, margins = specimen_of(given.kept(), settings)
         model, sampler = _fit([source], settings)
         result = Segmentation(model, source, model.units, margins, threads)
         result._decode(["labels", *maps], sampler)

@@ -6,18 +6,12 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-import numpy as np
-
 from peanoseg.core import InputError
 from peanoseg.core.internal import software
 
 from ..jobs import explain
 from . import reproduce, segment
 from .console import complain, say
-
-# Once an array this large has been freed, glibc keeps smaller ones for reuse. Otherwise each
-# block's arrays go back to the system, and the threads queue to fault them in again.
-np.empty(30 << 20, np.uint8)
 
 _USAGE = """\
 peanoseg [IMAGE_OR_PROJECT]

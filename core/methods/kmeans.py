@@ -29,7 +29,7 @@ class NearestMean(Classifier):
     variance: Annotated[float, "positive"]
 
     def cut(self, grid: Grid) -> Cutting:
-        return Cutting(64, axes=3) if grid.box[0] > 1 else Cutting(384)
+        return Cutting(64, axes=3) if grid.box[0] > 1 else Cutting(512)
 
     def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
         scores = mix(self.means * (BITS / self.variance), scene.values)

@@ -150,7 +150,7 @@ def _product(matrix: Floats, rows: Floats, found: Floats) -> None:
         store(found, (other,), second)
 
 
-@kernel
+@inlined
 def _forward(weights: _Weights, batch: Floats, active: Floats, outputs: Floats) -> None:
     """For an example in each lane. The last row of `batch` is 1; `outputs` are added to."""
     for unit in range(len(active)):

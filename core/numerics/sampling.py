@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -273,19 +274,32 @@ class Sampler:
                 raise InputError(_TOO_FEW[min(len(seen), 2)].format(len(seen), classes))
         return sample
 
+    @cached_property
+    def _powers(self) -> tuple[Floats, ...]:
+        """The overview's first channel to the powers 0, 1 and 2, where it is valid."""
+        pixels, valid, _ = self.overview.part
+        level = self.units.standardise(pixels, valid, 1)[0].clip(-1e3, 1e3)
+        return valid.astype(np.float32), level, level * level
+
     def _survey(self, starts: list[Array]) -> tuple[Array, ...]:
         """Of each cell with data: its corner (N, 4), its valid share, its mean and its variance."""
-        stride, planes, (pixels, valid, _) = self.overview
-        level = self.units.standardise(pixels, valid, 1)[0].clip(-1e3, 1e3)
-        sums, kept = np.array([np.ones_like(level), valid, level, level * level]), []
-        for axis, along in (3, starts[1]), (2, starts[0]):
-            # Cells that the overview steps over are not candidates.
-            firsts = np.append(-(-along // stride), sums.shape[axis])
-            sums = np.add.reduceat(sums, firsts[:-1][np.diff(firsts) > 0], axis)
-            kept.append(along[np.diff(firsts) > 0])
-        plane, row, column = np.nonzero(sums[1])
-        sizes, counts, totals, squares = sums[:, plane, row, column]
-        corners = np.column_stack([planes[plane], kept[1][row], kept[0][column]])
+        stride, planes, (_, valid, _) = self.overview
+        # Cells that the overview steps over are not candidates.
+        edges = [
+            np.append(-(-at // stride), n) for at, n in zip(starts, valid.shape[1:], strict=True)
+        ]
+        kept = [at[np.diff(each) > 0] for at, each in zip(starts, edges, strict=True)]
+        rows, columns = (np.unique(each) for each in edges)
+
+        def summed(power: Floats) -> Floats:
+            bands = np.stack([power[:, a:b].sum(axis=1) for a, b in pairwise(rows)], axis=1)
+            return np.add.reduceat(bands, columns[:-1], axis=2)
+
+        sums = np.array([summed(each) for each in self._powers])
+        plane, row, column = np.nonzero(sums[0])
+        counts, totals, squares = sums[:, plane, row, column]
+        sizes = np.diff(rows)[row] * np.diff(columns)[column]
+        corners = np.column_stack([planes[plane], kept[0][row], kept[1][column]])
         return corners, counts / sizes, totals / counts, squares / counts - (totals / counts) ** 2
 
     def _read(self, corners: Array, shape: Sequence[int], stride: int = 1) -> Part:

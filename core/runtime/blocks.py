@@ -144,7 +144,7 @@ def map_blocks(
         in_parallel(run, blocks[first : first + together])
 
 
-def row_bands(shape: tuple[int, ...]) -> list[slice]:
-    """Bands of an array's first axis, small enough to stay in the cache."""
-    step = max(1, (1 << 17) // max(1, math.prod(shape[1:])))
+def row_bands(shape: tuple[int, ...], size: int = 1 << 17) -> list[slice]:
+    """Bands of an array's first axis with about `size` values; by default they fit the cache."""
+    step = max(1, size // max(1, math.prod(shape[1:])))
     return [slice(top, top + step) for top in range(0, shape[0], step)]

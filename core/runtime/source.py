@@ -12,9 +12,10 @@ from ..arrays import NO_LABEL, Array, Bools, Floats, Labels
 from ..errors import InputError
 from ..grid import Grid, grid_of
 from ..image import Image
-from .blocks import Window
+from .blocks import Window, row_bands
 from .lazy import Box, Lazy, both, box_of
 from .limits import require_memory
+from .work import in_parallel
 
 
 class Part(NamedTuple):
@@ -92,7 +93,10 @@ class Source:
         if _is_on_disk(self.pixels) or _is_frozen(self.pixels):
             return self
         require_memory(self.grid.size, self.pixels.itemsize * self.channels)
-        return replace(self, pixels=self.pixels.copy())
+        own = np.empty(self.pixels.shape, self.pixels.dtype)
+        bands = row_bands(own.shape, 1 << 22)
+        in_parallel(lambda rows: np.copyto(own[rows], self.pixels[rows]), bands)
+        return replace(self, pixels=own)
 
 
 def check_source(

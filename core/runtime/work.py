@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from ..errors import InputError
@@ -25,6 +26,10 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _HALF_STEP = 0.5  # seconds after which a step of unknown length counts as half done
+
+# Once an array this large has been freed, glibc keeps smaller ones for reuse. Otherwise each
+# block's arrays go back to the system, and the threads queue to fault them in again.
+np.empty(30 << 20, np.uint8)
 
 
 class Progress(NamedTuple):

@@ -6,24 +6,24 @@ import jax
 import numpy as np
 from dynamax.hidden_markov_model import hmm_smoother
 from hmmlearn.hmm import GaussianHMM
-from threadpoolctl import threadpool_limits
 
 from images import noisy_drawing
 from peanoseg.core import scan_order, segment
-from timing import TARGET_HEADER, THREADS, at_least, reported, side_of, steady
+from timing import TARGET_HEADER, THREADS, at_least, peak_rate, reported, side_of, steady
 
 
 def iterations(options):
     """One EM iteration on 1 Mpixel
 
-    Ours is the whole call of 100 iterations, extra starts and decoding included, over 100.
+    The target is for our whole call of 100 iterations, starts and decoding included, over 100.
+    One more iteration is what a call of 200 takes beyond that, over 100.
     dynamax runs the E-step alone, jitted, on a batch of unconnected pieces. The processor's limit
     is its rate on a large float32 matrix product.
     """
     yield TARGET_HEADER
     pixels = noisy_drawing(side_of(1024, options))
     signal = pixels.ravel()[scan_order(*pixels.shape)]
-    peak = _peak_rate(options)
+    peak = peak_rate(THREADS, options)
     yield reported("The processor's limit", peak / 1e9, " G multiply-adds/s")
     whole = partial(segment, pixels, max_iterations=100, tolerance=0, fit_pixels=None)
     for name, states, choice in (
@@ -32,11 +32,15 @@ def iterations(options):
     ):
         seconds, result = steady(partial(whole, **choice, threads=THREADS), options)
         ours = seconds / result.iterations
+        longer = partial(whole, **choice, threads=THREADS, max_iterations=200)
+        further = (steady(longer, options)[0] - seconds) / 100
         hmmlearn, dynamax = _hmmlearn(signal, states, options), _dynamax(signal, states, options)
         yield reported(name, 1e3 * ours, " ms")
+        yield reported(f"{name}, one more iteration", 1e3 * further, " ms")
         yield reported(f"hmmlearn (scaling), {states} states", 1e3 * hmmlearn, " ms")
         yield reported(f"dynamax, {states} states", 1e3 * dynamax, " ms")
         yield at_least(90, f"{name}: speed over hmmlearn's", hmmlearn / ours, "×")
+        yield reported(f"{name}: the same for one more iteration", hmmlearn / further, "×")
         yield reported(f"{name}: speed over dynamax's", dynamax / ours, "×")
         count = _multiply_adds(states, classes=2)
         share = 100 * count * pixels.size / ours / peak
@@ -50,12 +54,6 @@ def _multiply_adds(states, classes):
     densities = (2 + 5) * classes  # the square, and the polynomial of exp2
     moments = 3 * classes
     return transitions + products + densities + moments
-
-
-def _peak_rate(options):
-    matrix = np.ones((side_of(2048, options),) * 2, np.float32)
-    with threadpool_limits(THREADS):
-        return len(matrix) ** 3 / steady(lambda: matrix @ matrix, options)[0]
 
 
 def _start(states):

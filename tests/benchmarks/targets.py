@@ -10,7 +10,17 @@ import peers
 from images import blobs, noisy_drawing, paint, real_like
 from peanoseg.core import add_noise, alternatives, draw_classes, error_rate, segment
 from peanoseg.core.internal import MODELS
-from timing import TARGET_HEADER, THREADS, at_least, at_most, reported, side_of, steady, timed
+from timing import (
+    TARGET_HEADER,
+    THREADS,
+    at_least,
+    at_most,
+    peak_rate,
+    reported,
+    side_of,
+    steady,
+    timed,
+)
 
 
 def against_graph_cut(options):
@@ -84,8 +94,13 @@ def against_forest(options):
 
 
 def two_threads(options):
-    """Two threads against one, on 64 Mpixels"""
+    """Two threads against one, on 64 Mpixels
+
+    Virtual cores may share a real one. A matrix product in the same run shows what they can give.
+    """
     yield TARGET_HEADER
+    one, two = (peak_rate(count, options) for count in (1, 2))
+    yield reported("A large matrix product", two / one, "×")
     truth = draw_classes("fish", side_of(8000, options))
     pixels, strokes = add_noise(truth), paint(truth)
     for name in options.models or MODELS:

@@ -3,6 +3,9 @@
 import statistics
 import time
 
+import numpy as np
+from threadpoolctl import threadpool_limits
+
 THREADS = 2
 TARGET_HEADER = ("What", "Measured", "Target", "Verdict")
 
@@ -19,6 +22,13 @@ def steady(action, options, repeats=5):
     outcome = action()
     calls = 1 if options.quick else repeats
     return statistics.median(timed(action)[0] for _ in range(calls)), outcome
+
+
+def peak_rate(threads, options):
+    """Multiply-adds a second in a large float32 matrix product."""
+    matrix = np.ones((side_of(2048, options),) * 2, np.float32)
+    with threadpool_limits(threads):
+        return len(matrix) ** 3 / steady(lambda: matrix @ matrix, options)[0]
 
 
 def side_of(side, options):

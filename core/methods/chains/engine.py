@@ -254,9 +254,9 @@ def _scatter(shares: Floats, pixels: Indices, b: int, maps: Maps) -> None:
         if row == classes:
             continue
         plane = maps.log_odds[row] if row < classes else maps.auxiliary[row - classes]
-        for first in range(0, steps, 64):
+        for first in range(0, steps, 128):
             for lane in range(LANES):
                 start = (b * LANES + lane) * steps
-                last = max(first, min(first + 64, min(steps, len(pixels) - start)))
+                last = max(first, min(first + 128, min(steps, len(pixels) - start)))
                 for t in range(np.uint64(first), np.uint64(last)):
                     plane[np.uint32(pixels[np.uint64(start) + t])] += shares[t, row, lane]

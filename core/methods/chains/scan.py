@@ -1,8 +1,9 @@
 """Hilbert-Peano scans of any rectangle or box."""
 
 import math
+import operator
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -45,23 +46,18 @@ def scan_within(frame: Sequence[int], corner: Sequence[int], shape: Sequence[int
 
     while waiting:
         part = waiting.pop()
-        spans = [sorted(ends) for ends in zip(part.corner, part.opposite, strict=True)]
-        if any(last < 0 or first >= size for (first, last), size in zip(spans, shape, strict=True)):
+        if (crossed := part.overlap(shape)) is None:
             continue
         if math.prod(part.lengths) > _LEAF_PIXELS:
             waiting += reversed(list(part.parts()))
             continue
-        *places, flat = _leaf(part._replace(corner=(0, 0, 0)), strides)
-        # As unsigned numbers, negative ones are too large.
-        inside = [
-            (along + start).view(np.uint32) < size
-            for along, start, (first, last), size in zip(
-                places, part.corner, spans, shape, strict=True
-            )
-            if first < 0 or last >= size
-        ]
-        flat = flat[np.all(inside, axis=0)] if inside else flat
-        np.add(flat, int(np.dot(part.corner, strides)), out=order[filled : filled + len(flat)])
+        places = _leaf(part[1:], strides)
+        flat = places[-1]
+        if crossed:  # as unsigned numbers, negative ones are too large
+            inside = [(places[at] + part.corner[at]).view(np.uint32) < shape[at] for at in crossed]
+            flat = flat[reduce(np.logical_and, inside)]
+        start = sum(map(operator.mul, part.corner, strides))
+        np.add(flat, start, out=order[filled : filled + len(flat)])
         filled += len(flat)
     return order
 
@@ -114,17 +110,17 @@ class _Side(NamedTuple):
     sign: int
 
     def back(self) -> "_Side":
-        return self._replace(sign=-self.sign)
+        return _Side(self.length, self.axis, -self.sign)
 
     def short(self) -> "_Side":
         """The way from its first pixel to its last."""
-        return self._replace(length=self.length - 1)
+        return _Side(self.length - 1, self.axis, self.sign)
 
     def halves(self, even: bool = True) -> tuple["_Side", "_Side"]:
         """The first is `even` where possible, for an even length needs no diagonal step."""
         half = self.length // 2
         half += half % 2 * (even and self.length > 2)
-        return self._replace(length=half), self._replace(length=self.length - half)
+        return _Side(half, self.axis, self.sign), _Side(self.length - half, self.axis, self.sign)
 
 
 class _Box(NamedTuple):
@@ -139,9 +135,16 @@ class _Box(NamedTuple):
     def lengths(self) -> tuple[int, ...]:
         return self.along.length, self.across.length, self.through.length
 
-    @property
-    def opposite(self) -> _Place:
-        return self._at(self.along.short(), self.across.short(), self.through.short())
+    def overlap(self, shape: Sequence[int]) -> list[int] | None:
+        """The axes on which it sticks out of a window of `shape` at 0; None if it misses that."""
+        crossed = []
+        for length, axis, sign in self[1:]:
+            first = self.corner[axis] - (length - 1) * (sign < 0)
+            if first >= shape[axis] or first + length <= 0:
+                return None
+            if first < 0 or first + length > shape[axis]:
+                crossed.append(axis)
+        return crossed
 
     def parts(self) -> Iterator["_Box"]:
         """The smaller boxes that the curve visits in turn."""
@@ -192,9 +195,9 @@ class _Box(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _leaf(box: _Box, strides: tuple[int, ...]) -> Array:
+def _leaf(sides: tuple[_Side, _Side, _Side], strides: tuple[int, ...]) -> Array:
     """(4, N) the planes, rows and columns, and the flat indices under these `strides`."""
-    places = box.places()
+    places = _Box((0, 0, 0), *sides).places()
     return np.vstack([places, np.einsum("a,an", np.array(strides, np.int32), places)])
 
 

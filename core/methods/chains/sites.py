@@ -41,13 +41,18 @@ def lay_out(
 @kernel
 def _gather(values: Floats, pixels: Indices, first_block: int, observations: Floats) -> None:
     blocks, steps, channels, _ = observations.shape
-    last = len(pixels) - 1
     for b in range(blocks):
         for d in range(channels):
             plane, lag = values[d % len(values)], d // len(values)
-            for first in range(0, steps, 64):
+            for first in range(0, steps, 128):  # a few steps at a time, to stay in the cache
+                last = min(first + 128, steps)
                 for lane in range(LANES):
                     start = ((first_block + b) * LANES + lane) * steps - lag
-                    for t in range(first, min(first + 64, steps)):
-                        pixel = pixels[np.uint64(max(0, min(start + t, last)))]
-                        observations[b, np.uint64(t), d, lane] = plane[np.uint32(pixel)]
+                    if start >= 0 and start + last <= len(pixels):
+                        for t in range(np.uint64(first), np.uint64(last)):
+                            pixel = np.uint32(pixels[np.uint64(start) + t])
+                            observations[b, t, d, lane] = plane[pixel]
+                    else:  # the chain's first and last pixels stand for those beyond them
+                        for step in range(first, last):
+                            site = max(0, min(start + step, len(pixels) - 1))
+                            observations[b, step, d, lane] = plane[pixels[site]]

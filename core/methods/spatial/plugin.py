@@ -14,7 +14,7 @@ from ...numerics.sampling import Painted, Sampler
 from ...numerics.surface import Surface, term_count, terms
 from ...runtime.blocks import Cutting
 from ...runtime.scene import Scene
-from ...runtime.work import in_parallel
+from ...runtime.work import checkpoint, in_parallel
 from ...settings import Settings
 from ..classifier import Classifier, Fit, FitRecord, Posterior
 from .estimators import NormalInverseGamma, distances, estimate, exponential_correlation
@@ -41,7 +41,7 @@ class PluginRule(Classifier):
     horizon: Annotated[float, "positive"] = 5.0
 
     def cut(self, grid: Grid) -> Cutting:
-        return Cutting(128)
+        return Cutting(512)
 
     def look(self, sampler: Sampler) -> Classifier:
         painted = sampler.painted(None) if self.levels.reach else None
@@ -103,6 +103,7 @@ class _Kriging:
         for chunk in np.array_split(near, range(_CHUNK, len(near), _CHUNK)):
             found = self.tree.query(targets[:, chunk].T, range(1, count + 1))[1]
             noise[:, chunk], unexplained[chunk] = self._from(np.transpose(found), targets[:, chunk])
+            checkpoint()
         return noise.reshape(-1, *places.shape[1:]), unexplained.reshape(places.shape[1:])
 
     def _from(self, neighbours: Array, targets: Array) -> tuple[Floats, Floats]:
