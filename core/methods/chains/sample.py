@@ -87,7 +87,9 @@ def draw_sample(sampler: Sampler, size: int | None, deep: bool = True) -> Sample
     )
     order = scan_valid(np.ones(scene.valid.shape[1:], bool))
     pixels = (np.arange(len(scene.valid))[:, None] * len(order) + order).ravel()
-    inside = np.indices(scene.valid.shape[1:], np.int32)[-2:].reshape(2, -1).take(order, axis=1)
+    height, width = scene.valid.shape[-2:]
+    rows = order // width  # numpy divides much faster than it takes remainders
+    inside = np.array([rows - rows // height * height, order - rows * width])
     corners = scene.corners.reshape(len(scene.valid), -1, 3)[:, 0, 1:].T.astype(np.int32)
     places = (corners[:, :, None] + inside[:, None]).reshape(2, -1)
     if not scene.valid.all():
