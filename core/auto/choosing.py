@@ -4,7 +4,8 @@ white residuals                        a chain over several scans, with learned 
 sharp edges under correlated noise     the field
 anything else                          the network, unless it finds one class only
 
-The network also overrules a chain or a field that has missed the classes that it sees.
+The network also overrules a chain or a field that has missed the classes that it sees. With
+more than two classes, it gives way to K-means if the values alone part them more clearly.
 """
 
 from dataclasses import replace
@@ -22,6 +23,7 @@ from ..methods.chains.sample import draw_sample
 from ..methods.chains.shmc import PICTURE_STAYS, shmc_starts, switching_start
 from ..methods.classifier import Classifier, Fit, FitRecord, window_scores
 from ..methods.context.learning import learn_context
+from ..methods.kmeans import NearestMean, fit_kmeans
 from ..methods.network.fitting import ViewSearch
 from ..methods.network.levels import expected_error
 from ..methods.one_class import OneClass
@@ -31,7 +33,8 @@ from ..numerics.probabilities import class_means, most_probable, softmax
 from ..numerics.sampling import Sampler
 from ..runtime.scene import Scene
 from ..settings import FEWEST_PIXELS, Settings
-from .thresholds import BLANK, EXPLAINED, FAINT, OVERRULED, UNSURE
+from .clusters import overlap
+from .thresholds import BLANK, CLEARER, EXPLAINED, FAINT, OVERRULED, UNSURE
 from .whiteness import has_structure, is_smooth, leaves_white_noise
 
 _REGIMES = 2  # calm and busy; with learned context, more earn nothing
@@ -55,7 +58,7 @@ class ModelSelection:
         """Whatever suits the image."""
         if self.is_blank:
             return Fit(OneClass(self._settings.classes), FitRecord())
-        return self.noise_model or Fit(self.search.best(), FitRecord())
+        return self.noise_model or self._clear_clusters() or Fit(self.search.best(), FitRecord())
 
     @cached_property
     def is_blank(self) -> bool:
@@ -87,6 +90,15 @@ class ModelSelection:
         else:
             found = self._chain_with_context(best, white)
         return None if found is None or self._is_overruled(found.classifier) else found
+
+    def _clear_clusters(self) -> Fit | None:
+        """K-means, for levels that the histogram parts but that are too close for the network."""
+        if self._settings.classes == 2:
+            return None
+        found = fit_kmeans(self._sampler, self._settings)
+        assert isinstance(found.classifier, NearestMean)
+        unclear = overlap(self._sampler.pixels(TRIAL_PIXELS), found.classifier.means)
+        return found if CLEARER * unclear < self.search.best_error else None
 
     def _is_overruled(self, model: Classifier) -> bool:
         """Whether the network sees other classes, whose contrast the model leaves unexplained.
@@ -193,9 +205,8 @@ def holds_one_class(sampler: Sampler, settings: Settings) -> bool:
     """Whether Auto would find a single class in the image, in whatever units the sampler has."""
     if not sampler.has_data or not np.ptp(sampler.pixels(None), axis=1).any():
         return True
-    return ModelSelection(
-        Sampler(sampler.sources, None).unpainted(), Settings(seed=settings.seed)
-    ).is_blank
+    afresh = Sampler(sampler.sources, None).unpainted()
+    return ModelSelection(afresh, Settings(seed=settings.seed)).is_blank
 
 
 def count_classes(sampler: Sampler, settings: Settings) -> int:

@@ -15,6 +15,10 @@ UNSURE = 0.03  # the network is asked only if that model expects more Dice error
 OVERRULED = 0.15  # ...and wins if it expects so much more of that model's labels than of its own...
 EXPLAINED = 2 / 3  # ...unless that model explains this share of the contrast between its classes
 
+# Whether K-means takes the network's place: see `clusters`.
+VALLEY = 0.2  # the middle part of the way between two means, in which a pixel is of neither
+CLEARER = 3.0  # the network must expect so many times the error that the clusters' overlap suggests
+
 # What strokes mean: see `painted`.
 TYPICAL = 0.25  # a stroke is typical if the result is surer than in this share of the class...
 PLAIN_PIXELS = 8  # ...in half of its pixels, and in no fewer than this

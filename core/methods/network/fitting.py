@@ -79,6 +79,11 @@ class ViewSearch:
         ]
         return min(expected_error(_probabilities(trial)) for trial in judged)
 
+    @property
+    def best_error(self) -> float:
+        """The error that the network expects of `best`."""
+        return min(candidate.error for candidate in self._defaults)
+
     def best(self) -> TwoClasses | ClassLevels:
         """The surest classifier, with its edges fitted if it has two classes in a picture."""
         found = min(self._defaults, key=lambda candidate: candidate.error).classifier

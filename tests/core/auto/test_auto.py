@@ -152,3 +152,14 @@ def test_the_u_map_survives_strokes_that_overrule_the_chain():
     scribbles = np.where(np.arange(192)[:, None] % 24 == 0, TRUTH, 255)
     result = segment(texture + WHITE / 5, noise="shared", scribbles=scribbles)
     assert result.auxiliary.shape == TRUTH.shape
+
+
+@pytest.mark.parametrize("classes", [5, 8, 12])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_many_close_levels_that_the_histogram_parts_are_all_found(classes, channels):
+    rng = np.random.default_rng(classes)
+    field = gaussian_filter(rng.standard_normal((192, 192)), 5)
+    truth = np.digitize(field, np.quantile(field, np.arange(1, classes) / classes))
+    grain = gaussian_filter(rng.standard_normal((*truth.shape, channels)), (0.7, 0.7, 0))
+    pixels = gaussian_filter(truth * 1.0, 0.7)[..., None] + 0.1 * grain
+    assert error(segment(pixels, classes, axes="YXC"), truth) < 0.01
