@@ -81,7 +81,7 @@ class FittedModel:
         source = _check_image(self, image, mask, scribbles, axes, spacing)
         maps = check_maps(maps)
         with working(progress, threads):
-            result = _prepare(self, source, threads)
+            result = _prepare(self, source.kept(), threads)
             result._decode(["labels", *maps])
         return result
 
@@ -103,12 +103,12 @@ class FittedModel:
         if self.classifier.maker_of(check_maps([name])[0]) is None:
             raise InputError(f"the model must give the map {name!r}, but it has none")
         with working(None, None):
-            return lazy_map(_prepare(self, cached(source)).decoding([name]), array)
+            return lazy_map(_prepare(self, cached(source.kept())).decoding([name]), array)
 
 
 def undecoded(model: FittedModel, image: Image) -> Segmentation:
     """A result that has only looked at its image. Its maps come from `Segmentation.decoding`."""
-    return _prepare(model, _check_image(model, image))
+    return _prepare(model, _check_image(model, image).kept())
 
 
 def specimen_of(
@@ -143,7 +143,7 @@ def _check_image(
         raise InputError(
             f"the model was fitted to {channels} channel(s), but the image has {source.channels}"
         )
-    return source.kept()
+    return source
 
 
 def _prepare(model: FittedModel, source: Source, threads: int | None = None) -> Segmentation:

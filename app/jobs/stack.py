@@ -42,13 +42,11 @@ from peanoseg.core.internal import (
     ReadOptions,
     both,
     free_memory,
-    memory_budget,
     open_parts,
     open_pyramid,
     portion,
     read_layout,
     read_truths,
-    usable_cores,
 )
 
 # A stack's model is fitted to as many parts as hold this many values, within these bounds.
@@ -57,7 +55,6 @@ _FEWEST_FITTED, _MOST_FITTED = 3, 64
 _FITTING_SHARE = 0.2
 
 _WORKING_BYTES = 8e8  # what a run needs whatever its image's size
-_THREAD_BYTES = 600 << 20  # what each thread of a streamed run needs
 _SMALL = 1e8  # bytes: a part that needs no more is always held whole
 
 
@@ -208,15 +205,11 @@ class Stack:
         model: FittedModel,
         numbers: Iterable[int],
         *where: Any,
-        threads: int | None = None,
         **options: Any,
     ) -> Exported:
         """Write the results of these parts piece by piece; the rest is as for `stream`."""
         images = list(self.parts(numbers))
-        threads = max(1, min(threads or usable_cores(), memory_budget() // _THREAD_BYTES))
-        return stream(
-            model, images, *where, steps=self.steps, region=self.region, threads=threads, **options
-        )
+        return stream(model, images, *where, steps=self.steps, region=self.region, **options)
 
     def fit(
         self,

@@ -58,7 +58,7 @@ class ModelSelection:
         """Whatever suits the image."""
         if self.is_blank:
             return Fit(OneClass(self._settings.classes), FitRecord())
-        return self.noise_model or self._clear_clusters() or Fit(self.search.best(), FitRecord())
+        return self.noise_model or self._clear_clusters() or Fit(self.search.best, FitRecord())
 
     @cached_property
     def is_blank(self) -> bool:
@@ -115,7 +115,7 @@ class ModelSelection:
         own = softmax(window_scores(model, windows)[:, windows.valid], 2)
         if expected_error(own) < UNSURE:
             return False
-        network = self.search.best()
+        network = self.search.best
         seen = softmax(window_scores(network, windows)[:, windows.valid], 2)
         error = min(expected_error(each, most_probable(own)) for each in (seen, seen[::-1]))
         values = mix(network.views[0].blend.direction[None], windows.values)[0][windows.valid]

@@ -16,9 +16,12 @@ from . import lowering  # noqa: F401 - teaches numba the lanes
 # All of fast-math but the assumption that no value is NaN or infinite.
 _OPTIONS = {"fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}, "error_model": "numpy"}
 
-# numba notices edits to a kernel's own file only. Kernels therefore call into no other file but
-# these, whose checksum names the cache folder.
+# numba notices edits to a kernel's own file only. Kernels therefore take code and constants from no
+# other file but these, whose checksum names the cache folder.
 _CALLED = (
+    "arrays.py",
+    "numerics/neighbours.py",
+    "runtime/compiling.py",
     "runtime/lanes.py",
     "runtime/lowering.py",
     "methods/chains/engine.py",

@@ -18,6 +18,7 @@ _MEMORY_FILES = (
 )
 _QUOTA_FILES = (("cpu.max",), ("cpu.cfs_quota_us", "cpu.cfs_period_us"))
 _WORKING_BYTES = 200e6  # compiled code, samples and the blocks under way
+_THREAD_BYTES = 600 << 20  # the most that one thread holds, with the largest models
 
 IN_PARTS = "only TIFF, OME-Zarr, HDF5, MRC and .npy files are read in parts"
 
@@ -35,6 +36,11 @@ def usable_cores() -> int:
                 quota, period = (int(word) for name in names for word in _words(group / name))
                 found += [math.ceil(quota / period)] if quota > 0 else []
     return min(found)
+
+
+def affordable_threads(wanted: int) -> int:
+    """So many threads, or as many as the memory has room for."""
+    return 1 if wanted == 1 else max(1, min(wanted, memory_budget() // _THREAD_BYTES))
 
 
 def limit_memory(budget: int | None) -> None:

@@ -12,7 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wa
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -20,16 +20,12 @@ from threadpoolctl import ThreadpoolController
 
 from ..errors import InputError
 from ..settings import require_whole
-from .limits import usable_cores
+from .limits import affordable_threads, usable_cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _HALF_STEP = 0.5  # seconds after which a step of unknown length counts as half done
-
-# Once an array this large has been freed, glibc keeps smaller ones for reuse. Otherwise each
-# block's arrays go back to the system, and the threads queue to fault them in again.
-np.empty(30 << 20, np.uint8)
 
 
 class Progress(NamedTuple):
@@ -92,6 +88,8 @@ def _current() -> _Work:
 def working(progress: ProgressCallback | None, threads: int | None) -> Iterator[None]:
     """Lend threads and a progress callback to all that the block calls."""
     count = usable_cores() if threads is None else require_whole("threads", threads, 1, 1024)
+    count = affordable_threads(count)
+    _keep_freed_blocks()
     pool = ThreadPoolExecutor(count - 1, "peanoseg") if count > 1 else None
     token = _CURRENT.set(work := _Work(progress, pool, count))
     try:
@@ -102,6 +100,15 @@ def working(progress: ProgressCallback | None, threads: int | None) -> Iterator[
         _CURRENT.reset(token)
         if pool is not None:
             pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _keep_freed_blocks() -> None:
+    """Once an array this large has been freed, glibc keeps smaller ones for reuse.
+
+    Otherwise each block's arrays go back to the system, and threads queue to fault them in again.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 def begin_stage(name: str, stop: float, steps: int = 1, start: float | None = None) -> None:

@@ -12,6 +12,7 @@ import cases
 import peers
 from peanoseg.core import compare, segment
 from peanoseg.core.internal import MODELS, NO_LABEL
+from peanoseg.core.methods.network.classifiers import ClassLevels, TwoClasses
 from peanoseg.resources.training.simulator import simulate
 from picture import draw_picture
 from timing import side_of
@@ -78,7 +79,7 @@ def calibration(options):
         bins = np.digitize(100 * given, edges[1:-1])
         counts = np.bincount(bins, minlength=len(edges) - 1).clip(1)
         means = (100 * np.bincount(bins, each, len(counts)) / counts for each in (given, right))
-        yield kind, *(f"{a:.1f}, {b:.1f}" for a, b in zip(*means, strict=True))
+        yield kind, *(f"{a:.1f}, {b:.1f}" if a else "" for a, b in zip(*means, strict=True))
 
 
 class Predictions(NamedTuple):
@@ -101,7 +102,8 @@ def _predict(pixels, truth):
     right = linear_sum_assignment(-counts)[1][labels] == truth[valid]
     found = np.array([result.probabilities.max(axis=-1)[valid], right])
     blank = "one class only" in result.remarks
-    return Predictions(found[:, :0] if blank else found, "network" in result.description)
+    by_network = isinstance(result.model.classifier, TwoClasses | ClassLevels)
+    return Predictions(found[:, :0] if blank else found, by_network)
 
 
 def kinds(options):

@@ -31,7 +31,9 @@ def against_recipes(options):
     kind, with the truth in hand. Auto and the forest get the same strokes, drawn from the truth by
     a program. The last rows are geometric means of Auto's error over the peer's.
     """
-    yield "Images", "Auto", "Best alternative", "Recipe", "Auto, painted", "Forest", "The recipe"
+    yield "Images", "Auto", "Best alternative", "Recipe", "Auto, painted", "Forest", "Which recipe"
+    if options.kinds is None:
+        yield ("Not run, for want of `--kinds`",)
     ratios = {}
     folders = sorted(options.kinds.iterdir()) if options.kinds else []
     for folder in folders:

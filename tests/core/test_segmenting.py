@@ -9,7 +9,7 @@ from peanoseg.core import Cancelled, InputError, draw_classes, fit, segment
 from peanoseg.core.internal import MODELS
 
 UNSUPERVISED = [name for name, model in MODELS.items() if not model.needs_strokes]
-CHAINS = ["auto", "hmc", "shmc", "hemc"]
+CHAINS = ["auto", "hmc", "shmc", "hemc", "shemc"]
 TRUTH = draw_classes("coast", 72, 90)
 NOISY = 2.5 * TRUTH + np.random.default_rng(0).standard_normal(TRUTH.shape)
 

@@ -46,7 +46,7 @@ def test_thick_sections_do_no_worse_than_their_own_planes(pixels, step):
     assert error(result, TRUTH[::step]) < 1.08 * error_apart(pixels[::step], TRUTH[::step])
 
 
-@pytest.mark.parametrize("model", ["hmc", "shmc", "hemc", "pmc"])
+@pytest.mark.parametrize("model", ["hmc", "shmc", "hemc", "shemc", "pmc"])
 def test_every_chain_runs_on_the_scan_of_the_box(model):
     one, several = (segment(2 * TRUTH + field(1, 0), model=model, scans=n, **CUBIC) for n in (1, 6))
     assert error(several) < 0.8 * error(one) < 0.06

@@ -67,6 +67,8 @@ class ChainClassifier(Classifier):
         states = self.chain.states()
         if states.densities.max() + 1 != len(self.noise.densities().owners):
             raise ValueError("the chain and its noise must have the same densities")
+        if len(states.rows) > 256:  # paths are held as bytes
+            raise ValueError("the chain must have at most 256 states")
         if not (states.transitions.any(axis=0).all() and states.transitions.any(axis=1).all()):
             raise ValueError("the chain must be able to reach and to leave each state")
         if self.lighting is not None and self.lighting.coefficients.shape[1] != term_count(DEGREE):

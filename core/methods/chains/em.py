@@ -8,11 +8,11 @@ import numpy as np
 from ...runtime.work import checkpoint, in_parallel
 from ..anchors import find_anchors
 from .chain import Chain
-from .drawing import draw_path
 from .inference import Smoother
 from .noise import Limits, Noise, least_variance
 from .observing import Sites
 from .sample import Sample
+from .simulation import draw_path
 
 _ROUND = 8
 _RACE_TOLERANCE = 3e-5
@@ -60,7 +60,7 @@ class Estimate:
             self.history.append(log_likelihood / self.limits.pixels)
             if offset is not None:
                 checkpoint(self.history[-1] + offset)
-            self.converged = _has_settled(self.history, tolerance)
+            self.converged = _has_settled(self.history, tolerance, self.fitting != "em")
             if self.converged:
                 return
 
@@ -95,5 +95,11 @@ def best_of(estimates: Sequence[Estimate], iterations: int) -> Estimate:
     return field[0]
 
 
-def _has_settled(history: list[float], tolerance: float) -> bool:
-    return len(history) > 2 and max(history[-3:]) - min(history[-3:]) < 2 * tolerance
+def _has_settled(history: list[float], tolerance: float, wavering: bool) -> bool:
+    """A likelihood that wavers with each draw has settled once its running mean stops rising."""
+    if not wavering:
+        return len(history) > 2 and max(history[-3:]) - min(history[-3:]) < 2 * tolerance
+    if not tolerance or len(history) < 2 * _ROUND:
+        return False
+    earlier, later = np.reshape(history[-2 * _ROUND :], (2, _ROUND)).mean(axis=1)
+    return bool(later - earlier < _ROUND * tolerance)

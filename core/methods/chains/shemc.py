@@ -11,7 +11,7 @@ from ...settings import Settings
 from .chain import Chain, make_states, sticky
 from .engine import States
 from .hemc import by_value, members
-from .shmc import SwitchingChain, switching_starts
+from .shmc import SwitchingChain, calmest_first, shmc_starts
 
 _REGIMES_TRIED = (2, 3)
 
@@ -39,8 +39,9 @@ class SwitchingEvidentialChain(Chain):
         return replace(self, **vars(self._switching_chain().refit(moves)))
 
     def renumbered(self, order: Array) -> Self:
-        values = np.append(order, len(order))
-        return replace(self, **vars(self._switching_chain().renumbered(values)))
+        regimes = calmest_first(self.states(), len(self.switching))
+        chain = self._switching_chain().reordered(regimes, np.append(order, len(order)))
+        return replace(self, **vars(chain))
 
     def matrices(self) -> dict[str, Doubles]:
         within = {f"Classes, then Ω, in regime {m + 1}": t for m, t in enumerate(self.transitions)}
@@ -61,7 +62,7 @@ class SwitchingEvidentialChain(Chain):
 def shemc_starts(settings: Settings) -> list[Chain]:
     """Those of the SHMC, with an Ω that is seldom entered and seldom left."""
     starts: list[Chain] = []
-    for plain in switching_starts(settings, _REGIMES_TRIED):
+    for plain in shmc_starts(settings, _REGIMES_TRIED):
         transitions = np.tile(sticky(settings.classes + 1, 0.95), (len(plain.switching), 1, 1))
         transitions[:, :-1] = np.pad(0.99 * plain.transitions, [(0, 0), (0, 0), (0, 1)])
         transitions[:, :-1, -1] = 0.01

@@ -40,10 +40,11 @@ class SwitchingChain(Chain):
 
     def renumbered(self, order: Array) -> Self:
         """Regimes are put in order too, from the smoothest to the busiest."""
-        moves = self.states().transitions.astype(np.float64)
-        visits = np.linalg.matrix_power(moves, 4096).mean(axis=0).reshape(-1, len(order))
-        staying = (stochastic(visits) * self.transitions.diagonal(axis1=1, axis2=2)).sum(axis=1)
-        regimes = np.argsort(-staying, kind="stable")
+        regimes = calmest_first(self.states(), len(self.switching))
+        return self.reordered(regimes, order)
+
+    def reordered(self, regimes: Array, order: Array) -> Self:
+        """The same chain, with its regimes and its classes taken in these orders."""
         return replace(
             self,
             switching=self.switching[np.ix_(regimes, regimes)],
@@ -61,12 +62,17 @@ class SwitchingChain(Chain):
         return tuple(f"Regime {u + 1}" for u in range(len(self.switching)))
 
 
-def shmc_starts(settings: Settings) -> list[SwitchingChain]:
-    """Those for each number of regimes that is worth trying."""
-    return switching_starts(settings, _REGIMES_TRIED)
+def calmest_first(states: States, regimes: int) -> Array:
+    """The regimes, each an equal run of the states, by how often a pixel's class is the next's."""
+    moves = states.transitions[states.rows].astype(np.float64)
+    visits = np.linalg.matrix_power(moves, 4096).mean(axis=0).reshape(regimes, -1)
+    stays = (moves * (states.densities[:, None] == states.densities)).sum(axis=1)
+    return np.argsort(-(stochastic(visits) * stays.reshape(regimes, -1)).sum(axis=1), kind="stable")
 
 
-def switching_starts(settings: Settings, tried: tuple[int, ...]) -> list[SwitchingChain]:
+def shmc_starts(
+    settings: Settings, tried: tuple[int, ...] = _REGIMES_TRIED
+) -> list[SwitchingChain]:
     """Regimes must start apart: once as in pictures, and once down to restless ones."""
     counts = tried if settings.regimes is None else (settings.regimes,)
     return [

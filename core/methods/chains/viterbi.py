@@ -1,6 +1,7 @@
 """MAP decoding: the most probable path of states, by Viterbi's algorithm."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +27,8 @@ from .observing import Densities, Sites, observe
 class ViterbiClassifier(ChainBacked):
     """Labels and U from the chain's most probable path. Several scans vote.
 
-    A path has no probabilities for its pixels, so those are still the chain's posterior.
+    A path has no probabilities for its pixels, so those are still the chain's posterior, and the
+    scores that `decode` gives are only votes.
     """
 
     def maker_of(self, name: str) -> Classifier | None:
@@ -45,7 +47,8 @@ class ViterbiClassifier(ChainBacked):
         counts = len(chain.noise.means), max(len(self.auxiliary_names()), 1)
         classes, values = (np.zeros((count, *scene.valid.shape), np.float32) for count in counts)
         for scan, sites in enumerate(chain.scanned(chain.prepare(scene), chain.is_exact(scene))):
-            path, vote = most_probable_path(sites, densities, states), 1 if scan else 1.5  # no ties
+            path = most_probable_path(sites, densities, states)
+            vote = 1 if scan else 1.5  # the first scan has the casting vote
             for votes, of_state in (
                 (classes, densities.owners[states.densities]),
                 (values, states.auxiliary),
@@ -58,19 +61,30 @@ class ViterbiClassifier(ChainBacked):
         return f"{self.chain.describe()}, MAP"
 
 
+class _Best(NamedTuple):
+    """The best paths so far."""
+
+    scores: Doubles  # (S,): of those into each state of the next site
+    origins: Labels  # (S,): the states that they come from
+    by_row: Doubles  # (R,): the best score of each row at this site
+    winners: Labels  # (R,): the states that have them
+
+
 def most_probable_path(sites: Sites, densities: Densities, states: States) -> Labels:
     """(N,) the state at each site."""
     steps, (rows, count) = sites.observations.shape[1], states.transitions.shape
     evidence = aligned(steps, len(densities.centres), LANES), aligned(steps, LANES)
-    scores, best, winners = first_state(states), np.empty(rows), np.zeros(rows, np.uint8)
-    # Row n has the state before each state of site n; the last has the chain's best last state.
-    origins = np.zeros((len(sites.pixels) + 1, count), np.uint8)
+    best = _Best(
+        first_state(states), np.zeros(count, np.uint8), np.empty(rows), np.zeros(rows, np.uint8)
+    )
+    # Paths go on only from the best state of each row, so only those need to be remembered.
+    before = np.empty((len(sites.pixels), rows), np.uint8)
     leaving = spans_of(states).leaving
     for b in range(len(sites.observations)):
-        _extend(sites, b, densities, states, leaving, *evidence, scores, best, winners, origins)
+        _extend(sites, b, densities, states, leaving, *evidence, best, before)
         checkpoint()
     path = np.empty(len(sites.pixels), np.uint8)
-    _trace_back(origins, winners[best.argmax()], path)
+    _trace_back(before, states.rows, best.winners[best.by_row.argmax()], path)
     return path
 
 
@@ -83,16 +97,12 @@ def _extend(
     leaving: Indices,
     density: Floats,
     outlier: Floats,
-    scores: Doubles,
-    best: Doubles,
-    winners: Labels,
-    origins: Labels,
+    paths: _Best,
+    before: Labels,
 ) -> None:
-    """Carry on through a block the `scores` of the best paths into each state.
-
-    `winners` are the best states of each row at a site, and `best` their scores.
-    """
+    """Extend the best `paths` through a block. `before` (N, R) gets each winner's origin."""
     transitions, rows, emitted, _ = states
+    scores, origins, best, winners = paths
     observe(sites, b, densities, density, outlier)
     steps = len(density)
     for lane in range(LANES):
@@ -106,17 +116,18 @@ def _extend(
                 highest = max(highest, score)
                 if score > best[rows[s]]:
                     best[rows[s]], winners[rows[s]] = score, s
-            origin = origins[first + t + 1]
+            for r in range(len(best)):
+                before[first + t, r] = origins[winners[r]]
             for r in range(len(best)):
                 scaled, winner = best[r] / highest, winners[r]
                 for s in range(np.uint64(leaving[r, 0]), np.uint64(leaving[r, 1])):
                     score = scaled * transitions[r, s]
-                    origin[s] = winner if score > scores[s] else origin[s]
+                    origins[s] = winner if score > scores[s] else origins[s]
                     scores[s] = max(score, scores[s])
 
 
 @kernel
-def _trace_back(origins: Labels, state: int, path: Labels) -> None:
+def _trace_back(before: Labels, rows: Indices, state: int, path: Labels) -> None:
     for n in range(len(path) - 1, -1, -1):
         path[n] = state
-        state = origins[n, state]
+        state = before[n, rows[state]]

@@ -84,6 +84,7 @@ class ViewSearch:
         """The error that the network expects of `best`."""
         return min(candidate.error for candidate in self._defaults)
 
+    @cached_property
     def best(self) -> TwoClasses | ClassLevels:
         """The surest classifier, with its edges fitted if it has two classes in a picture."""
         found = min(self._defaults, key=lambda candidate: candidate.error).classifier

@@ -43,8 +43,11 @@ class NormalInverseGamma:
             if value is not None and not value > 0:
                 raise InputError(f"{name} must be above zero, got {value!r}")
         spread = np.atleast_2d(self.spread)
-        if spread.shape != (len(spread),) * 2 or not np.linalg.eigvalsh(spread).min() > 0:
-            raise InputError(f"spread must be positive definite, got {spread.tolist()}")
+        symmetric = spread.shape == (len(spread),) * 2 and np.allclose(spread, spread.T)
+        if not (symmetric and np.linalg.eigvalsh(spread).min() > 0):
+            raise InputError(f"spread must be symmetric positive definite, got {spread.tolist()}")
+        if self.mean is not None and not np.isfinite(self.mean).all():
+            raise InputError(f"mean must be finite, got {self.mean!r}")
 
 
 def exponential_correlation(distance: ArrayLike, reach: float) -> Doubles:

@@ -61,7 +61,7 @@ class SpatialRule:
         count, classes = known.size, len(present)
         if known.ndim != 1 or classes < 2 or (present != np.arange(classes)).any():
             raise InputError(f"labels must list classes 0..K-1, two or more, got {present}")
-        if not 0 <= reach < np.inf:
+        if not (np.issubdtype(type(reach), np.number) and 0 <= reach < np.inf):
             raise InputError(f"reach must be a number of 0 or more, got {reach!r}")
         places = _checked("sites", sites, (count, np.size(target)))
         places = np.vstack([places, _checked("target", target, places.shape[1:])])
@@ -79,6 +79,8 @@ class SpatialRule:
             raise InputError(f"losses must be least for a right choice, got {self.losses.tolist()}")
 
         correlations = exponential_correlation(apart, reach)
+        if np.linalg.matrix_rank(correlations, hermitian=True) < len(correlations):
+            raise InputError(f"reach must leave the sites some noise of their own, got {reach!r}")
         self._correlations = correlations[:-1, :-1]
         self.kriging_weights = np.linalg.solve(self._correlations, correlations[-1, :-1])
         self.unexplained = float(1 - correlations[-1, :-1] @ self.kriging_weights)
@@ -111,7 +113,8 @@ class SpatialRule:
     ) -> Doubles:
         """(..., K) class probabilities of the target, if it has `value`."""
         means, variance = self.conditional(training, parameters)
-        scores = -((np.asarray(value)[..., None] - means) ** 2) / (2 * variance[..., None])
+        seen = _checked("value", value, np.shape(value))
+        scores = -((seen[..., None] - means) ** 2) / (2 * variance[..., None])
         weights = self.priors * np.exp(scores - scores.max(axis=-1, keepdims=True))
         return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
@@ -158,6 +161,7 @@ class SpatialRule:
     def simulate(self, truth: FieldParameters, samples: int, seed: int = 0) -> Doubles:
         """(samples, N) training values drawn from the field."""
         self.conditional(np.zeros(len(self._design)), truth)  # refuses unusable parameters
+        _checked("variance", truth.variance, ())
         shape = (require_whole("samples", samples, 1), len(self._design))
         white = np.random.default_rng(require_whole("seed", seed, 0)).standard_normal(shape)
         noise = white @ np.linalg.cholesky(self._correlations).T * np.sqrt(truth.variance)

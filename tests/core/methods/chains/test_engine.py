@@ -24,6 +24,7 @@ from scipy.stats import multivariate_normal, norm
 
 from peanoseg.core.methods.anchors import find_anchors
 from peanoseg.core.methods.chains.chain import sticky
+from peanoseg.core.methods.chains.hemc import EvidentialChain
 from peanoseg.core.methods.chains.hmc import HiddenChain
 from peanoseg.core.methods.chains.noise import Limits, WhiteNoise
 from peanoseg.core.methods.chains.pmc import CorrelatedNoise, PairChain
@@ -82,6 +83,32 @@ def test_the_switching_evidential_chain_equals_its_definition_summed_over_every_
     assert found.weakening[0] == pytest.approx(weakening, abs=1e-5)
     by_name = posterior @ np.eye(4)[2 * regime + (value == 2)]
     assert found.auxiliary[0].tolist() == by_name.argmax(axis=1).tolist()
+
+
+def test_the_switching_evidential_m_step_sums_counts_over_what_each_matrix_ignores():
+    counts = np.random.default_rng(10).uniform(1, 9, (2, 3, 2, 4))  # m, u, m', and (u', x')
+    by_value = np.concatenate([counts[..., :2], counts[..., 2:].sum(axis=-1, keepdims=True)], -1)
+    found = SHEMC.refit(counts.reshape(6, 8))
+    for matrix, summed in (found.switching, "aubv->ab"), (found.transitions, "aubv->buv"):
+        moves = np.einsum(summed, by_value)
+        assert matrix == pytest.approx(moves / moves.sum(axis=-1, keepdims=True), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "shapes"),
+    [
+        (HiddenChain, [(3, 3)]),
+        (SwitchingChain, [(3, 3), (3, 3, 3)]),
+        (EvidentialChain, [(4, 4)]),
+        (SwitchingEvidentialChain, [(3, 3), (3, 4, 4)]),
+    ],
+)
+def test_renumbering_the_classes_only_permutes_the_posterior(kind, shapes):
+    rng, order = np.random.default_rng(11), np.array([2, 0, 1])
+    chain = kind(*(rng.dirichlet(np.ones(shape[-1]), shape[:-1]) for shape in shapes))
+    values, noise = rng.normal(1, 1.5, 50), white(0, 1, 2)
+    found = decode(chain.renumbered(order), noise.renumbered(order), values)
+    assert found == pytest.approx(decode(chain, noise, values)[order], abs=1e-5)
 
 
 def test_with_one_regime_an_em_step_of_the_switching_evidential_chain_is_the_hemc_s():

@@ -58,7 +58,7 @@ def test_the_hemc_weakens_where_classes_change_often():
     assert result.auxiliary.max() == 2
 
 
-@pytest.mark.parametrize("model", ["hmc", "shmc", "hemc"])
+@pytest.mark.parametrize("model", ["hmc", "shmc", "hemc", "shemc"])
 def test_each_option_helps_where_it_is_meant_to(model):
     unequal = np.where(TRUTH, 0.7 + 2.5 * WHITE, WHITE)
     speckled = (1 + 2 * TRUTH) * np.random.default_rng(1).gamma(2, 0.5, TRUTH.shape)
@@ -77,3 +77,12 @@ def test_each_option_helps_where_it_is_meant_to(model):
 def test_channels_order_the_classes_by_their_average():
     pixels = np.dstack([WHITE - 3.0 * TRUTH, 10 * WHITE.T + 20 * TRUTH])
     assert error(pixels, model="hmc") < 0.05
+
+
+@pytest.mark.parametrize("model", ["shmc", "shemc"])
+@pytest.mark.parametrize("seed", range(4))
+def test_regimes_run_from_the_calmest_to_the_busiest(model, seed):
+    drawn = sample_set("B.1", seed)
+    result = segment(drawn.pixels, model=model, regimes=2)
+    busy = result.auxiliary >= len(result.model.auxiliary_names) // 2
+    assert drawn.delta[busy].mean() < drawn.delta[~busy].mean()

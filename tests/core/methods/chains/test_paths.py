@@ -10,11 +10,11 @@ from scipy.stats import chisquare, norm
 from peanoseg.core import add_noise, draw_classes, error_rate, segment
 from peanoseg.core.methods.anchors import find_anchors
 from peanoseg.core.methods.chains.chain import stochastic
-from peanoseg.core.methods.chains.drawing import draw_path
 from peanoseg.core.methods.chains.em import Estimate
 from peanoseg.core.methods.chains.hmc import HiddenChain
 from peanoseg.core.methods.chains.noise import Limits
 from peanoseg.core.methods.chains.pmc import CorrelatedNoise, PairChain
+from peanoseg.core.methods.chains.simulation import draw_path
 from peanoseg.core.methods.chains.viterbi import ViterbiClassifier, most_probable_path
 
 NOISE = white(0, 2)
@@ -40,6 +40,15 @@ def test_viterbi_finds_the_most_probable_of_all_paths(name, seed):
     sites = smoother_of(chain, noise, values).sites
     found = most_probable_path(sites, noise.densities(), chain.states())
     assert found.tolist() == paths[weights.argmax()].tolist()
+    decoded = ViterbiClassifier(classifier(chain, noise)).decode(scene_of(values), True)
+    assert decoded.auxiliary[0].tolist() == chain.states().auxiliary[found].tolist()
+
+
+def test_votes_over_several_scans_make_fewer_errors_than_one_path():
+    truth = draw_classes("fish", 128)
+    pixels = add_noise(truth, level=0.7)
+    one, several = (segment(pixels, model="hmc", decoding="map", scans=n).labels for n in (1, 8))
+    assert error_rate(several, truth) < 0.9 * error_rate(one, truth)
 
 
 def test_viterbi_equals_hmmlearn_across_pieces_and_blocks():

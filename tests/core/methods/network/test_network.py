@@ -178,7 +178,7 @@ def test_probabilities_are_calibrated_on_simulated_images():
         source = check_source(values[0], 2, valid, None, None, None)
         sampler = Sampler([source], None)
         scene = Scene.read(source, sampler.units, (0, slice(None), slice(None)))
-        scores = ViewSearch(sampler, 2, Settings()).best().decode(scene, False).scores
+        scores = ViewSearch(sampler, 2, Settings()).best.decode(scene, False).scores
         probabilities = softmax(scores, 2)[:, valid]
         hits = probabilities.argmax(axis=0) == truth[valid]
         right.append(hits if hits.mean() >= 0.5 else ~hits)

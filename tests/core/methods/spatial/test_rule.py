@@ -122,6 +122,8 @@ def test_three_classes_under_independent_noise():
         ({"sites": RING[:7]}, "sites"),
         ({"target": (0, 0)}, "differ"),
         ({"reach": -1}, "reach"),
+        ({"reach": None}, "reach"),
+        ({"reach": 1e18}, "reach"),
         ({"priors": (0.5, 0.6)}, "priors"),
         ({"losses": np.eye(2)}, "losses"),
         ({"regressors": np.ones((8, 1))}, "regressors"),
@@ -132,6 +134,18 @@ def test_bad_arguments_are_named(change, named):
     arguments = {"sites": RING, "labels": EVEN, "target": (1, 1), "reach": 3} | change
     with pytest.raises(InputError, match=named):
         SpatialRule(**arguments).estimate(TRAINING)
+
+
+def test_values_and_priors_that_would_give_nonsense_are_refused():
+    rule = SpatialRule(RING, EVEN, (1, 1), 3)
+    for named, call in {
+        "value": lambda: rule.classify(np.nan, TRAINING, TRUTH),
+        "variance": lambda: rule.simulate(TRUTH._replace(variance=np.ones(8)), 3),
+        "spread": lambda: NormalInverseGamma(spread=[[1, 50], [0, 1]]),
+        "mean": lambda: NormalInverseGamma(mean=[0, np.nan]),
+    }.items():
+        with pytest.raises(InputError, match=named):
+            call()
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -73,6 +73,7 @@ def _draw(
             for s in range(len(rows) - 1):
                 drawn += cumulative[s] <= chances[n] * mass
             path[n] = drawn
+    # Over its density, a drawn state weighs 1, less the outlier law's part in that density.
     for t in range(steps):
         for j in range(len(blind)):
             store(blind, (j,), splat(0))
