@@ -112,7 +112,7 @@ def tiles_read(classes):
     tiles = np.random.default_rng(0).permutation(16).reshape(4, 4) % classes
     truth = np.kron(tiles, np.ones((28, 28), int))
     middles = np.kron(np.ones((4, 4), bool), np.pad(np.ones((22, 22), bool), 3))
-    return read(photograph(truth, 0.1, blur=0.7), classes).labels[middles], truth[middles]
+    return read(photograph(truth, 0.15, blur=0.7), classes).labels[middles], truth[middles]
 
 
 @pytest.mark.parametrize("classes", [5, 8])
