@@ -2,9 +2,10 @@
 
 import codecs
 import csv
+import io
 import re
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 
 from peanoseg.core.internal import atomic_write, csv_bytes, numbered
@@ -70,17 +71,24 @@ def _write(
             break
         if old and all(outcome.status == "failed" for outcome in outcomes):
             return None
-        if destination.overwrite or _lasting_lines(old) <= _lasting_lines(table):
+        if not old or destination.overwrite or _content(old) <= _content(table):
             with atomic_write(path, overwrite=True) as file:
                 file.write(table)
             break
     return path
 
 
-def _lasting_lines(table: bytes) -> set[bytes]:
-    """All but the news of failures, which a later run supersedes."""
-    lines = table.removeprefix(codecs.BOM_UTF8).split(b"\r\n")
-    return {line for line in lines if line and not line.startswith(b"failed,")}
+def _content(table: bytes) -> set[str]:
+    """The headings, and each row's filled cells. A later run supersedes the news of failures."""
+    # An edited file may be in any encoding, and this one tells all bytes apart.
+    text = table.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    rows = csv.reader(io.StringIO(text, newline=""))
+    header = next(rows, [])
+    return set(header) | {
+        "\n".join(f"{name}={cell}" for name, cell in zip_longest(header, row) if cell)
+        for row in rows
+        if any(row) and row[0] != "failed"
+    }
 
 
 def _row(outcome: Outcome) -> dict[str, object]:

@@ -125,6 +125,20 @@ def test_results_of_a_changed_file_are_not_taken_as_done(folder, save, truth):
     assert statuses(batch.run()) == ["failed"] * 3
 
 
+def test_a_summary_gains_columns_but_keeps_an_edit(folder, save, noisy):
+    def run():
+        return Batch([folder], QUICK, Destination(Path("out"))).run().summary
+
+    summary = run()
+    save("in/colour.png", np.dstack([noisy(seed) for seed in range(3)]))
+    assert run() == summary
+    assert [bool(row["class_0_mean_2"]) for row in rows()] == [False, False, False, True]
+    edited = summary.read_bytes().replace(b"done,b.png", b"v\xe9rifi\xe9,b.png")
+    summary.write_bytes(edited)
+    assert run() == Path("out/summary-2.csv")
+    assert summary.read_bytes() == edited
+
+
 def test_a_summary_of_the_users_own_is_left_alone(folder):
     Path("in/summary.csv").write_text("my notes")
     result = Batch([folder], QUICK, Destination(folder)).run()
