@@ -18,6 +18,7 @@ from .files.stored.tags import stored
 from .image import Image
 from .methods.classifier import Classifier, FitRecord
 from .methods.one_class import OneClass
+from .models import MODELS
 from .numerics.sampling import Sampler
 from .result import Segmentation, check_maps
 from .runtime.margins import without_margins
@@ -49,7 +50,10 @@ class FittedModel:
     @property
     def description(self) -> str:
         """What was chosen, in plain words."""
-        return self.classifier.describe()
+        words, fitting = self.classifier.describe(), self.settings.fitting
+        if fitting == Settings.fitting or "fitting" not in MODELS[self.settings.model].own_settings:
+            return words
+        return f"{words}, fitted by {fitting.upper()}"
 
     @property
     def auxiliary_names(self) -> tuple[str, ...]:

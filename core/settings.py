@@ -78,9 +78,9 @@ class Settings:
         outliers: Whether to allow for stray pixels that belong to no class.
         scans: How many scans to decode over; None leaves it to the model.
         estimator: A name from `ESTIMATORS`, for the spatial rules.
-        max_iterations: EM stops after this many iterations.
-        tolerance: EM stops when the log-likelihood per pixel gains less; 0 never stops it.
-        fit_pixels: The most pixels that EM looks at; None for all.
+        max_iterations: A fit stops after this many iterations.
+        tolerance: A fit stops when the log-likelihood per pixel gains less; 0 never stops it.
+        fit_pixels: The most pixels that a fit looks at; None for all.
         seed: Seeds every random choice.
         alternative: Which of Auto's `alternatives` to take; 0 is its own first answer.
         keep_margins: Whether frames, padding and data bars count as part of the image.

@@ -189,7 +189,7 @@ def _recipe(options: argparse.Namespace) -> Recipe:
     saved = [name for name in ("load_model", "project") if getattr(options, name)]
     if saved and (others := [*saved[1:], *settings]):
         first, second = (name.replace("_", "-") for name in (others[0], saved[0]))
-        raise InputError(f"--{first} cannot go with --{second}: a saved model is not fitted again")
+        raise InputError(f"--{first} cannot go with --{second}: a saved model keeps its settings")
     if options.scribbles is not None and "classes" not in settings:
         settings["classes"] = read_scribbles(options.scribbles).classes
     return Recipe(

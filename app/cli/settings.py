@@ -28,7 +28,8 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         group.add_argument(*names, type=int, metavar=metavar, help=help)
 
     def choice(name: str, table: Mapping[str, object], help: str) -> None:
-        group.add_argument(name, choices=table, metavar="NAME", help=f"{', '.join(table)} {help}")
+        listed = f"{', '.join(table)} {help}"
+        group.add_argument(name, type=str.lower, choices=table, metavar="NAME", help=listed)
 
     def switch(name: str, help: str) -> None:
         group.add_argument(name, action=argparse.BooleanOptionalAction, help=help)
@@ -59,18 +60,18 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     choice("--fitting", FITTINGS, f"for the chains (default: {default.fitting})")
     choice("--decoding", DECODINGS, f"for the chains (default: {default.decoding})")
     choice("--estimator", ESTIMATORS, f"for the spatial rules (default: {default.estimator})")
-    whole("--max-iterations", help=f"of EM (default: {default.max_iterations})")
+    whole("--max-iterations", help=f"of a fit (default: {default.max_iterations})")
     group.add_argument(
         "--tolerance",
         type=float,
         metavar="GAIN",
-        help=f"EM stops below this gain in log-likelihood per pixel (default: {default.tolerance})",
+        help=f"least gain in log-likelihood per pixel to go on for (default: {default.tolerance})",
     )
     group.add_argument(
         "--fit-pixels",
         type=_count_or_all,
         metavar="N|all",
-        help=f"the most pixels that EM looks at (default: {default.fit_pixels})",
+        help=f"the most pixels that a fit looks at (default: {default.fit_pixels})",
     )
     whole("--seed", help=f"seeds every random choice (default: {default.seed})")
 

@@ -44,10 +44,12 @@ class Runner:
     _mapped: list[Segmentation] = field(default_factory=list)
 
     def segment(self) -> None:
-        """Run each ticked model."""
+        """Run each ticked model, or show the kept run that already has its settings."""
+        for run in self._kept_as_asked(self.session.models):
+            run.shown = True
         if not self.session.models:
             self.report_error("tick at least one model")
-        elif wanted := self._unanswered(self.session.models):
+        elif wanted := self._to_run(self.session.models):
             self._start([Request(settings) for settings in wanted])
         else:
             self.report_error("the kept results already have these settings: change one to compare")
@@ -58,7 +60,7 @@ class Runner:
         ticked = [name for name in MODELS if name in session.models]
         run = session.selected
         selected = run.settings.model if run and run in session.own_runs else None
-        wanted = self._unanswered([selected] if selected in ticked else ticked[:1])
+        wanted = self._to_run([selected] if selected in ticked else ticked[:1])
         if wanted:
             self._start([Request(wanted[0])])
 
@@ -177,16 +179,19 @@ class Runner:
             self._mapped = results
             self.tasks.start("Working out probabilities", _MAPPING, work)
 
-    def _unanswered(self, models: Collection[str]) -> list[Settings]:
-        """The settings of each of `models`, without those that a kept run already answers."""
-        session = self.session
-        answered = [
-            run.settings
-            for run in session.runs
-            if run.kept and not (run.applied or stale_reason(session, run))
-        ]
-        wanted = [settings_for(name, session.settings) for name in MODELS if name in models]
-        return [settings for settings in wanted if settings not in answered]
+    def _asked(self, models: Collection[str]) -> list[Settings]:
+        return [settings_for(name, self.session.settings) for name in MODELS if name in models]
+
+    def _kept_as_asked(self, models: Collection[str]) -> list[Run]:
+        """The kept runs that running `models` would only repeat."""
+        asked = self._asked(models)
+        kept = (run for run in self.session.runs if run.kept and run.settings in asked)
+        return [run for run in kept if not (run.applied or stale_reason(self.session, run))]
+
+    def _to_run(self, models: Collection[str]) -> list[Settings]:
+        """The settings of each of `models`, without those that a kept run has."""
+        done = [run.settings for run in self._kept_as_asked(models)]
+        return [settings for settings in self._asked(models) if settings not in done]
 
     def _start(self, requests: list[Request], alone: bool = True) -> None:
         document, strokes = self.session.document, self.session.strokes

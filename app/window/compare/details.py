@@ -73,13 +73,13 @@ def describe_confusion(run: Run, legend: Legend) -> str:
 
 
 def describe_transitions(run: Run, legend: Legend) -> str:
-    """Every transition matrix, two abreast. Where a model has a U map, the first is that of U."""
+    """Every transition matrix, two abreast. Regimes are counted from 1, and classes from 0."""
     cells: list[str] = []
-    regimes = run.result.model.auxiliary_names
+    classes = [*map(str, range(run.settings.classes)), "Ω"]
     for caption, matrix in run.result.model.transition_matrices.items():
-        of_regimes = not cells and len(regimes) == len(matrix)
-        states = regimes if of_regimes else tuple(map(str, range(len(matrix))))
-        table = _table(states, list(map(escape, states)), np.char.mod("%.4f", matrix).tolist())
+        regimes = [str(m + 1) for m in range(len(matrix))]
+        states = regimes if caption == "Regimes" else classes[: len(matrix)]
+        table = _table(states, states, np.char.mod("%.4f", matrix).tolist())
         cells.append(f"<td valign=top>{escape(caption)}{table}<br></td>")
     if not cells:
         return "This model has no chain, and so no transitions."

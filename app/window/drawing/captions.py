@@ -91,8 +91,8 @@ def _draw_text(painter: QPainter, line: QRect, text: str) -> None:
 def _draw_classes(painter: QPainter, line: QRect, colour_map: LabelColourMap) -> None:
     metrics, side = painter.fontMetrics(), line.height() - 4
     # As the pane gets narrower, a name gives way to its share or its number, and then to nothing.
-    short = [re.sub(r"^\w+ (?=\d+$)", "", name) for name in colour_map.names]
-    shorter = [name.partition(" ")[0][:4] for name in short]
+    short = [re.sub(r"^\w+ (?=\d+(,|$))", "", name) for name in colour_map.names]
+    shorter = [re.split("(?<!,) ", name)[0][:4] for name in short]
     both = [": ".join(pair) for pair in zip(colour_map.names, colour_map.shares, strict=False)]
     for names in filter(
         None, (both, colour_map.shares, colour_map.names, short, shorter, [""] * len(short))

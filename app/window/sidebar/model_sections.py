@@ -20,7 +20,7 @@ from peanoseg.core.internal import (
 
 from ..commands import Commands
 from ..hub import Hub
-from ..widgets.controls import Section, action_button, choice, row, spin, tick
+from ..widgets.controls import Section, action_button, choice, row, show_value, spin, tick
 
 _DEFAULT_NOISE = "Auto chooses; the other chains take every class as equally noisy"
 _DEFAULT_LIGHTING = "Left to the model; a chain corrects only when its noise is Auto"
@@ -41,6 +41,12 @@ def _number(hub: Hub, name: str, widget: QSpinBox) -> QSpinBox:
     assign = _setter(hub, name)
     unset = widget.minimum() if widget.specialValueText() else None
     widget.valueChanged.connect(lambda value: assign(None if value == unset else value))
+
+    def refresh() -> None:
+        value = getattr(hub.session.settings, name)
+        show_value(widget, widget.minimum() if value is None else value)
+
+    hub.changed.connect(refresh)
     widget.setObjectName(name)
     return widget
 
@@ -123,7 +129,7 @@ class OptionSection(Section):
                 (DECODINGS, "How the chain models, but not Auto, choose the labels"),
             )
         )
-        iterations = spin(1, 100_000, Settings.max_iterations, "The most EM iterations to run")
+        iterations = spin(1, 100_000, Settings.max_iterations, "The most iterations of a fit")
         seed = spin(0, 2**31 - 1, Settings.seed, "The same seed gives the same labels")
         for text, widget in (
             ("Noise", _option(hub, "noise", noise)),

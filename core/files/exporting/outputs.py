@@ -111,7 +111,7 @@ OUTPUTS = {
     "overlay": Output("Overlay", "The classes' colours over the image", _overlay, (".tif", ".png")),
     "auxiliary": Output(
         "U map",
-        "The regime of each pixel, for models that have regimes",
+        "The U map: each pixel's regime, or whether it is in Ω",
         _auxiliary,
         needs="auxiliary",
     ),

@@ -37,7 +37,7 @@ class EvidentialChain(Chain):
         return {"Classes, then Ω": self.transitions}
 
     def describe(self) -> str:
-        return "neighbours ignored in fine detail"
+        return "neighbours ignored in places"
 
     def auxiliary_names(self) -> tuple[str, ...]:
         return (*(f"Class {k}" for k in range(len(self.transitions) - 1)), "Ω (any class)")

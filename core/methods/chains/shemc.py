@@ -48,7 +48,7 @@ class SwitchingEvidentialChain(Chain):
         return {"Regimes": self.switching} | within
 
     def describe(self) -> str:
-        return f"{self._switching_chain().describe()}, neighbours ignored in fine detail"
+        return f"{self._switching_chain().describe()}, neighbours ignored in places"
 
     def auxiliary_names(self) -> tuple[str, ...]:
         regimes = self._switching_chain().auxiliary_names()

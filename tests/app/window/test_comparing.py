@@ -56,6 +56,24 @@ def test_selecting_a_run_shows_its_figures(opened, truth, noisy):
     assert f"{noisy()[kmeans.labels == 1].mean():.4g}" in page(opened, "Classes").toPlainText()
 
 
+def test_transitions_are_headed_by_regimes_classes_and_omega(opened):
+    opened.window.sidebar.models.regimes.setValue(3)
+    opened.segment("shemc")
+    words = " ".join(page(opened, "Transitions").toPlainText().split())
+    assert "Regimes 1 2 3 1 " in words
+    assert "in regime 3 0 1 Ω 0 " in words
+
+
+def test_segmenting_shows_a_kept_run_that_was_hidden(opened):
+    opened.segment("hmc")
+    opened.menu("Keep These Results")
+    opened.menu("Compare")
+    click_row(opened, 0, x=10)
+    assert "HMC" not in opened.titles
+    opened.segment("hmc", "kmeans")
+    assert opened.titles[2:4] == ["HMC", "K-means"]
+
+
 def test_areas_are_in_real_units(user, tmp_path, noisy):
     tifffile.imwrite(
         tmp_path / "a.tif", noisy(), imagej=True, resolution=(0.5, 0.5), metadata={"unit": "um"}

@@ -12,7 +12,7 @@ import pytest
 import tifffile
 from grain_images import GRAINS, PLAIN, grain_pixels, write_grains
 from PIL import Image
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QMessageBox, QSpinBox
 
 from peanoseg.app.cli import main
 from peanoseg.app.state.run_status import named_runs, note_on, stale_reason
@@ -110,6 +110,17 @@ def test_save_quit_reopen_and_export_the_same_labels(grains, new_user, tmp_path)
     later.press("Ctrl+S")
     assert not is_unsaved(new)
     assert not later.dialogs()
+
+
+def test_the_sidebar_shows_a_projects_numbers(grains, new_user, tmp_path):
+    numbers = {"regimes": 3, "scans": 2, "max_iterations": 7, "seed": 5}
+    for name, value in numbers.items():
+        grains.window.findChild(QSpinBox, name).setValue(value)
+    grains.segment("shmc")
+    save(grains, tmp_path / "work.peanoseg")
+    later = new_user()
+    later.open(tmp_path / "work.peanoseg")
+    assert {name: later.window.findChild(QSpinBox, name).value() for name in numbers} == numbers
 
 
 def test_a_kill_loses_no_stroke(new_user, tmp_path):

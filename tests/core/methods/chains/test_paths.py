@@ -132,6 +132,11 @@ def test_expected_counts_equal_the_sum_over_every_path(name):
     assert found == pytest.approx(np.eye(len(found))[states.rows].T @ counts, rel=1e-3)
 
 
+def test_auto_does_not_claim_a_fitting_that_it_ignores():
+    pixels = add_noise(draw_classes("fish", 96), level=0.5)
+    assert segment(pixels, fitting="sem").description == segment(pixels).description
+
+
 @each_model
 def test_each_way_to_fit_and_decode_segments_a_picture(name):
     truth = draw_classes("fish", 96)
@@ -143,6 +148,7 @@ def test_each_way_to_fit_and_decode_segments_a_picture(name):
         assert result.model.record.history != plain.model.record.history
         assert np.array_equal(result.labels, again.labels)
         assert error_rate(result.labels, truth) < limit
+        assert result.description.endswith(f", fitted by {fitting.upper()}")
     path = segment(pixels, model=name, decoding="map")
     assert 0 < np.mean(path.labels != plain.labels) < 0.05
     assert error_rate(path.labels, truth) < limit
