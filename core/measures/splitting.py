@@ -13,6 +13,7 @@ from ..arrays import NO_LABEL, Array, Bools, Doubles, Floats, Indices, Labels
 from ..numerics.channels import mix
 from ..runtime.limits import require_memory
 from ..runtime.work import checkpoint
+from .summits import summits
 
 _PASS = 0.04  # in the logarithm of the height
 _ROUGHNESS = 5.0  # pixels added to every height, so that a ragged edge makes no summits
@@ -105,18 +106,16 @@ class Splitter:
 
     def objects(self, whole: Statistics) -> Indices:
         """As `connected`, with touching objects parted by a watershed."""
-        from scipy import ndimage
-        from skimage.morphology import local_maxima, reconstruction
         from skimage.segmentation import watershed
 
         inside = self._inside
         if inside.all() or not inside.any() or max(inside.shape) == inside.size:
             return connected(inside)
-        height, sides = self._height(whole), ndimage.generate_binary_structure(inside.ndim, 1)
+        height = self._height(whole)
         checkpoint()
-        summits = local_maxima(reconstruction(height - _PASS, height, footprint=sides), sides)
+        seeds = connected(summits(height, inside, _PASS))
         checkpoint()
-        return np.asarray(watershed(-height, connected(summits & inside), mask=inside), np.int32)
+        return np.asarray(watershed(-height, seeds, mask=inside), np.int32)
 
     def _height(self, whole: Statistics) -> Floats:
         """The logarithm of the hills' height, and 0 outside them."""
