@@ -92,7 +92,7 @@ def _draw_classes(painter: QPainter, line: QRect, colour_map: LabelColourMap) ->
     metrics, side = painter.fontMetrics(), line.height() - 4
     # As the pane gets narrower, a name gives way to its share or its number, and then to nothing.
     short = [re.sub(r"^\w+ (?=\d+(,|$))", "", name) for name in colour_map.names]
-    shorter = [re.split("(?<!,) ", name)[0][:4] for name in short]
+    shorter = [name.replace(", ", "").partition(" ")[0][:4] for name in short]
     both = [": ".join(pair) for pair in zip(colour_map.names, colour_map.shares, strict=False)]
     for names in filter(
         None, (both, colour_map.shares, colour_map.names, short, shorter, [""] * len(short))
