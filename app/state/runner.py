@@ -1,6 +1,6 @@
 """Starts runs in the background, and adds them to the session as they finish."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -45,24 +45,30 @@ class Runner:
 
     def segment(self) -> None:
         """Run each ticked model, or show the kept run that already has its settings."""
-        for run in self._kept_as_asked(self.session.models):
-            run.shown = True
-        if not self.session.models:
+        session, wanted = self.session, []
+        for settings in (settings_for(name, session.settings) for name in self._ticked()):
+            kept = self._kept_with(settings)
+            for run in kept:
+                run.shown = True
+            if not kept:
+                wanted.append(settings)
+        if not session.models:
             self.report_error("tick at least one model")
-        elif wanted := self._to_run(self.session.models):
+        elif wanted:
             self._start([Request(settings) for settings in wanted])
         else:
             self.report_error("the kept results already have these settings: change one to compare")
 
     def follow_strokes(self) -> None:
         """For live update, run one model again: the selected run's, or the first ticked."""
-        session = self.session
-        ticked = [name for name in MODELS if name in session.models]
+        session, ticked = self.session, self._ticked()
+        if not ticked:
+            return
         run = session.selected
-        selected = run.settings.model if run and run in session.own_runs else None
-        wanted = self._to_run([selected] if selected in ticked else ticked[:1])
-        if wanted:
-            self._start([Request(wanted[0])])
+        selected = run.settings.model if run and run in session.own_runs else ""
+        settings = settings_for(selected if selected in ticked else ticked[0], session.settings)
+        if not self._kept_with(settings):
+            self._start([Request(settings)])
 
     def apply(self, model: FittedModel, path: Path | None) -> None:
         """Segment with a model that was fitted before, and perhaps saved at `path`."""
@@ -179,19 +185,13 @@ class Runner:
             self._mapped = results
             self.tasks.start("Working out probabilities", _MAPPING, work)
 
-    def _asked(self, models: Collection[str]) -> list[Settings]:
-        return [settings_for(name, self.session.settings) for name in MODELS if name in models]
+    def _ticked(self) -> list[str]:
+        return [name for name in MODELS if name in self.session.models]
 
-    def _kept_as_asked(self, models: Collection[str]) -> list[Run]:
-        """The kept runs that running `models` would only repeat."""
-        asked = self._asked(models)
-        kept = (run for run in self.session.runs if run.kept and run.settings in asked)
+    def _kept_with(self, settings: Settings) -> list[Run]:
+        """The kept runs that a new one with `settings` would only repeat."""
+        kept = (run for run in self.session.runs if run.kept and run.settings == settings)
         return [run for run in kept if not (run.applied or stale_reason(self.session, run))]
-
-    def _to_run(self, models: Collection[str]) -> list[Settings]:
-        """The settings of each of `models`, without those that a kept run has."""
-        done = [run.settings for run in self._kept_as_asked(models)]
-        return [settings for settings in self._asked(models) if settings not in done]
 
     def _start(self, requests: list[Request], alone: bool = True) -> None:
         document, strokes = self.session.document, self.session.strokes
