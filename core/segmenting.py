@@ -14,6 +14,7 @@ from .auto.exposure import Exposure, exposed_alike
 from .errors import InputError
 from .fitted import FittedModel, specimen_of
 from .image import Image
+from .measures.summits import summits
 from .methods.classifier import FitRecord
 from .methods.network.fitting import ViewSearch
 from .models import MODELS
@@ -203,6 +204,7 @@ def warm_up(everything: bool = True) -> None:
         segment(soft, threads=1)  # the network, and the test for the field
         segment(soft, scribbles=strokes, threads=1)  # learning from strokes
         segment(soft, model="hmc", fitting="sem", decoding="map", max_iterations=1, threads=1)
+        summits(soft, truth > 0, 1)  # splitting objects
 
 
 def _check_settings(classes: Classes, options: Options) -> Settings:
