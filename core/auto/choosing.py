@@ -34,7 +34,7 @@ from ..numerics.sampling import Sampler
 from ..runtime.scene import Scene
 from ..settings import FEWEST_PIXELS, Settings
 from .clusters import overlap
-from .thresholds import BLANK, CLEARER, EXPLAINED, FAINT, OVERRULED, UNSURE
+from .thresholds import BLANK, CLEARER, EXPLAINED, FAINT, OVERRULED, TEXTURE_SIDE, UNSURE
 from .whiteness import has_structure, is_smooth, leaves_white_noise
 
 _REGIMES = 2  # calm and busy; with learned context, more earn nothing
@@ -101,10 +101,11 @@ class ModelSelection:
         return found if CLEARER * unclear < self.search.best_error else None
 
     def _is_overruled(self, model: Classifier) -> bool:
-        """Whether the network sees other classes, whose contrast the model leaves unexplained.
+        """Whether the network is the better guide to an image that the model is unsure of.
 
-        A model of the noise can pass its tests by cutting the texture of one class in two while it
-        misses the other. One that merely sees finer detail than the network explains the contrast.
+        A model of the noise can pass its tests by cutting up the texture of a class. It loses if
+        the network sees clearly other classes, whose contrast it leaves unexplained. Where the
+        classes are not quite flat, it also loses if the two together expect more errors of it.
         Only for two classes in a picture is the network known to be calibrated, and strokes may
         mean other classes.
         """
@@ -118,11 +119,20 @@ class ModelSelection:
         network = self.search.best
         seen = softmax(window_scores(network, windows)[:, windows.valid], 2)
         error = min(expected_error(each, most_probable(own)) for each in (seen, seen[::-1]))
+        if expected_error(seen) < (expected_error(own) + error) / 2 and not self._is_flat:
+            return True
         values = mix(network.views[0].blend.direction[None], windows.values)[0][windows.valid]
         contrast, explained = (
             np.ptp(class_means(seen, each)) for each in (values, class_means(own, values) @ own)
         )
         return bool(error > expected_error(seen) + OVERRULED and explained < EXPLAINED * contrast)
+
+    @property
+    def _is_flat(self) -> bool:
+        """Whether the chain leaves no texture, however faint."""
+        best, white = self._explanation
+        chain = best.classifier(self._sampler, 1)
+        return white and leaves_white_noise(chain, self._windows, TEXTURE_SIDE)
 
     @cached_property
     def _explanation(self) -> tuple[Candidate, bool]:

@@ -3,6 +3,7 @@
 # Whether a chain's noise is white: see `whiteness`.
 MOST_CORRELATION = 0.03  # of neighbours' residuals, beyond what chance allows
 STANDARD_ERRORS = 3.0  # what chance allows
+TEXTURE_SIDE = 4  # of the squares whose mean residuals show texture far fainter than the noise
 SMOOTH = 1.12  # pixels that differ so much more at two steps than at one are not under white noise
 STRUCTURE = 3.0  # times log N: the log-likelihood that order must earn, or there is only noise
 

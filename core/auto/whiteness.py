@@ -14,6 +14,7 @@ from ..methods.chains.inference import Smoother
 from ..numerics.channels import mix
 from ..numerics.neighbours import NEIGHBOURS, differences, runs
 from ..numerics.probabilities import softmax
+from ..numerics.resampling import block_sums
 from ..runtime.scene import Scene
 from ..runtime.work import in_parallel
 from .thresholds import MOST_CORRELATION, SMOOTH, STANDARD_ERRORS, STRUCTURE
@@ -21,10 +22,11 @@ from .thresholds import MOST_CORRELATION, SMOOTH, STANDARD_ERRORS, STRUCTURE
 _SCANS = 3
 
 
-def leaves_white_noise(chain: ChainClassifier, windows: Scene) -> bool:
+def leaves_white_noise(chain: ChainClassifier, windows: Scene, side: int = 1) -> bool:
     """Whether, in every class, neighbours' residuals are all but uncorrelated.
 
     Classes are judged apart, for texture in a small one hardly shows in the whole image.
+    The neighbours are squares of `side` pixels. Larger ones show fainter and broader texture.
     """
     prepared, scanned = chain.prepare(windows), replace(chain, scans=_SCANS)
     posterior = softmax(
@@ -49,9 +51,10 @@ def leaves_white_noise(chain: ChainClassifier, windows: Scene) -> bool:
         residuals = (values - float(mean)) / float(np.sqrt(direction @ covariance @ direction))
         residuals = residuals.clip(-3, 3) * weights
         residuals -= weights * (residuals.sum() / weights.sum())
+        residuals, weights = block_sums(residuals, side), block_sums(weights, side)
         for offsets in (NEIGHBOURS, [(1, 0, 0)])[: weights.ndim - 2]:  # in depth too, if it has any
             pairs = _neighbour_products(weights, offsets)
-            limit = MOST_CORRELATION * pairs + STANDARD_ERRORS * np.sqrt(pairs)
+            limit = MOST_CORRELATION / side**2 * pairs + STANDARD_ERRORS * np.sqrt(pairs)
             if pairs >= 1 and _neighbour_products(residuals, offsets) > limit:
                 return False
     return True

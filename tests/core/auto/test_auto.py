@@ -72,6 +72,14 @@ def test_a_rare_faint_class_is_found_where_the_chain_would_only_cut_the_noise():
     assert error(segment(pixels), truth) < 0.03
 
 
+def test_faint_texture_under_heavy_noise_is_not_cut_into_classes():
+    truth, rng = regions((192, 192), (0.7, 0.3), seed=10, size=8), np.random.default_rng(0)
+    texture = gaussian_filter(rng.standard_normal(truth.shape), 12)
+    pixels = rng.normal(truth + 0.4 * texture / texture.std(), 1.5)
+    assert error(segment(pixels, noise="shared"), truth) > 0.2
+    assert error(segment(pixels), truth) < 0.1
+
+
 def test_the_chain_keeps_stripes_that_the_network_takes_for_one_patch():
     truth = (np.arange(224) % 6 < 3) & (np.hypot(ROWS, COLUMNS) < 0.8)
     assert error(segment(truth + WHITE), truth) < 0.06
