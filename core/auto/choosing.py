@@ -4,8 +4,8 @@ white residuals                        a chain over several scans, with learned 
 sharp edges under correlated noise     the field
 anything else                          the network, unless it finds one class only
 
-The network also overrules a chain or a field that has missed the classes that it sees. With
-more than two classes, it gives way to K-means if the values alone part them more clearly.
+The network may also overrule a chain or a field: see `overruling`. With more than two classes,
+it gives way to K-means if the values alone part them more clearly.
 """
 
 from dataclasses import replace
@@ -21,20 +21,19 @@ from ..methods.chains.laws import choose_noise, law_of
 from ..methods.chains.pmc import start_pairwise
 from ..methods.chains.sample import draw_sample
 from ..methods.chains.shmc import PICTURE_STAYS, shmc_starts, switching_start
-from ..methods.classifier import Classifier, Fit, FitRecord, window_scores
+from ..methods.classifier import Classifier, Fit, FitRecord
 from ..methods.context.learning import learn_context
 from ..methods.kmeans import NearestMean, fit_kmeans
 from ..methods.network.fitting import ViewSearch
-from ..methods.network.levels import expected_error
 from ..methods.one_class import OneClass
 from ..methods.spatial.field_fitting import fit_field_if_suited
-from ..numerics.channels import mix
-from ..numerics.probabilities import class_means, most_probable, softmax
+from ..numerics.photons import count_rate
 from ..numerics.sampling import Sampler
 from ..runtime.scene import Scene
 from ..settings import FEWEST_PIXELS, Settings
-from .clusters import overlap
-from .thresholds import BLANK, CLEARER, EXPLAINED, FAINT, OVERRULED, TEXTURE_SIDE, UNSURE
+from .clusters import has_two_modes, overlap
+from .overruling import Contest
+from .thresholds import BLANK, CLEARER, FAINT, FEW_COUNTS, TEXTURE_SIDE
 from .whiteness import has_structure, is_smooth, leaves_white_noise
 
 _REGIMES = 2  # calm and busy; with learned context, more earn nothing
@@ -67,7 +66,8 @@ class ModelSelection:
             return False
         best, white = self._explanation
         if white:
-            return not has_structure(best.estimate) and self.search.error > FAINT
+            plain = not (has_structure(best.estimate) or has_two_modes(self._trial.values))
+            return plain and self.search.error > FAINT
         return self._field is None and self.search.error > BLANK
 
     @cached_property
@@ -101,33 +101,15 @@ class ModelSelection:
         return found if CLEARER * unclear < self.search.best_error else None
 
     def _is_overruled(self, model: Classifier) -> bool:
-        """Whether the network is the better guide to an image that the model is unsure of.
-
-        A model of the noise can pass its tests by cutting up the texture of a class. It loses if
-        the network sees clearly other classes, whose contrast it leaves unexplained. Where the
-        classes are not quite flat, it also loses if the two together expect more errors of it.
-        Only for two classes in a picture is the network known to be calibrated, and strokes may
-        mean other classes.
-        """
-        sampler = self._sampler
-        if self._named or self._settings.classes > 2 or sampler.grid.is_volume or sampler.painted():
+        """Strokes may mean other classes than the network's, so they leave the model standing."""
+        if self._named or self._sampler.painted():
             return False
-        windows = sampler.windows(256, 1 << 17)
-        own = softmax(window_scores(model, windows)[:, windows.valid], 2)
-        if expected_error(own) < UNSURE:
-            return False
-        network = self.search.best
-        seen = softmax(window_scores(network, windows)[:, windows.valid], 2)
-        error = min(expected_error(each, most_probable(own)) for each in (seen, seen[::-1]))
-        if expected_error(seen) < (expected_error(own) + error) / 2 and not self._is_flat:
-            return True
-        values = mix(network.views[0].blend.direction[None], windows.values)[0][windows.valid]
-        contrast, explained = (
-            np.ptp(class_means(seen, each)) for each in (values, class_means(own, values) @ own)
+        contest = Contest(self._sampler, model, lambda: self.search.best)
+        calibrated = self._settings.classes == 2 and not self._sampler.grid.is_volume
+        return contest.model_parts_noise() or (
+            calibrated and contest.model_parts_texture(self._is_flat)
         )
-        return bool(error > expected_error(seen) + OVERRULED and explained < EXPLAINED * contrast)
 
-    @property
     def _is_flat(self) -> bool:
         """Whether the chain leaves no texture, however faint."""
         best, white = self._explanation
@@ -137,10 +119,13 @@ class ModelSelection:
     @cached_property
     def _explanation(self) -> tuple[Candidate, bool]:
         """The best chain so far, and whether it leaves white noise."""
-        if not self._alone:
-            return self._explain()
-        best = self._best_chain()
-        return best, not (best.estimate.noise.lagged or is_smooth(self._windows))
+        if self._alone:
+            best = self._best_chain()
+            white = not (best.estimate.noise.lagged or is_smooth(self._windows))
+        else:
+            best, white = self._explain()
+        # With few photons, Gaussian classes would part the pixels with a count from those without.
+        return best, white and (self._named or count_rate(self._windows) > FEW_COUNTS)
 
     @cached_property
     def _field(self) -> Fit | None:

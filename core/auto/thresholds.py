@@ -4,17 +4,22 @@
 MOST_CORRELATION = 0.03  # of neighbours' residuals, beyond what chance allows
 STANDARD_ERRORS = 3.0  # what chance allows
 TEXTURE_SIDE = 4  # of the squares whose mean residuals show texture far fainter than the noise
+FEW_COUNTS = 2.0  # of photons in a pixel; with fewer, their noise is far from any Gaussian law
 SMOOTH = 1.12  # pixels that differ so much more at two steps than at one are not under white noise
 STRUCTURE = 3.0  # times log N: the log-likelihood that order must earn, or there is only noise
 
 # The network's expected error, in its surest view, above which an image holds one class...
 BLANK = 0.35
 FAINT = 0.25  # ...or this, if a chain has found nothing but white noise and smooth light.
+APART = 0.05  # values whose two clusters overlap less than this hold two classes in any order...
+STRAYS = 0.03  # ...if the rarer has more than this share
 
-# Whether the network overrules a chain or the field: see `choosing`.
+# Whether the network overrules a chain or the field: see `overruling`.
 UNSURE = 0.03  # the network is asked only if that model expects more Dice error than this...
 OVERRULED = 0.15  # ...and wins if it expects so much more of that model's labels than of its own...
 EXPLAINED = 2 / 3  # ...unless that model explains this share of the contrast between its classes
+SCATTERED = 0.3  # it is also asked if neighbours' classes are less correlated than this...
+SURE = 0.15  # ...and then must expect less error than this of itself
 
 # Whether K-means takes the network's place: see `clusters`.
 VALLEY = 0.2  # the middle part of the way between two means, in which a pixel is of neither

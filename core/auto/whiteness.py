@@ -66,7 +66,9 @@ def has_structure(estimate: Estimate) -> bool:
     found = estimate.smoother.expect(densities, estimate.chain.states())
     shares = np.tile(stochastic(found.moments[:, 0, 0]), (len(found.moments), 1))
     forgetful = HiddenChain(shares).states()
-    unordered = Smoother(estimate.smoother.sites, forgetful).expect(densities, forgetful)
+    smoother = Smoother(estimate.smoother.sites, forgetful)
+    smoother.settle(densities, forgetful)
+    unordered = smoother.expect(densities, forgetful)
     gain = found.log_likelihood - unordered.log_likelihood
     return bool(gain > STRUCTURE * np.log(estimate.limits.pixels))
 

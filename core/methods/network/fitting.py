@@ -11,6 +11,7 @@ import numpy as np
 
 from ...arrays import Doubles, Floats
 from ...grid import Grid
+from ...numerics.photons import count_rate
 from ...numerics.probabilities import against_first, class_means, softmax
 from ...numerics.sampling import Sampler
 from ...runtime.scene import Scene
@@ -18,6 +19,7 @@ from ...runtime.work import in_parallel
 from ...settings import MAX_CLASSES, Settings
 from .blends import HANDICAPS, components, rival_blends
 from .classifiers import ClassLevels, Reading, TwoClasses, mixed_log_odds
+from .inputs import SIGNAL_ROWS
 from .levels import LevelFit, expected_error, fit_evident_levels, fit_levels
 from .offset import with_fitted_offset
 from .running import READINGS
@@ -28,6 +30,7 @@ _FEWEST_PIXELS = {1: 0, 2: 1000, 4: 1000, 8: 1000, 16: 16_000}  # left in a plan
 _WIDEST, _MOST_VALUES = 1280, 1 << 24  # before they are averaged, which bounds the memory
 _DEEP_SIZES, _MOST_VOXELS = (1, 2, 4), 1 << 23
 _MOST_COMPONENTS = 3
+_FEWEST_COUNTS = 0.3  # in a pixel of a view
 _SHARPNESS = 2  # a view counts in proportion to its expected error to the minus this
 _LOST_DETAIL = 0.25  # a view cannot see errors in what it averages: times its size to this power
 _PLAIN = 0.13  # expecting less error than this, a view shows its detail plainly
@@ -55,6 +58,8 @@ class ViewSearch:
         self.sampler = sampler = sampler.in_natural_pose()
         sizes = _sizes_for(sampler.grid)
         samples = in_parallel(partial(_sample, sampler), sizes)
+        finest = _finest_view(samples[0], sizes)
+        sizes, samples = sizes[finest:], samples[finest:]
         if classes == 2:
             blends = rival_blends(samples[0], sampler.units)
         else:
@@ -162,6 +167,13 @@ def _sizes_for(grid: Grid) -> list[int]:
         if math.prod(-(-side // size) for side in grid.frame) >= fewest / (1 + 3 * grid.is_volume)
         and (size in _DEEP_SIZES or not grid.is_volume)
     ]
+
+
+def _finest_view(windows: Scene, sizes: list[int]) -> int:
+    """The index of the first size at which single photons would not pass for objects."""
+    rate = count_rate(windows)
+    areas = (size / SIGNAL_ROWS if windows.grid.is_line else size**2 for size in sizes[:-1])
+    return sum(rate * area < _FEWEST_COUNTS for area in areas)
 
 
 def _sample(sampler: Sampler, size: int) -> Scene:

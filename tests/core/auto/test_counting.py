@@ -14,6 +14,9 @@ BLANKS = {
     "grain": photograph(np.zeros(SHAPE)),
     "colour noise": WHITE,
     "counts": np.random.default_rng(0).poisson(20, SHAPE),
+    **{f"{n} counts": np.random.default_rng(0).poisson(n, (256, 256)) for n in (0.05, 0.3, 3, 5)},
+    "skewed noise": np.random.default_rng(0).lognormal(size=(256, 256)),
+    "hot pixels": WHITE[..., 0] + 30 * (WHITE[..., 1] > 2.4),
     "uneven light": WHITE[..., 0] + COLUMNS - ROWS**2,
     "signal": WHITE.ravel()[:3000],
 }
@@ -46,6 +49,11 @@ def test_classes_fainter_than_the_noise_are_not_taken_for_one():
     result = segment(0.7 * truth + WHITE[..., 0])
     assert result.remarks == ()
     assert np.mean(result.labels != truth) < 0.15
+
+
+def test_two_distinct_levels_are_two_classes_even_in_no_order():
+    truth = WHITE[..., 1] > 0
+    assert np.mean(segment(6 * truth + WHITE[..., 0]).labels != truth) < 0.01
 
 
 def test_a_single_small_object_is_not_taken_for_noise():
