@@ -2,6 +2,7 @@
 
 # Whether a chain's noise is white: see `whiteness`.
 MOST_CORRELATION = 0.03  # of neighbours' residuals, beyond what chance allows
+PATTERN = 0.1  # likewise, of either sign, in any one direction
 STANDARD_ERRORS = 3.0  # what chance allows
 TEXTURE_SIDE = 4  # of the squares whose mean residuals show texture far fainter than the noise
 FEW_COUNTS = 2.0  # of photons in a pixel; with fewer, their noise is far from any Gaussian law

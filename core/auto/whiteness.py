@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Doubles, Floats
 from ..methods.chains.chain import stochastic
 from ..methods.chains.decoding import ChainClassifier
 from ..methods.chains.em import Estimate
@@ -17,7 +17,7 @@ from ..numerics.probabilities import softmax
 from ..numerics.resampling import block_sums
 from ..runtime.scene import Scene
 from ..runtime.work import in_parallel
-from .thresholds import MOST_CORRELATION, SMOOTH, STANDARD_ERRORS, STRUCTURE
+from .thresholds import MOST_CORRELATION, PATTERN, SMOOTH, STANDARD_ERRORS, STRUCTURE
 
 _SCANS = 3
 
@@ -53,11 +53,17 @@ def leaves_white_noise(chain: ChainClassifier, windows: Scene, side: int = 1) ->
         residuals -= weights * (residuals.sum() / weights.sum())
         residuals, weights = block_sums(residuals, side), block_sums(weights, side)
         for offsets in (NEIGHBOURS, [(1, 0, 0)])[: weights.ndim - 2]:  # in depth too, if it has any
-            pairs = _neighbour_products(weights, offsets)
-            limit = MOST_CORRELATION / side**2 * pairs + STANDARD_ERRORS * np.sqrt(pairs)
-            if pairs >= 1 and _neighbour_products(residuals, offsets) > limit:
+            pairs, products = (_neighbour_products(each, offsets) for each in (weights, residuals))
+            if _exceeds(products.sum(), pairs.sum(), MOST_CORRELATION / side**2):
+                return False
+            # Scan lines and sharpening can cancel in that sum, or make it negative.
+            if any(_exceeds(abs(a), b, PATTERN) for a, b in zip(products, pairs, strict=True)):
                 return False
     return True
+
+
+def _exceeds(products: float, pairs: float, correlation: float) -> bool:
+    return pairs >= 1 and products > correlation * pairs + STANDARD_ERRORS * pairs**0.5
 
 
 def has_structure(estimate: Estimate) -> bool:
@@ -81,7 +87,7 @@ def is_smooth(scene: Scene) -> bool:
     return bool(far.size and far.mean() > SMOOTH * near.mean())
 
 
-def _neighbour_products(planes: Floats, offsets: Iterable[tuple[int, ...]]) -> float:
-    """The sum of products over all pairs of pixels so far apart."""
+def _neighbour_products(planes: Floats, offsets: Iterable[tuple[int, ...]]) -> Doubles:
+    """For each offset, the sum of products over all pairs of pixels so far apart."""
     pairs = (runs(planes.shape, offset) for offset in offsets)
-    return sum(float(np.einsum("...hw,...hw", planes[a], planes[b]).sum()) for a, b in pairs)
+    return np.array([np.einsum("...hw,...hw", planes[a], planes[b]).sum() for a, b in pairs], float)

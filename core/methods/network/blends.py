@@ -12,6 +12,7 @@ from .views import Blend
 _TAIL_PEDESTAL = 0.02  # of the way from their end to their median
 _HUE_PEDESTAL = 0.35  # of their range
 _LONG_TAIL = 6.0
+_UNLIKE = 0.7  # the cosine between two blends
 
 HANDICAPS = {"log brightness": 2.0, "hue": 1.6, "hue against white": 1.6}
 """Factors on a blend's expected error: a logarithm moves blurred edges, and hue has less detail."""
@@ -33,6 +34,10 @@ def rival_blends(windows: Scene, units: Units) -> dict[str, Blend]:
         stored = (_smoothed(windows).T * units.spread + units.centre).T
         blends["hue"] = _hue(stored, units, inverted=False)
         blends["hue against white"] = _hue(stored, units, inverted=True)
+        # A channel of nothing but strong noise would drown the others in all of those.
+        main = components(windows, 1)[0]
+        if abs(main.weights @ units.brightness) < _UNLIKE * np.linalg.norm(units.brightness):
+            blends["main channel mix"] = main
     else:
         names = "main channel mix", "second channel mix"
         blends |= zip(names, components(windows, 2), strict=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, gaussian_laplace
 from soft_images import regions
 
 from peanoseg.core import add_noise, draw_classes, fit, read_image, sample_set, segment
@@ -78,6 +78,20 @@ def test_faint_texture_under_heavy_noise_is_not_cut_into_classes():
     pixels = rng.normal(truth + 0.4 * texture / texture.std(), 1.5)
     assert error(segment(pixels, noise="shared"), truth) > 0.2
     assert error(segment(pixels), truth) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("noise", "most"),
+    [
+        (0.3 * WHITE + 0.8 * (np.arange(192) % 2)[:, None], 0.015),
+        (1.5 * gaussian_laplace(WHITE, 0.7), 0.05),
+    ],
+    ids=["interlaced", "high-pass"],
+)
+def test_noise_whose_correlations_cancel_is_not_taken_for_white(noise, most):
+    truth = regions(TRUTH.shape, (0.7, 0.3), size=7)
+    pixels = gaussian_filter(truth * 1.0, 0.6) + noise
+    assert error(segment(pixels), truth) < most
 
 
 def test_the_chain_keeps_stripes_that_the_network_takes_for_one_patch():
@@ -156,10 +170,12 @@ def test_signals_are_fitted_end_to_end():
 
 
 def test_the_u_map_survives_strokes_that_overrule_the_chain():
-    texture = np.where(TRUTH, (-1.0) ** np.arange(224), (-1.0) ** np.arange(192)[:, None])
-    scribbles = np.where(np.arange(192)[:, None] % 24 == 0, TRUTH, 255)
-    result = segment(texture + WHITE / 5, noise="shared", scribbles=scribbles)
-    assert result.auxiliary.shape == TRUTH.shape
+    first = segment(2 * TRUTH + WHITE)
+    scribbles = np.full(TRUTH.shape, 255)
+    scribbles[2:4, 2:4] = 1 - first.labels[2, 2]
+    result = segment(2 * TRUTH + WHITE, scribbles=scribbles)
+    assert result.labels[2, 2] != first.labels[2, 2]
+    assert np.mean(result.auxiliary == first.auxiliary) > 0.99
 
 
 @pytest.mark.parametrize("classes", [5, 8, 12])
