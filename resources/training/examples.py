@@ -6,11 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peanoseg.core.arrays import NO_LABEL, Array
+from peanoseg.core.arrays import NO_LABEL, Array, Doubles
 from peanoseg.core.methods.network.inputs import Tone, skew
 from peanoseg.core.settings import MAX_CLASSES
 
 from .simulator import simulate
+
+CLASS_SHARES = {
+    "two": np.array([6, 58, 17, 10, 3, 2, 1, 1, *[0.25] * 8]) / 100,
+    "more": np.array([4, 12, 25, 19, 10, 6, 5, 5, *[1.75] * 8]) / 100,
+}
+"""How often an image has 1, 2, … 16 classes, in training the network for two or for more."""
 
 # Small images teach the most for their cost, and large ones teach that a class can be far away.
 _SIDES = (96, 160, 96, 64, 96, 160, 96, 256, 96, 160, 128)
@@ -33,9 +39,9 @@ class Example(NamedTuple):
     levels: Array
 
 
-def draw_example(rng: np.random.Generator, side: int) -> Example:
+def draw_example(rng: np.random.Generator, side: int, shares: Doubles) -> Example:
     """Images are turned bright tail up, as they will be in use; a few are not, for a margin."""
-    values, labels = simulate(rng, side)
+    values, labels = simulate(rng, side, 1 + int(rng.choice(len(shares), p=shares)))
     valid = labels != NO_LABEL
     some = values[len(values) // 2][valid][::3]
     sign = 1 if skew(some) > rng.normal(0, 0.1) else -1
@@ -49,14 +55,14 @@ def draw_example(rng: np.random.Generator, side: int) -> Example:
     return Example(inputs.astype(np.float16), numbers[labels], levels)
 
 
-def batches(rng: np.random.Generator) -> Iterator[Example]:
+def batches(rng: np.random.Generator, shares: Doubles) -> Iterator[Example]:
     """Without end. Drawing costs about as much as learning, so recent images come back, turned."""
     kept: dict[int, deque[Example]] = defaultdict(deque)
     while True:
         for side in _SIDES:
             recent, size = kept[side], round(_BATCH_PIXELS / side**2)
             fresh = size if len(recent) < 20 * size else rng.binomial(size, 1 / _USES)
-            chosen = [draw_example(rng, side) for _ in range(fresh)]
+            chosen = [draw_example(rng, side, shares) for _ in range(fresh)]
             chosen += [recent[at] for at in rng.integers(len(recent) or 1, size=size - fresh)]
             recent.extend(chosen[:fresh])
             while len(recent) * side**2 > _KEPT_PIXELS:

@@ -18,15 +18,18 @@ def photograph(canvas: Canvas, phantom: Phantom) -> Floats:
 
 def _focus(canvas: Canvas, phantom: Phantom) -> Floats:
     values = phantom.values
+    # With many classes, an edge leaps many levels, and its halo must not hide those beside it.
+    halo = min(1, 3 / max(1, int(phantom.labels.max())))
     if canvas.chance(0.12):  # bright and dark fringes, as from sharpening or phase contrast
         detail = values - canvas.blur(values, canvas.log_uniform(1, 5))
-        values = values + canvas.uniform(0.2, 1.2) * detail
+        values = values + halo * canvas.uniform(0.2, 1.2) * detail
     if canvas.chance(0.08):  # relief, lit from one side
-        down, across = np.gradient(canvas.blur(values, canvas.log_uniform(0.7, 2)), axis=(1, 2))
+        relief = halo * canvas.blur(values, canvas.log_uniform(0.7, 2))
+        down, across = np.gradient(relief, axis=(1, 2))
         values = values + canvas.uniform(-1.2, 1.2) * down + canvas.uniform(-1.2, 1.2) * across
     if canvas.chance(0.15):  # haze
         haze = canvas.blur(values, canvas.log_uniform(3, 10))
-        values = values + canvas.uniform(0.1, 0.4) * (haze - values)
+        values = values + halo * canvas.uniform(0.1, 0.4) * (haze - values)
     if canvas.chance(0.85):
         widest = float(np.clip(0.5 * phantom.width, 0.7, 2.5))
         values = canvas.blur(values, canvas.log_uniform(0.35, widest))
@@ -101,7 +104,9 @@ def _add_speckle(canvas: Canvas, values: Floats, phantom: Phantom) -> Floats:
     if canvas.chance(0.6):
         speckle = canvas.blur(speckle**2, canvas.uniform(0.4, 1.1)) ** canvas.uniform(0.5, 1)
     contrast = canvas.uniform(0.7, 3) / max(1, phantom.labels.max()) ** 0.5
-    power = np.exp(contrast * (values - float(np.median(values))).clip(-3, 3)) * speckle + 1e-6
+    reach = max(3, int(phantom.labels.max()))
+    heights = (values - float(np.median(values))).clip(-reach, reach)
+    power = np.exp(contrast * heights) * speckle + 1e-6
     stored = np.log(power) if canvas.chance(0.25) else power ** (0.5 if canvas.chance(0.5) else 1)
     return np.asarray(stored, np.float32)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from peanoseg.core.arrays import Floats, Labels
+from peanoseg.core.arrays import Doubles, Floats, Labels
 
 from .canvas import Canvas, quantile, standardised
 from .shapes import Shape, above, any_shape, mosaic
@@ -30,8 +30,9 @@ def draw_phantom(canvas: Canvas, classes: int) -> Phantom:
     rng = canvas.rng
     if classes == 1:
         return Phantom(np.zeros(canvas.shape, np.float32), np.zeros(canvas.shape, np.uint8), 4.0)
-    layers, owners = _layers(canvas, classes)
-    ranks = np.arange(classes) if classes == 2 or canvas.chance(0.4) else rng.permutation(classes)
+    ordered = classes == 2 or canvas.chance(0.45)
+    layers, owners = _layers(canvas, classes, ordered)
+    ranks = np.arange(classes) if ordered else rng.permutation(classes)
     ranks = ranks if canvas.chance(0.55) else classes - 1 - ranks
     gaps = np.exp(rng.normal(0, canvas.uniform(0, 0.6), classes - 1))
     gaps /= np.exp(np.log(gaps).mean())
@@ -60,11 +61,12 @@ def draw_phantom(canvas: Canvas, classes: int) -> Phantom:
     return Phantom(values, ranks.astype(np.uint8)[owners], width)
 
 
-def _layers(canvas: Canvas, classes: int) -> tuple[list[Shape], Labels]:
+def _layers(canvas: Canvas, classes: int, ordered: bool) -> tuple[list[Shape], Labels]:
     """The layers, and which one is on top at each pixel. Every one of them shows."""
     while True:
-        if classes > 5 or (classes > 2 and canvas.chance(0.2)):
-            layers = _bands(canvas, classes) if canvas.chance(0.5) else _patches(canvas, classes)
+        if classes > 5 or (classes > 2 and canvas.chance(0.3)):
+            banded = canvas.chance(0.75 if ordered else 0.15)
+            layers = _bands(canvas, classes, ordered) if banded else _patches(canvas, classes)
         else:
             layers = [any_shape(canvas)]
             while len(layers) < classes - 1:
@@ -79,18 +81,31 @@ def _layers(canvas: Canvas, classes: int) -> tuple[list[Shape], Labels]:
             return layers, owners
 
 
-def _bands(canvas: Canvas, classes: int) -> list[Shape]:
-    """Classes between the contours of one surface, like strata."""
-    scale = canvas.log_uniform(min(classes + 1, canvas.side / 5), canvas.side / 4)
+def _bands(canvas: Canvas, classes: int, ordered: bool) -> list[Shape]:
+    """Classes between the contours of one surface, like strata.
+
+    If their levels are `ordered`, blur leaves a band at its level, so it may be a pixel thin.
+    """
+    finest = 1 + classes * (0.25 if ordered else 1)
+    scale = canvas.log_uniform(min(finest, canvas.side / 5), canvas.side / 4)
     field = canvas.field(scale, canvas.log_uniform(3, 8))
-    shares = np.cumsum(canvas.rng.dirichlet(np.full(classes, 4)))[:-1]
-    return [above(canvas, field - quantile(field, share), 4 * scale / classes) for share in shares]
+    width = max(4 * scale / classes, 3 * ordered)
+    shares = np.cumsum(_shares(canvas, classes))[:-1]
+    return [above(canvas, field - quantile(field, share), width) for share in shares]
 
 
 def _patches(canvas: Canvas, classes: int) -> list[Shape]:
-    size = canvas.log_uniform(4, max(4, canvas.side / np.sqrt(4 * classes)))
-    owners = canvas.rng.integers(classes, size=canvas.side**2)[mosaic(canvas, size)]
+    """Grains or fields, of which each class has at least one."""
+    rng, size = canvas.rng, canvas.log_uniform(4, max(4, canvas.side / np.sqrt(2 * classes)))
+    names, cells = np.unique(mosaic(canvas, size), return_inverse=True)
+    drawn = rng.choice(classes, max(0, len(names) - classes), p=_shares(canvas, classes))
+    owners = rng.permutation(np.append(np.arange(classes), drawn))[cells]
     return [Shape(owners == k, (owners == k).astype(np.float32), size) for k in range(1, classes)]
+
+
+def _shares(canvas: Canvas, classes: int) -> Doubles:
+    """From nearly equal to very unequal."""
+    return canvas.rng.dirichlet(np.full(classes, canvas.log_uniform(1.5, 30)))
 
 
 def _core(canvas: Canvas, outer: Shape) -> Shape:

@@ -15,7 +15,6 @@ from .lettering import with_lettering
 from .phantom import draw_phantom
 
 _LARGEST = 288  # the side of a drawing that is then shrunk
-_CLASS_SHARES = np.array([6, 58, 17, 10, 3, 2, 1, 1, *[0.25] * 8]) / 100
 
 
 class Simulated(NamedTuple):
@@ -30,9 +29,8 @@ class Simulated(NamedTuple):
     labels: Labels
 
 
-def simulate(rng: np.random.Generator, side: int, classes: int | None = None) -> Simulated:
-    """A square image of so many classes, or of 1 to 16."""
-    classes = classes or 1 + int(rng.choice(len(_CLASS_SHARES), p=_CLASS_SHARES))
+def simulate(rng: np.random.Generator, side: int, classes: int) -> Simulated:
+    """A square image of so many classes, if it has room for them."""
     classes = min(classes, side // 8)
     depth = PLANES if rng.random() < 0.22 else 1
     step = 1 if rng.random() < 0.6 else float(np.exp(rng.uniform(0, 2.3)))

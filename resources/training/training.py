@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset
 
+from peanoseg.core.arrays import Doubles
 from peanoseg.core.methods.network.running import MAPS
 
 from .examples import Example, batches
@@ -22,14 +23,14 @@ _REPORT_STEPS = 1000
 
 
 class _TrainingSet(IterableDataset):
-    def __init__(self, rng: np.random.Generator) -> None:
-        self._rng = rng
+    def __init__(self, rng: np.random.Generator, shares: Doubles) -> None:
+        self._rng, self._shares = rng, shares
 
     def __iter__(self) -> Iterator[Example]:
-        return batches(self._rng)
+        return batches(self._rng, self._shares)
 
 
-def train(steps: int, seed: int, checkpoint: Path) -> UNet:
+def train(steps: int, seed: int, checkpoint: Path, shares: Doubles) -> UNet:
     """Train until `steps`, going on from `checkpoint` if it exists, and keeping it up to date."""
     torch.manual_seed(seed)
     network, done = UNet(), 0
@@ -50,7 +51,8 @@ def train(steps: int, seed: int, checkpoint: Path) -> UNet:
             part.load_state_dict(state)
     rng = np.random.default_rng([seed, done])
     totals, started = Counter[str](), time.monotonic()
-    loader = DataLoader(_TrainingSet(rng.spawn(1)[0]), None, num_workers=1, prefetch_factor=32)
+    images = _TrainingSet(rng.spawn(1)[0], shares)
+    loader = DataLoader(images, None, num_workers=1, prefetch_factor=32)
     for step, batch in zip(range(done + 1, steps + 1), loader, strict=False):
         losses = _losses(network, batch, rng)
         network.zero_grad()

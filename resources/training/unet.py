@@ -14,6 +14,7 @@ COUNTS = 6
 
 _WIDTHS = (32, 64, 64, 96, 96)  # at 1/2, 1/4, … 1/32 of the size
 _POOLED, _HIDDEN = SUMMARY // 6, 128
+_CLOSED = 2.5  # a gate starts nearly closed
 
 
 class Convolution(nn.Module):
@@ -63,6 +64,7 @@ class UNet(nn.Module):
         self.count = _perceptron(4 * _POOLED, COUNTS)
         self.share = _perceptron(SUMMARY, READINGS)
         self.head = Convolution(_WIDTHS[0], 4 * MAPS, 1, gain=0.1)
+        self.head_gate = Convolution(_WIDTHS[0], 4 * 2, 1, gain=0)
 
     def forward(
         self, inputs: Tensor, classes: Tensor, given: tuple[Tensor, Tensor] | None = None
@@ -115,7 +117,19 @@ class UNet(nn.Module):
         planes = self.rethink(planes + shifts[2])
         for at in (1, 0):
             planes = self._rise(at, planes, skips[at], shifts[at])
-        return self.head(self.refine(planes)), summary, self.count(first), self.share(summary)
+        return (
+            self._maps(self.refine(planes), inputs),
+            summary,
+            self.count(first),
+            self.share(summary),
+        )
+
+    def _maps(self, planes: Tensor, inputs: Tensor) -> Tensor:
+        """A gate mixes each pixel's own value into its two levels, which resolves close classes."""
+        readings, levels, rest = self.head(planes).split([4 * READINGS, 4 * 2, 4 * 3], 1)
+        own = functional.pixel_unshuffle(inputs[:, :1], 2).repeat(1, 2, 1, 1)
+        levels = levels + (self.head_gate(planes) - _CLOSED).sigmoid() * (own - levels)
+        return torch.cat([readings, levels, rest], 1)
 
     def _rise(self, at: int, coarser: Tensor, skip: Tensor, shift: Tensor) -> Tensor:
         enlarged = functional.interpolate(self.up[at](coarser) + shift, scale_factor=2.0)

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from peanoseg.core.methods.network.inputs import INPUTS, PLANES
-from peanoseg.resources.training.examples import batches, draw_example
+from peanoseg.resources.training.examples import CLASS_SHARES, batches, draw_example
 from peanoseg.resources.training.simulator import simulate
 
 
 def test_a_seed_decides_the_image():
     images = set()
     for seed in range(20):
-        one, again = (simulate(np.random.default_rng(seed), 64) for _ in range(2))
+        one, again = (simulate(np.random.default_rng(seed), 64, 1 + seed % 5) for _ in range(2))
         np.testing.assert_array_equal(one.values, again.values)
         np.testing.assert_array_equal(one.labels, again.labels)
         images.add(one.values.tobytes())
@@ -23,7 +23,7 @@ def test_a_seed_decides_the_image():
 
 def test_images_are_finite_and_include_volumes_masks_and_any_number_of_classes():
     rng = np.random.default_rng(0)
-    images = [simulate(rng, 64) for _ in range(150)]
+    images = [simulate(rng, 64, 1 + at % 8) for at in range(150)]
     for values, labels in images:
         assert (values.dtype, values.shape[1:]) == (np.float32, (64, 64))
         assert (labels.dtype, labels.shape) == (np.uint8, (64, 64))
@@ -44,7 +44,7 @@ def test_an_image_has_up_to_the_classes_that_are_asked_for(classes):
 def test_an_example_numbers_its_classes_by_their_levels_and_hides_what_is_masked():
     rng = np.random.default_rng(0)
     for _ in range(60):
-        inputs, labels, levels = draw_example(rng, 64)
+        inputs, labels, levels = draw_example(rng, 64, CLASS_SHARES["more"])
         valid, count = labels != 255, np.isfinite(levels).sum()
         assert inputs.shape == (INPUTS, 64, 64)
         assert np.isfinite(inputs).all()
@@ -57,7 +57,7 @@ def test_an_example_numbers_its_classes_by_their_levels_and_hides_what_is_masked
 
 
 def test_batches_are_seeded_and_turn_inputs_and_labels_together():
-    batch, again = (next(batches(np.random.default_rng(0))) for _ in range(2))
+    batch, again = (next(batches(np.random.default_rng(0), CLASS_SHARES["two"])) for _ in range(2))
     for ours, theirs in zip(batch, again, strict=True):
         np.testing.assert_array_equal(ours, theirs)
     for inputs, labels, levels in zip(*batch, strict=True):

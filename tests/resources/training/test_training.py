@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from peanoseg.core.methods.network import running
-from peanoseg.resources.training.examples import Example, draw_example
+from peanoseg.resources.training.examples import CLASS_SHARES, Example, draw_example
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("onnx")
@@ -17,17 +17,19 @@ from peanoseg.resources.training import exporting, training, unet  # noqa: E402
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
 def test_a_trained_network_is_kept_and_exported_as_it_is(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
-    batch = Example(*map(np.stack, zip(*(draw_example(rng, 64) for _ in range(2)), strict=True)))
+    shares = CLASS_SHARES["more"]
+    examples = [draw_example(rng, 64, shares) for _ in range(2)]
+    batch = Example(*map(np.stack, zip(*examples, strict=True)))
     tensors = [torch.from_numpy(each) for each in batch]
     monkeypatch.setattr(training, "DataLoader", lambda *_, **__: repeat(tensors))
     monkeypatch.setattr(training, "_WARM_UP", 1)
-    network = training.train(2, 0, tmp_path / "tiny.pt")
+    network = training.train(2, 0, tmp_path / "tiny.pt", shares)
 
     torch.manual_seed(0)
     trained, untrained = network.state_dict(), unet.UNet().state_dict()
     assert all(each.isfinite().all() for each in trained.values())
     assert not all(torch.equal(trained[name], untrained[name]) for name in trained)
-    resumed = training.train(2, 1, tmp_path / "tiny.pt").state_dict()
+    resumed = training.train(2, 1, tmp_path / "tiny.pt", shares).state_dict()
     assert all(torch.equal(trained[name], resumed[name]) for name in trained)
 
     exporting.export(network, tmp_path / "tiny.onnx")
