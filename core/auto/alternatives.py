@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, Labels
 from ..methods.classifier import Classifier
-from ..methods.network.classifiers import ClassLevels, TwoClasses
+from ..methods.network.classifiers import ClassLevels, Network
 from ..methods.network.fitting import ViewSearch
 from ..methods.network.running import MAPS
 from ..methods.network.views import View
@@ -39,16 +39,23 @@ def alternative_classifiers(
             ]
         )
 
+    def decoded(classifier: Classifier) -> Labels:
+        blocks = windows.planes()
+        if classifier.cut(sampler.grid).axes < windows.valid.ndim - 1:
+            blocks = [plane for block in blocks for plane in block.planes()]
+        found = [most_probable(classifier.decode(block, False).scores) for block in blocks]
+        return np.asarray(np.reshape(found, windows.valid.shape)[places])
+
+    def labels_of(classifier: Network) -> Labels:
+        """Levels cannot be interpolated, but a coarse view costs little to read again."""
+        if isinstance(classifier, ClassLevels) and classifier.views[0].size > 1:
+            return decoded(classifier)
+        return most_probable(classifier.scores_from(maps))
+
     views = list(dict.fromkeys(view for each in candidates for view in each.classifier.views))
-    maps, seeing = dict(zip(views, in_parallel(maps_of, views), strict=True)), first.look(sampler)
-    flat = first.cut(sampler.grid).axes < windows.valid.ndim - 1
-    blocks = [each for block in windows.planes() for each in (block.planes() if flat else [block])]
-    own = np.reshape(
-        [most_probable(seeing.decode(b, False).scores) for b in blocks], windows.valid.shape
-    )
-    labels = np.array(
-        [own[places], *(most_probable(each.classifier.scores_from(maps)) for each in candidates)]
-    )
+    maps = dict(zip(views, in_parallel(maps_of, views), strict=True))
+    others = in_parallel(labels_of, [each.classifier for each in candidates])
+    labels = np.array([decoded(first.look(sampler)), *others])
     distances = _distances(labels, settings.classes).clip(max=UNRELATED)
     weights = np.append(0, [each.error**-2.0 for each in candidates])
     shares = (
@@ -82,7 +89,7 @@ def _distances(labels: Labels, classes: int) -> Array:
     return np.asarray(1 - np.maximum(likeness(slice(None)), likeness(slice(None, None, -1))))
 
 
-def _described(reading: TwoClasses | ClassLevels, shares: Array, usual: Array) -> Classifier:
+def _described(reading: Network, shares: Array, usual: Array) -> Classifier:
     """With the share of the class that has changed most; of two, the rarer."""
     k = int(
         usual.argmin()

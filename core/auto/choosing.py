@@ -33,7 +33,7 @@ from ..runtime.scene import Scene
 from ..settings import FEWEST_PIXELS, Settings
 from .clusters import has_two_modes, overlap
 from .overruling import Contest
-from .thresholds import BLANK, CLEARER, FAINT, FEW_COUNTS, TEXTURE_SIDE
+from .thresholds import APART, BLANK, CLEARER, FAINT, FEW_COUNTS, TEXTURE_SIDE
 from .whiteness import has_structure, is_smooth, leaves_white_noise
 
 _REGIMES = 2  # calm and busy; with learned context, more earn nothing
@@ -98,14 +98,14 @@ class ModelSelection:
         found = fit_kmeans(self._sampler, self._settings)
         assert isinstance(found.classifier, NearestMean)
         unclear = overlap(self._sampler.pixels(TRIAL_PIXELS), found.classifier.means)
-        return found if CLEARER * unclear < self.search.best_error else None
+        return found if unclear < min(APART, self.search.best_error / CLEARER) else None
 
     def _is_overruled(self, model: Classifier) -> bool:
         """Strokes may mean other classes than the network's, so they leave the model standing."""
         if self._named or self._sampler.painted():
             return False
         contest = Contest(self._sampler, model, lambda: self.search.best)
-        calibrated = self._settings.classes == 2 and not self._sampler.grid.is_volume
+        calibrated = not self._sampler.grid.is_volume
         return contest.model_parts_noise() or (
             calibrated and contest.model_parts_texture(self._is_flat)
         )

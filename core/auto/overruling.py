@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..methods.classifier import Classifier, window_scores
-from ..methods.network.classifiers import ClassLevels, TwoClasses
+from ..methods.network.classifiers import Network
 from ..methods.network.levels import expected_error
 from ..numerics.channels import along_first, mix
 from ..numerics.neighbours import NEIGHBOURS, runs
@@ -23,9 +23,7 @@ from .thresholds import EXPLAINED, OVERRULED, SCATTERED, SURE, UNSURE
 class Contest:
     """What a model and the network make of the same windows. The network runs only if needed."""
 
-    def __init__(
-        self, sampler: Sampler, model: Classifier, network: Callable[[], TwoClasses | ClassLevels]
-    ) -> None:
+    def __init__(self, sampler: Sampler, model: Classifier, network: Callable[[], Network]) -> None:
         self._network = network
         self._windows = (
             sampler.boxes(48, 16, 1 << 16)
@@ -42,7 +40,7 @@ class Contest:
         )
 
     def model_parts_texture(self, is_flat: Callable[[], bool]) -> bool:
-        """Whether an unsure model loses to the network, which is calibrated for two classes.
+        """Whether an unsure model loses to the network.
 
         It does if it leaves the contrast of clearly other classes unexplained. Where the classes
         are not quite flat, it also loses if the two together expect more errors of it.

@@ -12,8 +12,6 @@ STRUCTURE = 3.0  # times log N: the log-likelihood that order must earn, or ther
 # The network's expected error, in its surest view, above which an image holds one class...
 BLANK = 0.35
 FAINT = 0.25  # ...or this, if a chain has found nothing but white noise and smooth light.
-APART = 0.05  # values whose two clusters overlap less than this hold two classes in any order...
-STRAYS = 0.03  # ...if the rarer has more than this share
 
 # Whether the network overrules a chain or the field: see `overruling`.
 UNSURE = 0.03  # the network is asked only if that model expects more Dice error than this...
@@ -22,8 +20,10 @@ EXPLAINED = 2 / 3  # ...unless that model explains this share of the contrast be
 SCATTERED = 0.3  # it is also asked if neighbours' classes are less correlated than this...
 SURE = 0.15  # ...and then must expect less error than this of itself
 
-# Whether K-means takes the network's place: see `clusters`.
+# Whether the values alone show classes, and K-means takes the network's place: see `clusters`.
 VALLEY = 0.2  # the middle part of the way between two means, in which a pixel is of neither
+APART = 0.05  # clusters are apart if they have less than this share there
+STRAYS = 0.03  # a cluster with a smaller share of the pixels may be hot pixels
 CLEARER = 3.0  # the network must expect so many times the error that the clusters' overlap suggests
 
 # What strokes mean: see `painted`.

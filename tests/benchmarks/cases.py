@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from images import blobs, paint, real_like
+from images import blobs, grains, paint, real_like
 from peanoseg.core import DRAWINGS, add_noise, draw_classes, read_image, read_truth
 from peanoseg.core.internal import IMAGE_SUFFIXES, NO_LABEL
 from peers import gaussian_costs
@@ -96,6 +96,8 @@ def drawn(side):
         ("Uneven light", uneven_light, drawings),
         ("Correlated", correlated, drawings),
         ("Blurred, textured", blurred, drawings),
+        ("Blurred, 6 to 16 bands", blurred, [blobs(side, classes=k) for k in (6, 10, 16)]),
+        ("Blurred, 6 to 16 minerals", blurred, [grains(side, k) for k in (6, 10, 16)]),
         ("Painted, correlated", partial(painted, correlated), drawings),
         ("Painted, blurred", partial(painted, blurred), drawings),
     ):

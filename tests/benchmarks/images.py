@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from peanoseg.core import add_noise, draw_classes
 from peanoseg.core.internal import NO_LABEL
@@ -13,6 +14,13 @@ def blobs(height, width=None, classes=2, radius=8):
     field = ndimage.gaussian_filter(noise, radius)
     edges = np.quantile(field.ravel()[::7], np.arange(1, classes) / classes)
     return np.searchsorted(edges, field).astype(np.uint8)
+
+
+def grains(side, classes, count=80):
+    """A mosaic of the cells around random points, in which any class can touch any other."""
+    centres = np.random.default_rng(classes).random((count, 2)) * side
+    cells = KDTree(centres).query(np.indices((side, side)).reshape(2, -1).T)[1]
+    return (cells % classes).reshape(side, side).astype(np.uint8)
 
 
 def noisy_drawing(side):

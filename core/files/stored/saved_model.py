@@ -15,7 +15,7 @@ from .documents import DocumentKind, software
 from .format_1 import upgrade
 from .values import check_tree, from_json, to_json
 
-_MODEL = DocumentKind("model", 4)
+_MODEL = DocumentKind("model", 5)
 _MAX_BYTES = 1 << 28
 
 

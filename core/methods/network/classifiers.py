@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 
@@ -110,6 +110,10 @@ class TwoClasses(_Network):
         """Those that it reads."""
         return [reading.view for reading in self.readings]
 
+    def shifted(self, offsets: Doubles) -> Self:
+        """With so many bits (2,) more for each class."""
+        return replace(self, offset=self.offset + float(offsets[1] - offsets[0]))
+
     def scores_from(self, maps: Mapping[View, Floats]) -> Floats:
         """(2, N) for pixels whose maps are at hand."""
         odds = (
@@ -138,12 +142,14 @@ class ClassLevels(_Network):
 
     Attributes:
         owners: The class of each row of `levels`. A class may have several.
+        offsets: Bits added in favour of each class, which move the edges.
     """
 
     views: tuple[View, ...]
     levels: Annotated[Doubles, "L V"]
     owners: tuple[int, ...]
     words: str
+    offsets: Annotated[Doubles, "K"] | None = None
 
     def __post_init__(self) -> None:
         whole = (
@@ -158,18 +164,31 @@ class ClassLevels(_Network):
         """K."""
         return max(self.owners) + 1
 
+    def shifted(self, offsets: Doubles) -> Self:
+        """With so many bits (K,) more for each class."""
+        return replace(self, offsets=offsets + (0 if self.offsets is None else self.offsets))
+
     def scores_from(self, maps: Mapping[View, Floats]) -> Floats:
         """(K, N) for pixels whose maps are at hand."""
         pairs = zip(self.views, self.levels.T, strict=True)
         scores = [level_scores(levels, maps[view][LEVEL_MAPS]) for view, levels in pairs]
-        return by_owner(np.sum(scores, axis=0), self.owners)
+        return self._by_class(np.sum(scores, axis=0))
 
     def decode(self, scene: Scene, auxiliary: bool) -> Posterior:
         first, *others = (
             view.read(scene, LEVEL_MAPS, len(levels), partial(level_scores, levels))
             for view, levels in zip(self.views, self.levels.T, strict=True)
         )
-        return Posterior(by_owner(sum(others, first), self.owners))
+        return Posterior(self._by_class(sum(others, first)))
+
+    def _by_class(self, scores: Floats) -> Floats:
+        scores = by_owner(scores, self.owners)
+        if self.offsets is not None:
+            scores += along_first(self.offsets, scores)
+        return scores
+
+
+Network = TwoClasses | ClassLevels
 
 
 def level_scores(levels: Doubles, maps: Floats) -> Floats:

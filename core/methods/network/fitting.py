@@ -18,11 +18,11 @@ from ...runtime.scene import Scene
 from ...runtime.work import in_parallel
 from ...settings import MAX_CLASSES, Settings
 from .blends import HANDICAPS, components, rival_blends
-from .classifiers import ClassLevels, Reading, TwoClasses, mixed_log_odds
+from .classifiers import ClassLevels, Network, Reading, TwoClasses, mixed_log_odds
 from .inputs import SIGNAL_ROWS
 from .levels import LevelFit, expected_error, fit_evident_levels, fit_levels
-from .offset import with_fitted_offset
-from .running import READINGS
+from .offset import with_fitted_offsets
+from .running import FOR_MORE, FOR_TWO, READINGS
 from .views import Blend, Trial, planes_for, try_view
 
 _WINDOW_SIDE, _SAMPLE_PIXELS = 160, 307_200  # at each size
@@ -46,7 +46,7 @@ _WORTH_A_CLASS, _SURE = 0.1, 0.25  # bits a pixel, and the most error expected w
 class Hypothesis(NamedTuple):
     """One way to segment the image, and the Dice error that the network expects of it."""
 
-    classifier: TwoClasses | ClassLevels
+    classifier: Network
     error: float
 
 
@@ -69,8 +69,9 @@ class ViewSearch:
         told = classes if classes == 2 or len(blends) == 1 else 0
         grey = Blend(sampler.units.brightness)
         jobs = [(at, blend) for at in range(len(sizes)) for blend in blends.values()]
+        weights = FOR_TWO if classes == 2 else FOR_MORE
         found = in_parallel(
-            lambda job: try_view(samples[job[0]], job[1], sizes[job[0]], told, grey), jobs
+            lambda job: try_view(weights, samples[job[0]], job[1], sizes[job[0]], told, grey), jobs
         )
         self.trials = {name: found[at :: len(blends)] for at, name in enumerate(blends)}
         """For each blend, from the finest size to the coarsest."""
@@ -90,12 +91,10 @@ class ViewSearch:
         return min(candidate.error for candidate in self._defaults)
 
     @cached_property
-    def best(self) -> TwoClasses | ClassLevels:
-        """The surest classifier, with its edges fitted if it has two classes in a picture."""
+    def best(self) -> Network:
+        """The surest classifier, with its edges fitted."""
         found = min(self._defaults, key=lambda candidate: candidate.error).classifier
-        if isinstance(found, TwoClasses) and not self.sampler.grid.is_volume:
-            return with_fitted_offset(found, self.sampler)
-        return found
+        return with_fitted_offsets(found, self.sampler)
 
     def candidates(self) -> Iterator[Hypothesis]:
         """Many plausible ones: by other blends, sizes and shares, or by merging one class more."""

@@ -83,7 +83,8 @@ def _improved(levels: Doubles, maps: list[Floats], modes: Floats) -> LevelFit:
         scores = _scores(levels, maps)
         probabilities = softmax(scores, 2)
         if round_ < _ROUNDS - 1:
-            weights = probabilities**2
+            # The eighth power: pixels between two levels would draw them together.
+            weights = np.square(np.square(np.square(probabilities.clip(1e-3))))
             levels = (weights @ modes.T + 1e-3 * levels) / (weights.sum(axis=1)[:, None] + 1e-3)
     top, shares = scores.max(axis=0), probabilities.mean(axis=1)
     likelihood = np.mean(top + np.log2(shares @ np.exp2(scores - top) + 1e-30))

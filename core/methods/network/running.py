@@ -11,8 +11,11 @@ from ...arrays import Array, Floats
 from ...errors import InputError
 from .inputs import SHARES, SIGNAL_ROWS
 
-NEWEST = "2"
-"""The weights that new fits use. A retraining adds a file: saved models keep using their own."""
+FOR_TWO, FOR_MORE = "2", "3"
+"""The weights that new fits use for two classes, and for more.
+
+A retraining adds a file: saved models keep using their own.
+"""
 
 MULTIPLE = 32
 """The network halves its input five times."""

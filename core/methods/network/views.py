@@ -17,7 +17,7 @@ from ...runtime.scene import Scene
 from ...runtime.work import in_parallel
 from ...settings import MAX_CLASSES
 from .inputs import PLANES, Tone, neighbours, skew
-from .running import MULTIPLE, NEWEST, SUMMARY, require_weights, run
+from .running import MULTIPLE, SUMMARY, require_weights, run
 
 _TILES = Cutting(512, MULTIPLE, multiple=MULTIPLE)
 _BATCH_PIXELS = 1 << 16
@@ -162,7 +162,9 @@ class Trial(NamedTuple):
     shares: Floats
 
 
-def try_view(windows: Scene, blend: Blend, size: int, told: int, grey: Blend) -> Trial:
+def try_view(
+    weights: str, windows: Scene, blend: Blend, size: int, told: int, grey: Blend
+) -> Trial:
     """Run the network on sampled windows, or on the middle planes of sampled boxes.
 
     The view has its long tail up, even as a negative.
@@ -187,8 +189,8 @@ def try_view(windows: Scene, blend: Blend, size: int, told: int, grey: Blend) ->
     if skew(planes[len(planes) // 2][places]) < 0:
         planes, blend = -planes, blend.negative()
     tone = Tone.of(planes[len(planes) // 2][places])
-    maps, summary, counts, shares = run(NEWEST, tone.inputs(planes, valid), told)
-    view = View(NEWEST, blend, size, told, tone, summary, depth, axes)
+    maps, summary, counts, shares = run(weights, tone.inputs(planes, valid), told)
+    view = View(weights, blend, size, told, tone, summary, depth, axes)
     return Trial(view, np.array([each[places] for each in maps]), brightness, counts, shares)
 
 

@@ -80,6 +80,14 @@ def test_faint_texture_under_heavy_noise_is_not_cut_into_classes():
     assert error(segment(pixels), truth) < 0.1
 
 
+def test_a_chain_that_misfits_blurred_shot_noise_loses_with_more_classes_too():
+    truth = np.array([2, 0, 3, 1])[regions((192, 192), [0.25] * 4, seed=2, size=12)]
+    pixels = np.random.default_rng(1).poisson(1 + 4 * gaussian_filter(truth * 1.0, 0.8))
+    assert error(segment(pixels, 4), truth) < 0.7 * error(
+        segment(pixels, 4, noise="speckle"), truth
+    )
+
+
 @pytest.mark.parametrize(
     ("noise", "most"),
     [

@@ -27,7 +27,7 @@ def test_a_stored_model_gives_the_labels_that_it_gave(name, tmp_path):
 
 
 DECODING = {
-    v: zipfile.Path(Path(__file__).with_name(f"decoding-format-{v}.zip")) for v in (1, 2, 3, 4)
+    v: zipfile.Path(Path(__file__).with_name(f"decoding-format-{v}.zip")) for v in range(1, 6)
 }
 CASES = {
     (version, name): case

@@ -1,6 +1,7 @@
 """The network reads soft, grainy images of any kind, and alike however they are presented."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from peanoseg.core import InputError, load_model, save_model, segment
 from peanoseg.core.files.stored.saved_model import _checksum
 from peanoseg.core.methods.network import classifiers, views
 from peanoseg.core.methods.network.fitting import ViewSearch
-from peanoseg.core.methods.network.running import NEWEST
+from peanoseg.core.methods.network.running import FOR_TWO
 from peanoseg.core.numerics.probabilities import softmax
 from peanoseg.core.numerics.sampling import Sampler
 from peanoseg.core.runtime.blocks import Cutting
@@ -75,11 +76,30 @@ def test_blur_neither_thins_nor_thickens_a_fine_phase(share, size, blur):
     assert abs(found - share) < 0.05 * min(share, 1 - share)
 
 
+@pytest.mark.parametrize(
+    ("axes", "classes", "size"), [("YX", 3, 1.5), ("YX", 3, 2), ("ZYX", 2, 1.5), ("ZYX", 3, 2)]
+)
+def test_nor_does_it_in_a_volume_or_beside_a_third_class(axes, classes, size):
+    shape = (48, 64, 64) if "Z" in axes else (256, 256)
+    truth = regions(shape, (0.85, 0.15), size=size)
+    if classes == 3:
+        truth[regions(shape, (0.75, 0.25), seed=5, size=9) == 1] = 2
+    labels = read(photograph(truth, 0.03, blur=1), classes, axes=axes).labels
+    assert np.mean(labels == 1) == pytest.approx(np.mean(truth == 1), rel=0.05)
+
+
 def test_classes_that_differ_only_in_colour_are_found():
     truth = TRUTHS[2]
     shade = photograph(regions(seed=5), 0.2, seed=5) / 2
     channels = [4 + shade + photograph((k - 1.0) * truth, seed=k) for k in range(3)]
     wrong = differing(read(np.dstack(channels)).labels, truth)
+    assert min(wrong, 1 - wrong) < 0.06
+
+
+@pytest.mark.parametrize("channels", [2, 3])
+def test_channels_of_strong_noise_do_not_drown_the_one_with_the_classes(channels):
+    noise = np.random.default_rng(0).normal(0, 5, (*TRUTHS[2].shape, channels - 1))
+    wrong = differing(read(np.dstack([IMAGES[2], noise]), axes="YXC").labels, TRUTHS[2])
     assert min(wrong, 1 - wrong) < 0.06
 
 
@@ -112,18 +132,20 @@ def tiles_read(classes):
     tiles = np.random.default_rng(0).permutation(16).reshape(4, 4) % classes
     truth = np.kron(tiles, np.ones((28, 28), int))
     middles = np.kron(np.ones((4, 4), bool), np.pad(np.ones((22, 22), bool), 3))
-    return read(photograph(truth, 0.15, blur=0.7), classes).labels[middles], truth[middles]
+    return read(photograph(truth, 0.1, blur=0.7), classes).labels[middles], truth[middles]
 
 
-@pytest.mark.parametrize("classes", [5, 8])
+@pytest.mark.parametrize("classes", [5, 8, 16])
 def test_several_levels_are_told_apart(classes):
-    assert differing(*tiles_read(classes)) < 0.05
+    assert differing(*tiles_read(classes)) < 0.01
 
 
-def test_sixteen_classes_are_all_found_and_in_order():
-    labels, truth = tiles_read(16)
-    assert np.unique(labels).tolist() == list(range(16))
-    assert np.mean(np.abs(labels - truth) > 1) < 0.01
+@pytest.mark.parametrize("classes", [6, 10, 16])
+def test_thin_blurred_bands_of_many_levels_are_resolved(classes):
+    truth = regions((160, 160), [1 / classes] * classes)
+    pixels = photograph(truth, 0.2)
+    plain = differing(segment(pixels, classes, model="kmeans").labels, truth)
+    assert differing(read(pixels, classes).labels, truth) < 1.15 * plain
 
 
 def test_the_number_of_threads_changes_nothing(case):
@@ -158,11 +180,11 @@ def test_a_saved_model_gives_the_same_labels(case, tmp_path):
     np.testing.assert_array_equal(again.probabilities, result.probabilities)
 
 
-@pytest.mark.parametrize("name", ["999", "", f"../weights/{NEWEST}"])
+@pytest.mark.parametrize("name", ["999", "", f"../weights/{FOR_TWO}"])
 def test_a_model_that_names_other_weights_than_the_shipped_is_refused(case, tmp_path, name):
     save_model(case[2].model, path := tmp_path / "m.json")
     text = json.dumps(json.loads(path.read_text("utf-8")))
-    document = json.loads(text.replace(f'"network": "{NEWEST}"', f'"network": "{name}"'))
+    document = json.loads(re.sub(r'"network": "\w+"', f'"network": "{name}"', text))
     path.write_text(json.dumps(document | {"checksum": _checksum(document["model"])}))
     with pytest.raises(InputError, match="needs a newer peanoseg"):
         load_model(path)
