@@ -1,6 +1,7 @@
 """Alternatives to Auto's result: a few plausible ones that differ from it and from each other."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def alternative_classifiers(
         found = [most_probable(classifier.decode(block, False).scores) for block in blocks]
         return np.asarray(np.reshape(found, windows.valid.shape)[places])
 
-    def labels_of(classifier: Network) -> Labels:
+    def labels_of(maps: dict[View, Floats], classifier: Network) -> Labels:
         """Levels cannot be interpolated, but a coarse view costs little to read again."""
         if isinstance(classifier, ClassLevels) and classifier.views[0].size > 1:
             return decoded(classifier)
@@ -54,7 +55,7 @@ def alternative_classifiers(
 
     views = list(dict.fromkeys(view for each in candidates for view in each.classifier.views))
     maps = dict(zip(views, in_parallel(maps_of, views), strict=True))
-    others = in_parallel(labels_of, [each.classifier for each in candidates])
+    others = in_parallel(partial(labels_of, maps), [each.classifier for each in candidates])
     labels = np.array([decoded(first.look(sampler)), *others])
     distances = _distances(labels, settings.classes).clip(max=UNRELATED)
     weights = np.append(0, [each.error**-2.0 for each in candidates])

@@ -27,7 +27,7 @@ from ..methods.kmeans import NearestMean, fit_kmeans
 from ..methods.network.fitting import ViewSearch
 from ..methods.one_class import OneClass
 from ..methods.spatial.field_fitting import fit_field_if_suited
-from ..numerics.photons import count_rate
+from ..numerics.photons import are_clustered, count_rate
 from ..numerics.sampling import Sampler
 from ..runtime.scene import Scene
 from ..settings import FEWEST_PIXELS, Settings
@@ -64,6 +64,8 @@ class ModelSelection:
         """Whether it shows nothing but noise and smooth light."""
         if self._tiny or self._named:
             return False
+        if self._has_few_counts and not are_clustered(self._windows):
+            return True
         best, white = self._explanation
         if white:
             plain = not (has_structure(best.estimate) or has_two_modes(self._trial.values))
@@ -105,16 +107,17 @@ class ModelSelection:
         if self._named or self._sampler.painted():
             return False
         contest = Contest(self._sampler, model, lambda: self.search.best)
-        calibrated = not self._sampler.grid.is_volume
-        return contest.model_parts_noise() or (
-            calibrated and contest.model_parts_texture(self._is_flat)
-        )
+        if contest.model_parts_noise():
+            return True
+        # In a volume, the network's expected errors are not known to be calibrated.
+        return not self._sampler.grid.is_volume and contest.model_parts_texture(self._is_flat)
 
     def _is_flat(self) -> bool:
-        """Whether the chain leaves no texture, however faint."""
+        """Whether the chain leaves no texture, however faint. The field's noise is texture."""
         best, white = self._explanation
-        chain = best.classifier(self._sampler, 1)
-        return white and leaves_white_noise(chain, self._windows, TEXTURE_SIDE)
+        return white and leaves_white_noise(
+            best.classifier(self._sampler, 1), self._windows, TEXTURE_SIDE
+        )
 
     @cached_property
     def _explanation(self) -> tuple[Candidate, bool]:
@@ -124,8 +127,12 @@ class ModelSelection:
             white = not (best.estimate.noise.lagged or is_smooth(self._windows))
         else:
             best, white = self._explain()
-        # With few photons, Gaussian classes would part the pixels with a count from those without.
-        return best, white and (self._named or count_rate(self._windows) > FEW_COUNTS)
+        return best, white and not self._has_few_counts
+
+    @cached_property
+    def _has_few_counts(self) -> bool:
+        """If so, Gaussian classes would part the pixels with a count from those without."""
+        return not self._named and count_rate(self._windows) < FEW_COUNTS
 
     @cached_property
     def _field(self) -> Fit | None:

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats
+from ..methods.anchors import matching_classes
 from ..methods.classifier import Classifier, window_scores
 from ..methods.network.classifiers import Network
 from ..methods.network.levels import expected_error
@@ -17,7 +18,8 @@ from ..numerics.channels import along_first, mix
 from ..numerics.neighbours import NEIGHBOURS, runs
 from ..numerics.probabilities import class_means, most_probable, softmax
 from ..numerics.sampling import Sampler
-from .thresholds import EXPLAINED, OVERRULED, SCATTERED, SURE, UNSURE
+from .clusters import overlap
+from .thresholds import APART, EXPLAINED, OVERRULED, SCATTERED, SURE, UNORDERED, UNSURE
 
 
 class Contest:
@@ -34,10 +36,16 @@ class Contest:
         self._own = self._maps[:, self._windows.valid]
 
     def model_parts_noise(self) -> bool:
-        """Whether its classes are scattered pixels, where the network is sure of other classes."""
-        return (
-            self._coherence() < SCATTERED and self._disagree and expected_error(self._seen) < SURE
-        )
+        """Whether its classes are scattered pixels, where the network is sure of other classes.
+
+        Classes in no order at all lose even to an unsure network, unless a valley parts them.
+        """
+        if (coherence := self._coherence()) < UNORDERED:
+            points = self._windows.values[:, self._windows.valid]
+            means = np.transpose([class_means(self._own, channel) for channel in points])
+            if overlap(points, means) > APART:
+                return True
+        return coherence < SCATTERED and self._disagree and expected_error(self._seen) < SURE
 
     def model_parts_texture(self, is_flat: Callable[[], bool]) -> bool:
         """Whether an unsure model loses to the network.
@@ -64,9 +72,10 @@ class Contest:
 
     @cached_property
     def _error(self) -> float:
-        """What the network expects of the model's labels, in either order."""
-        labels = most_probable(self._own)
-        return min(expected_error(each, labels) for each in (self._seen, self._seen[::-1]))
+        """What the network expects of the model's labels, however it numbers the classes."""
+        labels, seen = most_probable(self._own), self._seen
+        matched = seen[matching_classes(labels, most_probable(seen), len(seen))]
+        return min(expected_error(each, labels) for each in (seen, seen[::-1], matched))
 
     @property
     def _disagree(self) -> bool:

@@ -18,7 +18,8 @@ UNSURE = 0.03  # the network is asked only if that model expects more Dice error
 OVERRULED = 0.15  # ...and wins if it expects so much more of that model's labels than of its own...
 EXPLAINED = 2 / 3  # ...unless that model explains this share of the contrast between its classes
 SCATTERED = 0.3  # it is also asked if neighbours' classes are less correlated than this...
-SURE = 0.15  # ...and then must expect less error than this of itself
+SURE = 0.15  # ...and then must expect less error than this of itself...
+UNORDERED = 0.1  # ...unless they are less correlated than this
 
 # Whether the values alone show classes, and K-means takes the network's place: see `clusters`.
 VALLEY = 0.2  # the middle part of the way between two means, in which a pixel is of neither

@@ -30,7 +30,7 @@ _FEWEST_PIXELS = {1: 0, 2: 1000, 4: 1000, 8: 1000, 16: 16_000}  # left in a plan
 _WIDEST, _MOST_VALUES = 1280, 1 << 24  # before they are averaged, which bounds the memory
 _DEEP_SIZES, _MOST_VOXELS = (1, 2, 4), 1 << 23
 _MOST_COMPONENTS = 3
-_FEWEST_COUNTS = 0.3  # in a pixel of a view
+_LEAST_BINNED = 0.3  # photons in a pixel of a view
 _SHARPNESS = 2  # a view counts in proportion to its expected error to the minus this
 _LOST_DETAIL = 0.25  # a view cannot see errors in what it averages: times its size to this power
 _PLAIN = 0.13  # expecting less error than this, a view shows its detail plainly
@@ -79,9 +79,11 @@ class ViewSearch:
     @property
     def error(self) -> float:
         """The least expected error for two classes, among views with pixels enough to be sure."""
-        trials = [trial for each in self.trials.values() for trial in each]
         judged = [
-            each for each in trials if each.view.size == 1 or len(each.brightness) > _FEWEST_JUDGED
+            trial
+            for trials in self.trials.values()
+            for trial in trials
+            if trial is trials[0] or len(trial.brightness) > _FEWEST_JUDGED
         ]
         return min(expected_error(_probabilities(trial)) for trial in judged)
 
@@ -172,7 +174,7 @@ def _finest_view(windows: Scene, sizes: list[int]) -> int:
     """The index of the first size at which single photons would not pass for objects."""
     rate = count_rate(windows)
     areas = (size / SIGNAL_ROWS if windows.grid.is_line else size**2 for size in sizes[:-1])
-    return sum(rate * area < _FEWEST_COUNTS for area in areas)
+    return sum(rate * area < _LEAST_BINNED for area in areas)
 
 
 def _sample(sampler: Sampler, size: int) -> Scene:

@@ -37,11 +37,12 @@ def with_fitted_offsets(classifier: Network, sampler: Sampler) -> Network:
         if sampler.grid.is_volume
         else sampler.windows(_WINDOW_SIDE, _SAMPLE_PIXELS)
     )
+    # The readings of two classes are all of one blend.
     views = classifier.views[:1] if isinstance(classifier, TwoClasses) else classifier.views
     image = _BlurredLevels(windows, np.array([view.blend.direction for view in views]))
     scores = window_scores(classifier, windows)
     levels, offsets = image.levels(most_probable(scores), len(scores)), np.zeros(len(scores))
-    for k in range(len(scores) == 2, len(scores)):
+    for k in [1] if len(scores) == 2 else range(len(scores)):  # two classes have just one edge
         offsets[k] = _best_offset(image, scores, levels, k)
         scores[k] += offsets[k]
     return classifier.shifted(offsets)
@@ -94,15 +95,11 @@ def _best_offset(image: _BlurredLevels, scores: Floats, levels: Doubles, k: int)
             planes += list(by_label(levels, np.where(inside, np.uint8(k), rivals)))
         return image.regress(image.blurred(planes))[1]
 
-    def misfit(offset: float) -> float:
-        return unexplained(offset) / max(unexplained(-np.inf) - unexplained(offset), 1e-12)
-
-    if misfit(0) > 2 * _MOST_UNEXPLAINED:  # no offset mends so much
-        return 0.0
     offset, step = 0.0, min(-_STEP, _STEP, key=unexplained)
     while abs(offset) < _FARTHEST and unexplained(offset + step) < unexplained(offset):
         offset += step
-    return offset if misfit(offset) < _MOST_UNEXPLAINED else 0.0
+    explained = unexplained(-np.inf) - unexplained(offset)
+    return offset if unexplained(offset) < _MOST_UNEXPLAINED * explained else 0.0
 
 
 def _centred(rows: Array) -> Doubles:

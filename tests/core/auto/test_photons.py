@@ -51,6 +51,27 @@ def test_regions_are_found_from_less_than_a_photon_a_pixel(ground, phase, most):
     assert np.mean(segment(counts(np.where(TRUTH, phase, ground))).labels != TRUTH) < most
 
 
+@pytest.mark.parametrize(
+    ("rate", "shape"),
+    [(0.04, (64, 64)), (0.04, (128, 128)), (0.003, (512, 512)), (0.04, (30_000,))],
+)
+def test_small_or_very_sparse_dark_data_holds_one_class(rate, shape):
+    assert not segment(counts(np.full(shape, rate))).labels.any()
+
+
+def test_a_hot_pixel_does_not_hide_that_a_dark_frame_is_counts():
+    pixels = counts(np.full(TRUTH.shape, 0.1))
+    pixels[50, 60] = 4000
+    assert not segment(pixels).labels.any()
+
+
+@pytest.mark.parametrize(("ground", "spot"), [(0.05, 30), (0.5, 30), (2, 30), (10, 70)])
+def test_a_few_bright_spots_are_found_and_not_the_tail_of_the_counts(ground, spot):
+    spots = np.zeros(TRUTH.shape, bool)
+    spots[30:33, 40:43] = spots[120:124, 150:154] = spots[160:163, 20:23] = True
+    assert np.sum(segment(counts(ground + spot * spots)).labels != spots) < 0.7 * spots.sum()
+
+
 def test_three_phases_are_found_from_sparse_maps_of_their_elements():
     truth = regions(TRUTH.shape, (0.4, 0.3, 0.3), size=14)
     maps = counts(0.03 + np.eye(3)[truth] * (0.3, 0.45, 0.6))
