@@ -15,7 +15,7 @@ from ..methods.classifier import Classifier, window_scores
 from ..methods.network.classifiers import Network
 from ..methods.network.levels import expected_error
 from ..numerics.channels import along_first, mix
-from ..numerics.neighbours import NEIGHBOURS, runs
+from ..numerics.neighbours import NEIGHBOURS, neighbour_products
 from ..numerics.probabilities import class_means, most_probable, softmax
 from ..numerics.sampling import Sampler
 from .clusters import overlap
@@ -85,8 +85,6 @@ class Contest:
         """The strongest correlation of the model's probabilities with those of a neighbour."""
         valid = self._windows.valid
         centred = (self._maps - along_first(self._own.mean(axis=1), self._maps)) * valid
-        pairs = (runs(valid.shape, offset) for offset in NEIGHBOURS)
-        products = [
-            np.sum(centred[a] * centred[b]) / max(1, np.sum(valid[a] & valid[b])) for a, b in pairs
-        ]
+        pairs = neighbour_products(valid.astype(np.float32), NEIGHBOURS)
+        products = neighbour_products(centred, NEIGHBOURS) / pairs.clip(1)
         return float(np.abs(products).max() / (self._own.var(axis=1).sum() + 1e-12))

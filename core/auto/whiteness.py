@@ -1,18 +1,16 @@
 """Whether a chain's account of an image can be trusted: is what it leaves over white noise?"""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Doubles, Floats
 from ..methods.chains.chain import stochastic
 from ..methods.chains.decoding import ChainClassifier
 from ..methods.chains.em import Estimate
 from ..methods.chains.hmc import HiddenChain
 from ..methods.chains.inference import Smoother
 from ..numerics.channels import mix
-from ..numerics.neighbours import NEIGHBOURS, differences, runs
+from ..numerics.neighbours import NEIGHBOURS, differences, neighbour_products
 from ..numerics.probabilities import softmax
 from ..numerics.resampling import block_sums
 from ..runtime.scene import Scene
@@ -53,7 +51,7 @@ def leaves_white_noise(chain: ChainClassifier, windows: Scene, side: int = 1) ->
         residuals -= weights * (residuals.sum() / weights.sum())
         residuals, weights = block_sums(residuals, side), block_sums(weights, side)
         for offsets in (NEIGHBOURS, [(1, 0, 0)])[: weights.ndim - 2]:  # in depth too, if it has any
-            pairs, products = (_neighbour_products(each, offsets) for each in (weights, residuals))
+            pairs, products = (neighbour_products(each, offsets) for each in (weights, residuals))
             if _exceeds(products.sum(), pairs.sum(), MOST_CORRELATION / side**2):
                 return False
             # Scan lines and sharpening can cancel in that sum, or make it negative.
@@ -85,9 +83,3 @@ def is_smooth(scene: Scene) -> bool:
     # The root plays edges down.
     near, far = (np.sqrt(np.abs(differences(values, scene.valid, [span]))) for span in (1, 2))
     return bool(far.size and far.mean() > SMOOTH * near.mean())
-
-
-def _neighbour_products(planes: Floats, offsets: Iterable[tuple[int, ...]]) -> Doubles:
-    """For each offset, the sum of products over all pairs of pixels so far apart."""
-    pairs = (runs(planes.shape, offset) for offset in offsets)
-    return np.array([np.einsum("...hw,...hw", planes[a], planes[b]).sum() for a, b in pairs], float)

@@ -1,10 +1,10 @@
 """Pixels beside their neighbours, in any number of dimensions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..arrays import Array, Bools
+from ..arrays import Array, Bools, Doubles, Floats
 from ..runtime.blocks import Window
 
 SIDES = ((0, 1), (1, 0))
@@ -44,3 +44,9 @@ def differences(planes: Array, valid: Bools, spans: Sequence[int] = (1,)) -> Arr
         )
         found.append(rises.compress(whole, axis=2))
     return np.concatenate(found, axis=2)
+
+
+def neighbour_products(planes: Floats, offsets: Iterable[tuple[int, ...]]) -> Doubles:
+    """For each offset, the sum of products over all pairs of pixels so far apart."""
+    pairs = (runs(planes.shape, offset) for offset in offsets)
+    return np.array([np.einsum("...hw,...hw", planes[a], planes[b]).sum() for a, b in pairs], float)

@@ -20,6 +20,7 @@ from ...numerics.channels import by_label, mix
 from ...numerics.probabilities import most_probable
 from ...numerics.sampling import Sampler
 from ...runtime.scene import Scene
+from ...runtime.work import in_parallel
 from ..classifier import window_scores
 from .classifiers import Network, TwoClasses
 
@@ -28,6 +29,7 @@ _BOX_SIDE, _BOX_DEPTH = 64, 24
 _WIDTHS = (0.5, 1.0, 2.0)
 _STEP, _FARTHEST = 0.25, 2.0  # bits
 _MOST_UNEXPLAINED = 0.25  # of what a class explains; with more, texture or shading would mislead
+_HOPELESS = 0.5  # of what is left without the class; no offset mends so much
 
 
 def with_fitted_offsets(classifier: Network, sampler: Sampler) -> Network:
@@ -63,8 +65,9 @@ class _BlurredLevels:
 
     def blurred(self, planes: list[Array], widths: tuple[float, ...] = _WIDTHS) -> Doubles:
         """(F, N) each of the planes under each blur, less its mean."""
+        jobs = [(each, width) for each in planes for width in widths]
         return _centred(
-            np.array([self._blur(each, w) / self._coverage[w] for each in planes for w in widths])
+            np.array(in_parallel(lambda job: self._blur(*job) / self._coverage[job[1]], jobs))
         )
 
     def regress(self, design: Doubles) -> tuple[Doubles, float]:
@@ -95,6 +98,8 @@ def _best_offset(image: _BlurredLevels, scores: Floats, levels: Doubles, k: int)
             planes += list(by_label(levels, np.where(inside, np.uint8(k), rivals)))
         return image.regress(image.blurred(planes))[1]
 
+    if unexplained(0) > _HOPELESS * unexplained(-np.inf):
+        return 0.0
     offset, step = 0.0, min(-_STEP, _STEP, key=unexplained)
     while abs(offset) < _FARTHEST and unexplained(offset + step) < unexplained(offset):
         offset += step
