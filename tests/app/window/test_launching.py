@@ -25,7 +25,7 @@ class Impatient(main_window.MainWindow):
             self.sidebar.segment.click()
         elif {ready}:
             self.timer.stop()
-            print("quitting")
+            print("quitting", flush=True)
             self.commands["Quit"].trigger()
 
 main_window.MainWindow = Impatient
