@@ -14,6 +14,7 @@ from ...measures.classes import ClassSums, class_sums
 from ...measures.cleaning import edited_probabilities, merge_classes
 from ...methods.decoding import MAPS, Decoding
 from ...runtime.lazy import Box, Edges, Lazy, assemble, cells_of, slices
+from ...runtime.mapping import map_array
 from ...runtime.work import begin_stage, finish_step, in_parallel, outcomes_of, working
 from ...steps import Steps
 from ..writing.atomic import atomic_write
@@ -40,7 +41,7 @@ class ChunkStore:
 
     def load(self, name: str, cell: Box) -> Array:
         """Mapped, so that only what is used is read."""
-        return np.asarray(np.load(self._path(name, cell), mmap_mode="r"))
+        return np.asarray(map_array(self._path(name, cell)))
 
     def _path(self, name: str, cell: Box) -> Path:
         return self.folder / f"{name}-{'-'.join(str(at.start) for at in cell)}.npy"

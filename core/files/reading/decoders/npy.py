@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
+from ....runtime.mapping import map_array
 from ..raster import Decoder
 from .axes import Axes, array_decoder, guess_axes
 
@@ -13,10 +12,10 @@ from .axes import Axes, array_decoder, guess_axes
 @contextmanager
 def open_planes(path: Path) -> Iterator[Decoder]:
     """The format names no axes, so they are guessed."""
-    array = np.load(path, mmap_mode="r", allow_pickle=False)
+    array = map_array(path)
     yield array_decoder(
         # Mapped anew for each part, or all that was ever read would count as the process's memory.
-        lambda index: np.load(path, mmap_mode="r", allow_pickle=False)[index],
+        lambda index: map_array(path)[index],
         Axes(guess_axes(array.shape), array.shape),
         array.dtype,
         in_parts=True,
